@@ -1,0 +1,1 @@
+"""dslc: a Python-embedded language for Ascend vector operators."""

@@ -1,0 +1,1 @@
+"""The compiler: operator source in, Ascend C out."""

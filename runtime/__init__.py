@@ -1,0 +1,1 @@
+"""Builds and runs Ascend C: toolchains, the ACL wrapper and the simulator."""
