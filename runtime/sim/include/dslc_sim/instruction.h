@@ -1,0 +1,148 @@
+// The door that every instruction passes, and what an instruction's implementation may ask of the running core.
+// Only the library includes this header. An implementation goes:
+//
+//     Instruction op(Pipe::V, "Add", site);
+//     op.Reads("src0", src0, {bytes}).Reads("src1", src1, {bytes}).Writes("dst", dst, {bytes});
+//     op.vector = {...};
+//     if (!Issue(op)) return;
+//     ...compute through UbData(), then carry UbShadow() from the sources to the destination...
+#pragma once
+
+#include <new>
+#include <vector>
+
+#include "dslc_sim/base.h"
+
+namespace dslc_sim {
+
+// `count` runs of `run` bytes, whose starts lie `pitch` apart, from `offset` bytes after the operand's address.
+// A pattern with more levels is declared as several of these.
+struct Bytes {
+    uint64_t run = 0;
+    uint64_t count = 1;
+    uint64_t pitch = 0;
+    int64_t offset = 0;
+};
+
+enum class Space : uint8_t { UB, GM };
+enum class Mode : uint8_t { READ, WRITE, ATOMIC };
+
+struct Access {
+    const char* operand;
+    Space space;
+    Mode mode;
+    uint32_t alignment;  // What the operand's address must be a multiple of.
+    UbView ub;
+    GmView gm;
+    Bytes bytes;
+};
+
+// The shape of a vector instruction, as the hardware sees it. A count form is stated as the repeats that it takes.
+struct VectorWork {
+    struct Operand {
+        int64_t address;  // In UB.
+        uint32_t blockStride;
+        uint32_t repeatStride;
+        bool written;
+    };
+    uint64_t repeats = 0;
+    uint32_t elementBytes = 0;  // Of the widest operand.
+    uint32_t operandCount = 0;
+    Operand operands[4] = {};
+
+    void Add(const UbView& view, bool written, uint32_t blockStride = 1, uint32_t repeatStride = 8)
+    {
+        operands[operandCount++] = {view.address, blockStride, repeatStride, written};
+    }
+};
+
+// The shape of a copy between GM and UB. Its addresses, pitches and cache hints are in the accesses.
+struct DmaWork {
+    uint64_t bursts = 0;
+    uint64_t burstBytes = 0;
+};
+
+struct Instruction {
+    Instruction(Pipe pipe, const char* name, Site site);
+
+    // `operand` and the instruction's name must be string literals. Empty ranges are dropped.
+    Instruction& Reads(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment = kBlockBytes);
+    Instruction& Writes(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment = kBlockBytes);
+    Instruction& Touches(const char* operand, Mode mode, const GmView& view, const Bytes& bytes, uint32_t alignment);
+
+    Pipe pipe;
+    const char* name;
+    Site site;
+    std::vector<Access> accesses;
+    VectorWork vector;
+    DmaWork dma;
+};
+
+// Shows the instruction to the checker and the other listeners. A fault ends the launch here, unless faults only warn;
+// then the answer is false if the instruction would leave the simulator's memory, and it must not be carried out.
+[[nodiscard]] bool Issue(const Instruction& instruction);
+
+// A fence that an API call contains, such as the V_S wait in a reduction: all of `from` so far precedes what `to` does
+// next. With `from == to` it is that pipe's barrier.
+void Order(Pipe from, Pipe to, Site site);
+
+// UB of the running core. Dereference only bytes that an issued instruction declared.
+uint8_t* UbData(const UbView& view);
+
+// One shadow byte for each byte of UB: 0 if it holds a written value, else a tag that names where the unwritten bytes
+// came from. A destination byte takes any non-zero tag among the source bytes that it depends on, else 0.
+uint8_t* UbShadow(const UbView& view);
+constexpr uint8_t kUndefinedResult = 255;  // The tag for bytes that an instruction leaves undefined.
+
+// The first non-zero tag among `bytes` shadow bytes, or 0.
+uint8_t FirstTag(const uint8_t* shadow, uint64_t bytes);
+// Whether all that an issued instruction reads from UB was written: the usual case, in which MarkWritten is enough.
+bool SourcesWritten(const Instruction& instruction);
+// Gives every UB byte that an issued instruction writes this tag.
+void MarkWritten(const Instruction& instruction, uint8_t tag = 0);
+// Reports `uninitialised` unless the bytes were written: for values that steer an address or reach the scalar unit.
+void RequireWritten(const Instruction& instruction, const char* operand, const UbView& view, uint64_t bytes);
+
+// The view of the buffer that holds an address from LocalTensor::GetPhyAddr.
+UbView ViewOfAddress(uint64_t physicalAddress);
+
+const Chip& CurrentChip();
+inline bool Is950() { return CurrentChip().arch == 3510; }
+
+enum class Kind : uint8_t {
+    RACE,
+    CORE_OVERLAP,
+    OUT_OF_BOUNDS,
+    MISALIGNED,
+    UNINITIALISED,
+    UB_OVERFLOW,
+    RANGE,
+    QUEUE,
+    FLAG,
+    DEADLOCK,
+    STATE,
+};
+
+// Reports a fault in the call `name`. It returns only if faults merely warn; the caller then does what the chip would.
+[[gnu::format(printf, 4, 5)]] void Fail(Kind kind, const char* name, Site site, const char* format, ...);
+// Reports `range` unless low <= value <= high, and says whether it held.
+bool RequireRange(const char* name, Site site, const char* parameter, int64_t value, int64_t low, int64_t high);
+
+// Notes that a mode ("counter mask mode", a literal) is on or off. One that is on when the kernel ends is a `state`
+// fault.
+void SetMode(const char* mode, bool on, Site site);
+
+// The running core's vector registers: a T, made anew when the core starts and by InitSocState.
+constexpr size_t kVectorRegisterBytes = 1024;
+void* VectorRegisterFile(bool& fresh);
+
+template <typename T>
+T& VectorRegisters()
+{
+    static_assert(sizeof(T) <= kVectorRegisterBytes);
+    bool fresh = false;
+    void* file = VectorRegisterFile(fresh);
+    return fresh ? *new (file) T() : *static_cast<T*>(file);
+}
+
+}  // namespace dslc_sim

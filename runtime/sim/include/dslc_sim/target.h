@@ -1,0 +1,38 @@
+// The chip that this translation unit is compiled for, and the attributes of the vendor's dialect.
+#pragma once
+
+#include "dslc_sim/base.h"
+
+#if !defined(__NPU_ARCH__) || !defined(DSLC_SIM_SOC)
+#error "No chip is chosen. Build Ascend C for the simulator with `dslc cc`."
+#elif __NPU_ARCH__ != 2201 && __NPU_ARCH__ != 3510
+#error "The simulator knows only the architectures 2201 (A2, A3) and 3510 (950)."
+#endif
+
+#ifndef DSLC_SIM_AUTO_SYNC
+#define DSLC_SIM_AUTO_SYNC 1
+#endif
+
+#define __global__
+#define __aicore__
+#define __vector__
+#define __host__
+#define __host_aicore__
+#define __gm__
+#define __ubuf__
+#define __mix__(cube, vector)
+#define __schedmode__(mode)
+#define __inout_pipe__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __forceinline__ inline
+#define __BLOCK_LOCAL__
+#define __simd_callee__
+#define GM_ADDR uint8_t*
+
+namespace dslc_sim {
+
+constexpr Chip kChip = {DSLC_SIM_SOC, __NPU_ARCH__,    DSLC_SIM_CORES,         DSLC_SIM_UB_BYTES,
+                        DSLC_SIM_MHZ, DSLC_SIM_L2_MIB, DSLC_SIM_AUTO_SYNC != 0};
+
+}  // namespace dslc_sim
