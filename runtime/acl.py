@@ -1,0 +1,222 @@
+"""ACL through ctypes: one wrapper for the vendor's library and for the simulator."""
+
+import contextlib
+import ctypes
+import enum
+import json
+import threading
+import weakref
+from collections.abc import Iterator
+from ctypes import POINTER, c_char_p, c_float, c_int, c_size_t, c_uint32, c_void_p
+from pathlib import Path
+from typing import Any, Self
+
+from .errors import AclError, KernelFault, ToolchainError
+
+_REPEATED_INIT = 100002
+_CORE_FAULTS = {507014, 507015, 507034, 507035}  # time-outs and exceptions
+_MEANINGS = {
+    100000: "bad parameter",
+    100001: "not initialised",
+    107000: "bad parameter",
+    107001: "bad device id",
+    107002: "no context",
+    107003: "stream of another context",
+    207000: "unsupported",
+    207001: "out of device memory",
+    207004: "no device",
+    507014: "AI core time-out",
+    507015: "AI core exception",
+    507034: "vector core time-out",
+    507035: "vector core exception",
+    507046: "synchronise time-out",
+}
+_HUGE_FIRST = 0
+_THREAD_LEVEL = 0
+
+# Result and parameter types. A function is bound on first use.
+_PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
+    "aclInit": (c_int, [c_char_p]),
+    "aclGetRecentErrMsg": (c_char_p, []),
+    "aclrtGetLastError": (c_int, [c_int]),
+    "aclrtGetSocName": (c_char_p, []),
+    "aclrtGetDeviceCount": (c_int, [POINTER(c_uint32)]),
+    "aclrtSetDevice": (c_int, [c_int]),
+    "aclrtCreateStream": (c_int, [POINTER(c_void_p)]),
+    "aclrtSynchronizeStream": (c_int, [c_void_p]),
+    "aclrtDestroyStream": (c_int, [c_void_p]),
+    "aclrtMalloc": (c_int, [POINTER(c_void_p), c_size_t, c_int]),
+    "aclrtFree": (c_int, [c_void_p]),
+    "aclrtMemcpy": (c_int, [c_void_p, c_size_t, c_void_p, c_size_t, c_int]),
+    "aclrtMemset": (c_int, [c_void_p, c_size_t, c_int, c_size_t]),
+    "aclrtCreateEvent": (c_int, [POINTER(c_void_p)]),
+    "aclrtRecordEvent": (c_int, [c_void_p, c_void_p]),
+    "aclrtEventElapsedTime": (c_int, [POINTER(c_float), c_void_p, c_void_p]),
+    "aclrtDestroyEvent": (c_int, [c_void_p]),
+    "dslcSimSetLimits": (None, [c_uint32, c_uint32]),
+    "dslcSimTakeFault": (c_char_p, []),
+}
+
+
+class Direction(enum.IntEnum):
+    """aclrtMemcpyKind."""
+
+    TO_DEVICE = 1
+    TO_HOST = 2
+    ON_DEVICE = 3
+
+
+def load_library(path: Path) -> ctypes.CDLL:
+    """Loads a shared library, or says why it cannot."""
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise ToolchainError(f"cannot load {path}: {error}") from None
+
+
+class Acl:
+    """An ACL library, initialised. It is never finalised: others may be using it."""
+
+    def __init__(self, path: Path, device: int = 0) -> None:
+        self.path = path
+        self.device = device
+        self._library = load_library(path)
+        self._thread = threading.local()
+        self.simulated = hasattr(self._library, "dslcSimTakeFault")
+        status = self._function("aclInit")(None)
+        self.check("aclInit", 0 if status == _REPEATED_INIT else status)
+
+    def device_count(self) -> int:
+        count = c_uint32()
+        self._call("aclrtGetDeviceCount", count)
+        return count.value
+
+    def soc_name(self) -> str:
+        self.attach()
+        return (self._function("aclrtGetSocName")() or b"").decode()
+
+    def attach(self) -> None:
+        """Gives the calling thread the device's context."""
+        if not getattr(self._thread, "attached", False):
+            self._call("aclrtSetDevice", self.device)
+            self._thread.attached = True
+
+    def call(self, name: str, *arguments: object) -> None:
+        """Calls an ACL function on the device, and raises if it fails."""
+        self.attach()
+        self._call(name, *arguments)
+
+    def copy(self, target: int, source: int, size: int, direction: Direction) -> None:
+        """Copies bytes at once, without waiting for any stream."""
+        if size:
+            self.call("aclrtMemcpy", target, size, source, size, direction)
+
+    def check_launch(self) -> None:
+        """Raises the error of this thread's last `<<<>>>`, which returns none."""
+        self.check("a launch", self._function("aclrtGetLastError")(_THREAD_LEVEL))
+
+    @contextlib.contextmanager
+    def shrunk(self, cores: int, ub_bytes: int) -> Iterator[None]:
+        """Makes the simulator hold this thread's launches to a smaller chip."""
+        if not self.simulated:
+            yield
+            return
+        self._function("dslcSimSetLimits")(cores, ub_bytes)
+        try:
+            yield
+        finally:
+            self._function("dslcSimSetLimits")(0, 0)
+
+    def check(self, action: str, status: int) -> None:
+        """Turns a status into an exception that carries the runtime's message."""
+        if status == 0:
+            return
+        said = self._function("aclGetRecentErrMsg")() or b""
+        meaning = f" ({_MEANINGS[status]})" if status in _MEANINGS else ""
+        message = f"{action} failed with error {status}{meaning}"
+        if said:
+            message += f": {said.decode(errors='replace').strip()}"
+        if status not in _CORE_FAULTS:
+            raise AclError(message, status)
+        self._function("aclrtGetLastError")(_THREAD_LEVEL)  # reading resets it
+        if self.simulated and (fault := self._function("dslcSimTakeFault")()):
+            report = json.loads(fault.decode(errors="replace"))
+            raise KernelFault(report["message"], report["kind"], report)
+        raise KernelFault(message)
+
+    def _call(self, name: str, *arguments: object) -> None:
+        self.check(name, self._function(name)(*arguments))
+
+    def _function(self, name: str) -> Any:
+        try:
+            function = getattr(self._library, name)
+        except AttributeError:
+            raise ToolchainError(f"{self.path} has no function {name}") from None
+        if function.argtypes is None:
+            function.restype, function.argtypes = _PROTOTYPES[name]
+        return function
+
+
+class _Resource:
+    """A handle that is released on leaving `with`, or else when it is collected."""
+
+    def __init__(self, acl: Acl, create: str, destroy: str, *arguments: int) -> None:
+        handle = c_void_p()
+        acl.call(create, handle, *arguments)
+        self.acl = acl
+        self._handle = handle.value or 0
+        self._release = weakref.finalize(self, acl.call, destroy, self._handle)
+        self._release.atexit = False  # ACL may have been finalised by then
+
+    @property
+    def handle(self) -> int:
+        if not self._release.alive:
+            raise AclError(f"this {type(self).__name__.lower()} has been released")
+        return self._handle
+
+    def close(self) -> None:
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Buffer(_Resource):
+    """Uninitialised device memory; `handle` is its address."""
+
+    def __init__(self, acl: Acl, size: int) -> None:
+        if not 0 <= size < 2**63:
+            raise AclError(f"cannot allocate {size} bytes of device memory")
+        # ACL refuses a size of zero.
+        super().__init__(acl, "aclrtMalloc", "aclrtFree", max(size, 1), _HUGE_FIRST)
+        self.size = size
+
+
+class Stream(_Resource):
+    """A queue of launches."""
+
+    def __init__(self, acl: Acl) -> None:
+        super().__init__(acl, "aclrtCreateStream", "aclrtDestroyStream")
+
+    def synchronize(self) -> None:
+        """Waits for all queued work, and raises `KernelFault` if a kernel faulted."""
+        self.acl.call("aclrtSynchronizeStream", self.handle)
+
+
+class Event(_Resource):
+    """A point in time on a stream."""
+
+    def __init__(self, acl: Acl) -> None:
+        super().__init__(acl, "aclrtCreateEvent", "aclrtDestroyEvent")
+
+    def record(self, stream: Stream) -> None:
+        self.acl.call("aclrtRecordEvent", self.handle, stream.handle)
+
+    def microseconds_since(self, start: "Event") -> float:
+        """The time between two events of a stream that has been synchronised."""
+        elapsed = c_float()
+        self.acl.call("aclrtEventElapsedTime", elapsed, start.handle, self.handle)
+        return elapsed.value * 1000

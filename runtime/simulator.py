@@ -1,0 +1,222 @@
+"""The simulator's toolchain: builds the simulator, and Ascend C to run on it."""
+
+import functools
+import os
+import posixpath
+import re
+import shutil
+import tempfile
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import attrs
+
+from . import cache
+from .compiler import Compiler, host_compiler, in_parallel
+from .errors import ToolchainError
+from .target import Target
+from .translate import line_directive, translate_unit
+
+_SOURCES = Path(__file__).with_name("sim")
+_LIBRARY = "libdslc_sim.so"
+# The chip never fuses a multiply and an add unless asked, and kernels pun types freely.
+_COMMON_FLAGS = ("-fPIC", "-pthread", "-ffp-contract=off", "-fno-strict-aliasing")
+_SIMULATOR_FLAGS = ("-std=c++17", "-O2", *_COMMON_FLAGS)
+_KERNEL_OPTIMISATION = "-O1"
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
+# Libraries of one process may hold different C++ under the same names: an operator for
+# two chips, or before and after an edit. Each exports its C functions alone.
+_EXPORTS = "{ local: _Z*; };\n"
+
+
+@attrs.frozen
+class Unit:
+    """A source file, and how to compile it."""
+
+    source: Path
+    flags: tuple[str, ...] = ()
+    include_dirs: tuple[Path, ...] = ()
+    auto_sync: bool = True
+    generated: bool = False
+
+
+def generated_units(files: Mapping[str, str]) -> list[Unit]:
+    """The translation units of generated code, which is checked without auto-sync."""
+    folder = cache.store(files)
+    return [
+        Unit(folder / name, auto_sync=False, generated=True)
+        for name in files
+        if name.endswith(".asc")
+    ]
+
+
+def chip_macros(target: Target, auto_sync: bool) -> list[str]:
+    """The flags from which the simulator's headers know the chip."""
+    return [
+        f"-D__NPU_ARCH__={target.arch}",
+        f'-DDSLC_SIM_SOC="{target.soc}"',
+        f"-DDSLC_SIM_CORES={target.cores}",
+        f"-DDSLC_SIM_UB_BYTES={target.ub_bytes}",
+        f"-DDSLC_SIM_MHZ={target.mhz}",
+        f"-DDSLC_SIM_L2_MIB={target.l2_mib}",
+        f"-DDSLC_SIM_AUTO_SYNC={int(auto_sync)}",
+    ]
+
+
+class SimulatorToolchain:
+    """Builds with the host's C++ compiler.
+
+    The simulator's sources are read once, and compiled from copies in the cache, so
+    all that one toolchain builds fits together even while those sources are edited.
+    """
+
+    def __init__(self, compiler: Compiler, sources: Path = _SOURCES) -> None:
+        self.compiler = compiler
+        self._files = {
+            path.relative_to(sources).as_posix(): line_directive(path)
+            + cache.decode(path.read_bytes())
+            for path in sorted(sources.rglob("*"))
+            if path.suffix in (".h", ".hpp", ".inc", ".cpp") and path.is_file()
+        }
+        self._headers = {
+            name.removeprefix("include/"): text
+            for name, text in self._files.items()
+            if name.startswith("include/")
+        }
+
+    @functools.cached_property
+    def acl_library(self) -> Path:
+        """The simulator as a shared library with ACL's C interface."""
+        flags = [f"-Wl,-soname,{_LIBRARY}", "-Wl,-z,defs"]
+        return self._link_shared(_LIBRARY, self._simulator_objects, flags)
+
+    def build_library(
+        self, name: str, files: Mapping[str, str], target: Target
+    ) -> Path:
+        """Builds generated code into `lib<name>.so`."""
+        simulator = self.acl_library
+        objects = [self.compile(unit, target) for unit in generated_units(files)]
+        exports = cache.store({"exports": _EXPORTS}) / "exports"
+        flags = [
+            *("-Xlinker", f"--version-script={exports}"),
+            "-Wl,-z,defs",
+            *("-Xlinker", "-rpath", "-Xlinker", str(simulator.parent)),
+        ]
+        return self._link_shared(f"lib{name}.so", [*objects, simulator], flags)
+
+    def build_program(
+        self,
+        units: Sequence[Unit],
+        target: Target,
+        output: Path,
+        link_arguments: Sequence[str] = (),
+    ) -> str:
+        """Builds an executable that holds the simulator, and so outlives the cache.
+
+        Returns the compiler's warnings. A failure leaves `output` as it was.
+        """
+        objects = in_parallel(lambda unit: self.compile(unit, target), units)
+        # The simulator comes first, so that its globals outlast the program's.
+        inputs = [*map(str, self._simulator_objects + objects), *link_arguments]
+        try:
+            output.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+                linked = Path(scratch, output.name)
+                notes = self.compiler.run([*inputs, "-pthread", "-ldl", "-o", linked])
+                shutil.move(linked, output)
+        except OSError as error:
+            raise ToolchainError(f"cannot write {output}: {error.strerror}") from None
+        logs = (path.with_name("log").read_text("utf-8") for path in objects)
+        return "".join(logs) + notes
+
+    def compile(self, unit: Unit, target: Target) -> Path:
+        """The object file of one translation unit."""
+        translation = translate_unit(
+            unit.source,
+            include_dirs=unit.include_dirs,
+            provided=self._headers,
+            origins=unit.generated,
+        )
+        folders = [path.absolute() for path in unit.include_dirs]
+        flags = [
+            *(["-xc"] if unit.source.suffix == ".c" else ["-xc++", "-std=c++17"]),
+            _KERNEL_OPTIMISATION,
+            *_COMMON_FLAGS,
+            *chip_macros(target, unit.auto_sync),
+            f"-iquote{unit.source.parent.absolute()}",
+            *(f"-I{path}" for path in (self._include_dir, *folders)),
+            *unit.flags,
+        ]
+
+        def fill(folder: Path) -> None:
+            cache.write_files(folder, translation.files)
+            log = self.compiler.run(
+                [*flags, "-c", translation.main, "-ounit.o"], folder
+            )
+            (folder / "log").write_text(log, "utf-8")
+
+        inputs = [*self.compiler.identity(), *flags]
+        inputs.append(cache.digest_files(translation.files))
+        if not translation.complete:
+            inputs.append(uuid.uuid4().hex)
+        return cache.entry("unit", inputs, fill) / "unit.o"
+
+    @functools.cached_property
+    def _include_dir(self) -> Path:
+        return cache.store(self._headers)
+
+    @functools.cached_property
+    def _simulator_objects(self) -> list[Path]:
+        names = [name for name in self._files if name.endswith(".cpp")]
+        if not names:
+            raise ToolchainError("the simulator's sources are missing; reinstall dslc")
+        longest_first = sorted(names, key=lambda name: -len(self._files[name]))
+        built = in_parallel(self._compile_simulator, longest_first)
+        return [path for _, path in sorted(zip(longest_first, built, strict=True))]
+
+    def _compile_simulator(self, name: str) -> Path:
+        files = self._with_includes(name)
+        flags = [*_SIMULATOR_FLAGS, "-Iinclude", "-Isrc", "-c", name, "-ounit.o"]
+
+        def fill(folder: Path) -> None:
+            cache.write_files(folder, files)
+            self.compiler.run(flags, folder)
+
+        inputs = [*self.compiler.identity(), *flags, cache.digest_files(files)]
+        return cache.entry("simulator", inputs, fill) / "unit.o"
+
+    def _with_includes(self, name: str) -> dict[str, str]:
+        """A source of the simulator, and the headers that it reaches."""
+        reached: dict[str, str] = {}
+        pending = [name]
+        while pending:
+            name = pending.pop()
+            if name in self._files and name not in reached:
+                reached[name] = self._files[name]
+                pending += [
+                    posixpath.normpath(f"{folder}/{header}")
+                    for header in _included(reached[name])
+                    for folder in (posixpath.dirname(name), "include", "src")
+                ]
+        return reached
+
+    def _link_shared(self, name: str, inputs: list[Path], flags: list[str]) -> Path:
+        arguments = [*map(os.fspath, inputs), *flags, "-shared", "-pthread", "-ldl"]
+        folder = cache.entry(
+            "library",
+            [*self.compiler.identity(), name, *arguments],
+            lambda folder: self.compiler.run([*arguments, "-o", folder / name]),
+        )
+        return folder / name
+
+
+@functools.cache
+def simulator_toolchain() -> SimulatorToolchain:
+    """The process's toolchain: one process loads one simulator."""
+    return SimulatorToolchain(host_compiler())
+
+
+@functools.cache
+def _included(text: str) -> list[str]:
+    return _INCLUDE.findall(text)

@@ -1,0 +1,199 @@
+"""Rewrites Ascend C as standard C++ for the simulator, keeping every line in place.
+
+Two things change. A launch, `name<targs><<<blocks, l2, stream>>>(args)`, becomes a call
+of `dslc_sim::Launch`. In generated kernels, a comment that points to a line of Python
+becomes a call of `dslc_sim::Origin`, so that a fault report can name that line.
+"""
+
+import os
+import re
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+
+import attrs
+
+from .cache import decode
+from .errors import ToolchainError
+
+_TOKEN = re.compile(
+    r"""
+      (?P<include> ^[ \t]* \#[ \t]* include\b [ \t]*
+        (?P<header> "[^"\n]*" | <[^>\n]*> )? )
+    | (?P<comment> //(?:\\\r?\n|[^\n])* | /\*.*?\*/ )
+    | (?:u8|[uUL])? R"(?P<fence>[^\s()\\]{0,16})\( .*? \)(?P=fence)"
+    | (?:u8|[uUL])? (?: "(?:\\\r\n|\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*' )
+    | \.?\d (?:'?\w|\.)*
+    | (?P<name> \w+ )
+    | <<< | :: | \#\# | -> | [^\s\\]
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_ORIGIN = re.compile(r"// (?P<file>[^:\n]+\.py):(?P<line>\d+):")
+_KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
+
+_Token = re.Match[str]
+_Edit = tuple[int, int, str]  # replaces text[start:end]
+
+
+@attrs.frozen
+class Translation:
+    """A translation unit and its local headers, ready for the host compiler."""
+
+    main: str
+    files: dict[str, str]
+    # False if a macro names a header, so that `files` may not hold all that is read.
+    complete: bool
+
+
+def translate_unit(
+    source: Path,
+    *,
+    include_dirs: Sequence[Path] = (),
+    provided: Container[str] = (),
+    origins: bool = False,
+) -> Translation:
+    """Translates `source` and the headers that it includes, into one flat folder.
+
+    A header in `provided` is the simulator's, and hides any in `include_dirs`. With
+    `origins`, the source comments of `*_kernel.h` files are translated too.
+    """
+    names: dict[Path, str] = {}
+    pending: list[Path] = []
+    files: dict[str, str] = {}
+    complete = True
+
+    def name_of(path: Path) -> str:
+        identity = path.resolve()
+        if identity not in names:
+            plain = re.sub(r"[^\w.]", "_", path.name, flags=re.ASCII)
+            names[identity] = f"{len(names)}_{plain}"
+            pending.append(path)
+        return names[identity]
+
+    def locate(header: str, includer: Path) -> Path | None:
+        folders = [includer.parent] if header.startswith('"') else []
+        if header[1:-1] not in provided:
+            folders += include_dirs
+        candidates = (folder / header[1:-1] for folder in folders)
+        return next(filter(os.path.isfile, candidates), None)
+
+    main = name_of(source)
+    while pending:
+        path = pending.pop()
+        text = _read(path)
+        tokens = list(_TOKEN.finditer(text))
+        edits = list(_launches(tokens))
+        if origins and path.name.endswith("_kernel.h"):
+            edits += _origins(tokens)
+        for token in tokens:
+            if token["header"]:
+                if found := locate(token["header"], path):
+                    edits.append((*token.span("header"), f'"{name_of(found)}"'))
+            elif token["include"]:
+                complete = False
+        files[name_of(path)] = line_directive(path) + _apply(text, edits)
+    return Translation(main, files, complete)
+
+
+def line_directive(path: Path) -> str:
+    """The first line of a copy, which makes messages name the original."""
+    return f"#line 1 {_quoted(str(path.absolute()))}\n"
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise ToolchainError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", r"\n") + '"'
+
+
+def _apply(text: str, edits: list[_Edit]) -> str:
+    pieces, position = [], 0
+    for start, end, replacement in sorted(edits):
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _origins(tokens: list[_Token]) -> Iterator[_Edit]:
+    for token in tokens:
+        if token["comment"] and (origin := _ORIGIN.match(token[0])):
+            text, start = token.string, token.start()
+            if not text[text.rfind("\n", 0, start) + 1 : start].strip():
+                where = f"{_quoted(origin['file'])}, {origin['line']}"
+                yield start, start, f"::dslc_sim::Origin({where}); "
+
+
+def _launches(tokens: list[_Token]) -> Iterator[_Edit]:
+    code = [token for token in tokens if not token["comment"]]
+    for index, token in enumerate(code):
+        if token[0] != "<<<" or index == 0 or code[index - 1][0] == "operator":
+            continue
+        callee = _callee(code, index)
+        closer = _closer(code, index)
+        if callee is None or closer is None:
+            continue  # not a launch: the compiler objects, unless #if hides it
+        name = _quoted("".join(part[0] for part in callee))
+        start = callee[0].start()
+        yield start, start, f" ::dslc_sim::Launch({name}, [=](auto... dslcArgs) {{ "
+        yield *token.span(), "(dslcArgs...); }, "
+        yield closer, closer + 3, ")"
+
+
+def _callee(code: list[_Token], launch: int) -> list[_Token] | None:
+    """The qualified name before `<<<`, without its template arguments."""
+    last = launch - 1
+    if code[last][0] == ">":
+        last = _template_opener(code, last) - 1
+    if last < 0 or not code[last]["name"]:
+        return None
+    first = last
+    while first > 0 and code[first - 1][0] in ("::", "##"):
+        first -= 1
+        before = code[first - 1]
+        if first == 0 or not before["name"] or before[0] in _KEYWORDS_BEFORE_A_CALL:
+            break
+        first -= 1
+    return code[first : last + 1]
+
+
+def _template_opener(code: list[_Token], closer: int) -> int:
+    """The index of the `<` that `code[closer]` closes, or 0."""
+    angles = brackets = 0
+    for index in range(closer, 0, -1):
+        word = code[index][0]
+        brackets += (word in (")", "]", "}")) - (word in ("(", "[", "{"))
+        if word == ";" or brackets < 0:
+            break
+        if brackets == 0 and not _in_operator(code[index]):
+            angles += (word == ">") - (word == "<")
+            if angles == 0:
+                return index
+    return 0
+
+
+def _in_operator(token: _Token) -> bool:
+    """Whether a `<` or `>` is part of `<<`, `<=` or `>=`, and so no bracket."""
+    text, start = token.string, token.start()
+    return text.startswith(("<<", "<=", ">="), start) or (
+        token[0] == "<" and text[start - 1] == "<"
+    )
+
+
+def _closer(code: list[_Token], launch: int) -> int | None:
+    """The position of the `>>>` that ends a launch's configuration."""
+    brackets = 0
+    for index in range(launch + 1, len(code)):
+        token = code[index]
+        if token[0] == "(" and brackets == 0:
+            end = code[index - 1].end()
+            if token.string.endswith(">>>", 0, end):
+                return end - 3
+        brackets += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
+        if token[0] == ";" or brackets < 0:
+            break
+    return None

@@ -1,0 +1,21 @@
+"""Settings and fixtures for every test."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from support import SOCS
+
+# A test that wants warnings instead of faults asks for them itself.
+os.environ.pop("DSLC_SIM_CHECKS", None)
+
+# Seeded, and with no deadline, since a first example may start the C++ compiler.
+settings.register_profile("dslc", derandomize=True, deadline=None, database=None)
+settings.load_profile("dslc")
+
+
+@pytest.fixture(params=SOCS, scope="session")
+def soc(request):
+    """Each architecture in turn."""
+    return request.param

@@ -1,0 +1,136 @@
+"""The toolchain on a tiny stand-in for the simulator, which builds in a moment."""
+
+import shutil
+import subprocess
+import sys
+
+import attrs
+import pytest
+
+from dslc.runtime import cache
+from dslc.runtime.compiler import Compiler, host_compiler
+from dslc.runtime.errors import ToolchainError
+from dslc.runtime.simulator import SimulatorToolchain, Unit
+from dslc.runtime.target import Target
+
+TARGET = Target(soc="Tiny", arch=2201, cores=4, ub_bytes=1024, mhz=1, l2_mib=1)
+SIMULATOR = {
+    "include/kernel_operator.h": 'extern "C" int One();\n',
+    "include/deep/one.h": '#include "value.h"\n',
+    "include/deep/value.h": "constexpr int kOne = 1;\n",
+    "src/one.cpp": '#include "deep/one.h"\nextern "C" int One() { return kOne; }\n',
+    "src/two.cpp": 'extern "C" int Two() { return 2; }\n',
+}
+GENERATED = {
+    "op_kernel.h": "inline int& Cores() { static int n = DSLC_SIM_CORES; return n; }\n",
+    "op_host.asc": '#include "kernel_operator.h"\n#include "op_kernel.h"\n'
+    'extern "C" int Entry() { return Cores() * 10 + One(); }\n',
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    folder = tmp_path / "a folder, 目录"
+    monkeypatch.setenv("DSLC_CACHE_DIR", str(folder / "cache"))
+    cache.write_files(folder / "sim", SIMULATOR)
+    script = folder / "c++"
+    script.write_text(
+        f'#!/bin/sh\necho "$*" >> "{folder}/log"\nexec {host_compiler().program} "$@"\n'
+    )
+    script.chmod(0o755)
+    return folder
+
+
+def toolchain(folder, *flags):
+    return SimulatorToolchain(Compiler(folder / "c++", flags), folder / "sim")
+
+
+def take_log(folder):
+    log = folder / "log"
+    lines = log.read_text().splitlines() if log.exists() else []
+    log.unlink(missing_ok=True)
+    return lines
+
+
+def compiled(folder):
+    return sorted(
+        line.split(" -c ")[1].split()[0] for line in take_log(folder) if " -c " in line
+    )
+
+
+def test_only_what_changed_is_compiled_again(folder):
+    def build(files=GENERATED, flags=()):
+        toolchain(folder, *flags).build_library("op", files, TARGET)
+
+    everything = ["0_op_host.asc", "src/one.cpp", "src/two.cpp"]
+    build()
+    assert compiled(folder) == everything
+    build()
+    assert take_log(folder) == []
+    build({**GENERATED, "op_kernel.h": GENERATED["op_kernel.h"] + "// edited\n"})
+    assert compiled(folder) == ["0_op_host.asc"]
+    (folder / "sim/src/two.cpp").write_text("// edited\n")
+    build()
+    assert compiled(folder) == ["src/two.cpp"]
+    (folder / "sim/include/deep/value.h").write_text("constexpr int kOne = +1;\n")
+    build()
+    assert compiled(folder) == ["0_op_host.asc", "src/one.cpp"]
+    build(flags=["-DOTHER"])
+    assert compiled(folder) == everything
+    with (folder / "c++").open("a") as script:
+        script.write("# another release\n")
+    build()
+    assert compiled(folder) == everything
+
+
+def test_libraries_of_one_process_keep_their_own_statics(folder):
+    # In a process of its own: this one may have loaded the real simulator.
+    probe = "import ctypes, sys; print([ctypes.CDLL(p).Entry() for p in sys.argv[1:]])"
+    libraries = [
+        toolchain(folder).build_library("op", GENERATED, attrs.evolve(TARGET, cores=n))
+        for n in (4, 7)
+    ]
+    printed = subprocess.check_output([sys.executable, "-c", probe, *libraries])
+    assert printed == b"[41, 71]\n"
+
+
+def test_a_program_outlives_the_cache(folder):
+    source = folder / "main.cpp"
+    source.write_text('#include "kernel_operator.h"\nint main() { return One() + N; }')
+    toolchain(folder).build_program([Unit(source, ("-DN=4",))], TARGET, folder / "main")
+    shutil.rmtree(cache.root())
+    assert subprocess.run([folder / "main"]).returncode == 5
+
+
+def test_a_header_named_by_a_macro_is_never_stale(folder):
+    source = folder / "main.cpp"
+    source.write_text('#define H "n.h"\n#include H\nint main() { return N; }')
+    for value in (3, 4):
+        (folder / "n.h").write_text(f"#define N {value}\n")
+        toolchain(folder).build_program([Unit(source)], TARGET, folder / "main")
+        assert subprocess.run([folder / "main"]).returncode == value
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [("\nint main() { oops; }", r"目录/main\.cpp:2:"), ("int x;", "undefined.*main")],
+)
+def test_a_failed_build_names_its_cause_and_keeps_the_old_program(
+    folder, text, complaint
+):
+    (folder / "main.cpp").write_text(text)
+    (folder / "main").write_text("old")
+    units = [Unit(folder / "main.cpp")]
+    with pytest.raises(ToolchainError, match=complaint):
+        toolchain(folder).build_program(units, TARGET, folder / "main")
+    assert (folder / "main").read_text() == "old"
+
+
+def test_a_missing_compiler_is_explained(monkeypatch, tmp_path):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    with pytest.raises(ToolchainError, match="CXX names 'no-such-compiler'"):
+        host_compiler()
+    monkeypatch.delenv("CXX")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ToolchainError, match="apt install g"):
+        host_compiler()
