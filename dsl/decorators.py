@@ -1,0 +1,102 @@
+"""The decorators that mark a function as dslc's to parse."""
+
+from collections.abc import Callable
+from typing import Any
+
+Body = Callable[..., Any]
+
+
+class Definition:
+    """A decorated function. Its body is parsed by the compiler, never run."""
+
+    def __init__(self, body: Body) -> None:
+        if isinstance(body, Definition) or not hasattr(body, "__code__"):
+            raise TypeError("a dslc decorator goes directly on a `def`, and alone")
+        self.body = body
+        self.name = body.__name__
+        self.__doc__ = body.__doc__
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        raise TypeError(
+            f"`{self.name}` is dslc source, which Python does not run; "
+            "call the result of dslc.load instead"
+        )
+
+    def __repr__(self) -> str:
+        return f"<dslc {type(self).__name__.lower()} {self.name}>"
+
+
+class Kernel(Definition):
+    """Code for the cores. An operator or a routine launches it by calling it."""
+
+
+class Function(Definition):
+    """A piece of compute, inlined where it is called."""
+
+
+class Entry(Definition):
+    """Code for the host that users call: an operator or a routine."""
+
+    def __init__(
+        self, body: Body, public_name: str, reference: Body | None, soc: str | None
+    ) -> None:
+        super().__init__(body)
+        self.public_name = public_name
+        self.reference = reference
+        self.soc = soc
+
+
+class Operator(Entry):
+    """An entry that takes tensors, as aclnn and graph mode do."""
+
+
+class Routine(Entry):
+    """An entry that takes pointers, as BLAS does."""
+
+
+def kernel(body: Body) -> Kernel:
+    """Marks a function that runs on the cores: queues, then one loop over tiles.
+
+    A launch may give its tiling key as `key=`; otherwise the compiler numbers it.
+    """
+    return Kernel(body)
+
+
+def function(body: Body) -> Function:
+    """Marks a reusable piece of compute that takes values and returns values."""
+    return Function(body)
+
+
+def operator(
+    name: str, *, reference: Body | None = None, soc: str | None = None
+) -> Callable[[Body], Operator]:
+    """Marks the host function of the operator type `name`, such as "Add".
+
+    `reference` is a NumPy function of the inputs and attributes that returns the
+    expected outputs. `soc` is the chip to use when the user names none.
+    """
+    _check_entry("operator", "Add", name, reference, soc)
+    return lambda body: Operator(body, name, reference, soc)
+
+
+def routine(
+    name: str, *, reference: Body | None = None, soc: str | None = None
+) -> Callable[[Body], Routine]:
+    """Marks the host function of the BLAS routine `name`, such as "aclblasSaxpy".
+
+    `reference` is a NumPy function of the same arguments that updates its arrays in
+    place. `soc` is the chip to use when the user names none.
+    """
+    _check_entry("routine", "aclblasSaxpy", name, reference, soc)
+    return lambda body: Routine(body, name, reference, soc)
+
+
+def _check_entry(
+    decorator: str, example: str, name: object, reference: object, soc: object
+) -> None:
+    if not isinstance(name, str):
+        raise TypeError(f'@dl.{decorator} needs a name: @dl.{decorator}("{example}")')
+    if reference is not None and not callable(reference):
+        raise TypeError("`reference` must be a function")
+    if soc is not None and not isinstance(soc, str):
+        raise TypeError('`soc` must be a name, such as "Ascend950PR"')

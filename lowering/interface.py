@@ -1,0 +1,96 @@
+"""What the compiler hands to its callers.
+
+A built program also has a C interface, described in support/dslc_call.h, through
+which Python plans and runs it.
+"""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from .chips import Chip
+from .diagnostics import Span
+from .dtypes import DType
+
+Role = Literal["in", "out", "inout", "scalar"]
+ScalarKind = Literal["bool", "int", "float", "complex"]
+
+
+class Parameter(NamedTuple):
+    """A parameter of an operator or a routine, in the author's order.
+
+    An operator's scalars are its attributes. A routine's tensors are bare pointers.
+    """
+
+    name: str
+    cpp_name: str  # `name`, made safe for C++
+    role: Role
+    span: Span
+    kind: ScalarKind | None = None  # of a scalar
+    dtype: DType | None = None  # of a scalar annotated with one, such as dl.int32
+    default: bool | int | float | complex | None = None  # None: it is required
+    host_pointer: bool = False  # dl.HostPtr
+    graph_only: bool = False  # dl.GraphOnly
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.role != "scalar"
+
+
+class Buffer(NamedTuple):
+    """One allocation in UB. With a tile of n indices, each copy takes `size(n)`."""
+
+    name: str
+    kind: Literal["in", "out", "bound", "temporary", "table"]
+    copies: int  # 2 for a double-buffered queue
+    per_index: Fraction  # bytes
+    fixed: int  # bytes
+
+    def size(self, tile: int) -> int:
+        return int(tile * self.per_index) + self.fixed
+
+
+class KernelFacts(NamedTuple):
+    """One generated kernel: a launch in the source, for one signature and layout."""
+
+    name: str  # the author's
+    cpp_name: str  # the class, with its template arguments
+    key: int
+    signature: int  # an index into Program.signatures
+    layout: str  # dense, broadcast, compact, gathered, short rows, long rows
+    span: Span  # the launch
+    buffers: tuple[Buffer, ...]  # in the order of their addresses
+    align: int  # a tile is a multiple of this many indices
+    moves_only: bool  # results are bits of the inputs: judge them bit for bit
+    synchronises: bool  # it calls SyncAll, so it needs a workspace and batch mode
+
+
+class Options(NamedTuple):
+    """Choices that change the generated text."""
+
+    ub_bytes: int | None = None  # refuse kernels that do not fit this; None: the chip's
+    buffers: int | None = None  # for the queues that the compiler makes; None: 2
+    cache_dir: str | None = None  # where the parser's tables may be kept
+
+
+class Program(NamedTuple):
+    """An operator or routine, compiled for one chip."""
+
+    name: str  # of the Python function
+    stem: str  # `name` as it starts file names; the C++ namespace is <stem>_op
+    kind: Literal["operator", "routine"]
+    public_name: str  # the operator type, or the routine's C function
+    doc: str
+    chip: Chip
+    parameters: tuple[Parameter, ...]
+    # Each accepted combination of dtypes, one for each tensor parameter, in order.
+    signatures: tuple[tuple[DType, ...], ...]
+    kernels: tuple[KernelFacts, ...]  # a launch's `variant` is an index into these
+    files: Mapping[str, str]  # generated text by file name, support headers included
+    main_file: str  # the one translation unit
+    kernel_file: str  # the file whose comments point to source lines
+    staged: Callable[[], str]  # prints the program in the staged form
+
+    @property
+    def tensors(self) -> tuple[Parameter, ...]:
+        return tuple(p for p in self.parameters if p.is_tensor)

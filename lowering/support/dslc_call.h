@@ -1,0 +1,70 @@
+// The C interface through which Python plans and runs a generated program. Its library exports
+//
+//     int dslc_<stem>_call(const DslcPlatform*, DslcArgument*, DslcReport*, const DslcTarget*);
+//
+// with one DslcArgument for each parameter, in the author's order. It returns 0, or 1 when the arguments are refused
+// and the report says why. With a null target it only plans. An operator's plan sets the shapes of its outputs, whose
+// data may then still be null. A plan touches no device memory, so any distinct addresses will do for it.
+#pragma once
+
+#include <cstdint>
+
+constexpr int DSLC_MAX_RANK = 8;
+constexpr int DSLC_MAX_CORES = 128;
+constexpr int DSLC_MAX_LAUNCHES = 16;
+constexpr int DSLC_MAX_OPERANDS = 64;
+
+struct DslcPlatform {
+    uint32_t cores;
+    uint32_t ubBytes;  // as the platform reports it to the host
+    uint64_t l2Bytes;
+    uint32_t tile;        // if not 0, the tile to aim for, in place of the default choice
+    uint32_t exactCores;  // if not 0, use all `cores` that have work, even if they do not pay for their launch
+};
+
+struct DslcArgument {
+    void* data;     // a tensor's device address; for a dl.HostPtr, non-null if the scalar is given
+    int32_t dtype;  // an aclDataType
+    int32_t rank;
+    int64_t shape[DSLC_MAX_RANK];
+    int64_t integer;  // an int or bool scalar
+    double real;      // a float or complex scalar
+    double imag;
+};
+
+// The bytes that a launch may touch through one operand: `count` runs of `width` bytes, the first at `offset` from the
+// parameter's address and each `step` after the one before. The step may be negative.
+struct DslcOperand {
+    int32_t parameter;
+    int32_t written;
+    int64_t offset;
+    int64_t count;
+    int64_t width;
+    int64_t step;
+};
+
+// Sizes count indices of the tensor that is tiled, except that under dl.rows `total`, `unit` and `shares` count rows.
+struct DslcLaunch {
+    uint64_t key;
+    uint32_t variant;
+    uint32_t cores;
+    int64_t total;
+    int64_t unit;  // shares are multiples of this, but for the last core's tail
+    int64_t maxTile;
+    int64_t tile;
+    int64_t shares[DSLC_MAX_CORES];
+    int64_t operandCount;
+    DslcOperand operands[DSLC_MAX_OPERANDS];
+};
+
+struct DslcReport {
+    const char* refusal;  // static text: the source line and the requirement that failed
+    uint64_t workspaceBytes;
+    int64_t launchCount;
+    DslcLaunch launches[DSLC_MAX_LAUNCHES];
+};
+
+struct DslcTarget {
+    void* stream;
+    void* workspace;  // device memory, at least the plan's workspaceBytes
+};
