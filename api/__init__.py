@@ -1,1 +1,56 @@
-"""dslc: a Python-embedded language for Ascend vector operators."""
+"""dslc: a Python-embedded language for Ascend vector operators.
+
+real = dslc.load("ops/real.py", soc="Ascend910B3")
+y = real(x)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .abi import Launch
+    from .device import DeviceArray, device_empty, to_device
+    from .errors import ArgumentError
+    from .lowering.diagnostics import CompileError
+    from .operators import Operator, load
+    from .runtime.errors import AclError, KernelFault, ToolchainError
+
+__all__ = [
+    "AclError",
+    "ArgumentError",
+    "CompileError",
+    "DeviceArray",
+    "KernelFault",
+    "Launch",
+    "Operator",
+    "ToolchainError",
+    "device_empty",
+    "load",
+    "to_device",
+]
+
+# Each name is imported on first use, so that `import dslc.dsl` costs next to nothing.
+_HOMES = {
+    "AclError": ".runtime.errors",
+    "ArgumentError": ".errors",
+    "CompileError": ".lowering.diagnostics",
+    "DeviceArray": ".device",
+    "KernelFault": ".runtime.errors",
+    "Launch": ".abi",
+    "Operator": ".operators",
+    "ToolchainError": ".runtime.errors",
+    "device_empty": ".device",
+    "load": ".operators",
+    "to_device": ".device",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

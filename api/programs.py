@@ -5,13 +5,14 @@ from pathlib import Path
 
 import attrs
 
-from dslc.runtime.simulator import Unit, simulator_toolchain
+from dslc.runtime.simulator import Unit, generated_units, simulator_toolchain
 
-from .targets import find_target
+from .backends import target_of
+from .compiling import choose_chip, compile_entry
 
 
 @attrs.frozen
-class Program:
+class Build:
     """What a build has to say."""
 
     soc: str
@@ -27,12 +28,26 @@ def build_program(
     flags: Sequence[str] = (),
     link_arguments: Sequence[str] = (),
     auto_sync: bool = True,
-) -> Program:
+) -> Build:
     """Compiles `sources` with `flags`, and links them and the simulator to `output`."""
-    target = find_target(soc)
-    include_dirs = tuple(Path(flag[2:]) for flag in flags if flag.startswith("-I"))
+    entries = []
+    for source in operators:  # a program of plain Ascend C needs none of the language
+        from .modules import find_entry
+
+        entries.append(find_entry(source, compiling_only=True))
+    chip = choose_chip(soc, *entries, ask_device=False)
+    programs = [compile_entry(entry, chip) for entry in entries]
+    # An operator that is named twice is linked once.
+    generated = dict.fromkeys(
+        unit for program in programs for unit in generated_units(program.files)
+    )
+    include_dirs = (
+        *(unit.source.parent for unit in generated),
+        *(Path(flag[2:]) for flag in flags if flag.startswith("-I")),
+    )
     others = tuple(flag for flag in flags if not flag.startswith("-I"))
     units = [Unit(source, others, include_dirs, auto_sync) for source in sources]
-    toolchain = simulator_toolchain()
-    warnings = toolchain.build_program(units, target, output, link_arguments)
-    return Program(target.soc, warnings)
+    warnings = simulator_toolchain().build_program(
+        [*units, *generated], target_of(chip), output, link_arguments
+    )
+    return Build(chip.name, warnings)

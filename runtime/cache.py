@@ -8,23 +8,15 @@ between runs.
 
 import fcntl
 import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from .errors import ToolchainError
+from .places import cache_root
 
 _LAYOUT = "v1"
-
-
-def root() -> Path:
-    """The cache's folder: `DSLC_CACHE_DIR`, or `dslc` in the user's cache folder."""
-    if chosen := os.environ.get("DSLC_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(home, "dslc").absolute()
 
 
 def encode(text: str) -> bytes:
@@ -62,13 +54,13 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
 
 def entry(kind: str, inputs: Iterable[str], fill: Callable[[Path], object]) -> Path:
     """The folder for `inputs`. If it is absent, `fill` makes its contents first."""
-    folder = root() / _LAYOUT / kind / digest(inputs)
+    folder = cache_root() / _LAYOUT / kind / digest(inputs)
     try:
         if not folder.is_dir():
             _create(folder, fill)
     except OSError as error:
         raise ToolchainError(
-            f"cannot build in the cache at {root()}: {error}\n"
+            f"cannot build in the cache at {cache_root()}: {error}\n"
             "Set DSLC_CACHE_DIR to a writable folder with free space."
         ) from None
     return folder

@@ -11,15 +11,9 @@ import attrs
 from . import cache
 from .compiler import Compiler
 from .errors import ToolchainError
+from .places import cann_home, cann_variable
 from .target import Target
 
-_VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
-_USUAL_HOMES = (
-    "/usr/local/Ascend/cann",
-    "/usr/local/Ascend/ascend-toolkit/latest",
-    "~/Ascend/cann",
-    "~/Ascend/ascend-toolkit/latest",
-)
 _OLDEST = (8, 5)  # the first release whose bisheng fully supports <<<>>> libraries
 _LIBRARIES = ("runtime", "tiling_api", "platform", "c_sec", "m", "dl")
 SET_UP = "Run `source <CANN folder>/set_env.sh`, or set ASCEND_HOME_PATH."
@@ -99,17 +93,14 @@ class CannToolchain:
 
 def find_cann() -> CannToolchain:
     """The installation that the environment names, or else one in a usual place."""
-    for variable in _VARIABLES:
-        if home := os.environ.get(variable):
-            if not os.path.isdir(home):
-                raise ToolchainError(
-                    f"{variable} names {home}, which is not a folder\n{SET_UP}"
-                )
-            return CannToolchain(Path(home).absolute())
-    for home in map(os.path.expanduser, _USUAL_HOMES):
-        if os.path.isdir(home):
-            return CannToolchain(Path(home))
-    raise ToolchainError(f"CANN was not found\n{SET_UP}")
+    home = cann_home()
+    if home is None:
+        raise ToolchainError(f"CANN was not found\n{SET_UP}")
+    if not os.path.isdir(home):
+        raise ToolchainError(
+            f"{cann_variable()} names {home}, which is not a folder\n{SET_UP}"
+        )
+    return CannToolchain(home)
 
 
 def _text(path: Path) -> str:

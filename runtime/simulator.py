@@ -101,7 +101,7 @@ class SimulatorToolchain:
         flags = [
             *("-Xlinker", f"--version-script={exports}"),
             "-Wl,-z,defs",
-            *("-Xlinker", "-rpath", "-Xlinker", str(simulator.parent)),
+            *("-Xlinker", "-rpath", "-Xlinker", f"$ORIGIN:{simulator.parent}"),
         ]
         return self._link_shared(f"lib{name}.so", [*objects, simulator], flags)
 

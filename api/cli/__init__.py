@@ -8,6 +8,9 @@ from .output import reporting_errors
 
 # Each names a module of this package that defines `command`.
 _COMMANDS = [
+    "compile",
+    "run",
+    "explain",
     "cc",
     "doctor",
 ]

@@ -85,7 +85,7 @@ def command(
             raise click.UsageError(f"an operator is added by --with {source}")
     linking = [flag for flag in flags if flag.startswith(_LINKER_FLAGS)]
     linking += [flag for flag in flags if flag.startswith("-fsanitize")]
-    program = build_program(
+    build = build_program(
         [path for path in sources if path.suffix not in _LINKER_INPUTS],
         output,
         soc=soc,
@@ -97,8 +97,8 @@ def command(
         ],
         auto_sync=auto_sync,
     )
-    click.echo(program.warnings, err=True, nl=False)
-    click.echo(f"built {output} for a simulated {program.soc}", err=True)
+    click.echo(build.warnings, err=True, nl=False)
+    click.echo(f"built {output} for a simulated {build.soc}", err=True)
 
 
 def _absolute(flag: str) -> str:

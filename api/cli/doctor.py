@@ -8,10 +8,10 @@ from pathlib import Path
 import attrs
 import click
 
-from dslc.runtime import cache
 from dslc.runtime.cann import find_cann
 from dslc.runtime.compiler import host_compiler
 from dslc.runtime.errors import ToolchainError
+from dslc.runtime.places import cache_root
 
 from ..backends import device_soc
 from . import options
@@ -43,7 +43,7 @@ def _compiler() -> str:
 
 
 def _cache() -> str:
-    root = cache.root()
+    root = cache_root()
     nearest = next(filter(os.path.exists, (root, *root.parents)))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise ToolchainError(

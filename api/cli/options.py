@@ -1,6 +1,14 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
 import click
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+BACKENDS = click.Choice(["auto", "sim", "npu"])
 
 
 def _remember_json(ctx: click.Context, _: click.Parameter, value: bool) -> bool:
@@ -15,7 +23,7 @@ soc = click.option(
 )
 backend = click.option(
     "--backend",
-    type=click.Choice(["auto", "sim", "npu"]),
+    type=BACKENDS,
     default="auto",
     help="The simulator or an NPU. By default, an NPU if there is one.",
 )
@@ -23,13 +31,13 @@ cores = click.option(
     "--cores",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Use at most N vector cores.",
+    help="Shrink the chip to N vector cores, and use all that have work.",
 )
 ub_bytes = click.option(
     "--ub-bytes",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Use at most N bytes of each core's UB.",
+    help="Shrink each core's UB to N bytes.",
 )
 as_json = click.option(
     "--json",
@@ -38,3 +46,18 @@ as_json = click.option(
     callback=_remember_json,
     help="Print one JSON object, errors included.",
 )
+
+
+def output_folder(help: str) -> Callable[[_Function], _Function]:
+    """`-o DIR`, as the parameter `folder`."""
+    kind = click.Path(file_okay=False, path_type=Path)
+    return click.option("-o", "folder", metavar="DIR", type=kind, help=help)
+
+
+def one_call(function: _Function) -> _Function:
+    """`FILE name=value...` and the options of `dslc.load`."""
+    file = click.argument("file")
+    assignments = click.argument("assignments", metavar="[NAME=VALUE]...", nargs=-1)
+    for decorate in (ub_bytes, cores, backend, soc, assignments, file):
+        function = decorate(function)
+    return function

@@ -5,6 +5,7 @@ import pytest
 
 from dslc.runtime import cache
 from dslc.runtime.errors import ToolchainError
+from dslc.runtime.places import cache_root
 
 # Says when it is filling the entry, then waits for a line before it finishes.
 BUILDER = """
@@ -60,7 +61,7 @@ def test_a_killed_build_leaves_no_entry_and_no_lock():
     killed.kill()
     killed.communicate()
     assert start_builder("next").communicate("\n")[0] == "filling\nnext\n"
-    assert [path.read_text() for path in cache.root().rglob("first")] == ["next"]
+    assert [path.read_text() for path in cache_root().rglob("first")] == ["next"]
 
 
 def test_a_failed_build_is_not_kept():
@@ -70,7 +71,7 @@ def test_a_failed_build_is_not_kept():
 
     with pytest.raises(ToolchainError):
         cache.entry("test", ["key"], fail)
-    assert not list(cache.root().rglob("half"))
+    assert not list(cache_root().rglob("half"))
     assert not list(cache.entry("test", ["key"], lambda _: None).iterdir())
 
 

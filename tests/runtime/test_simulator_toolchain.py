@@ -98,7 +98,7 @@ def test_a_program_outlives_the_cache(folder):
     source = folder / "main.cpp"
     source.write_text('#include "kernel_operator.h"\nint main() { return One() + N; }')
     toolchain(folder).build_program([Unit(source, ("-DN=4",))], TARGET, folder / "main")
-    shutil.rmtree(cache.root())
+    shutil.rmtree(folder / "cache")
     assert subprocess.run([folder / "main"]).returncode == 5
 
 

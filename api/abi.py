@@ -1,0 +1,194 @@
+"""Python's side of lowering/support/dslc_call.h, the C interface of a built program."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+
+import attrs
+
+from dslc.lowering.interface import KernelFacts, Program
+from dslc.runtime.acl import load_library
+
+from .errors import ArgumentError
+
+MAX_RANK = 8
+_MAX_CORES = 128
+_MAX_LAUNCHES = 16
+_MAX_OPERANDS = 64
+
+
+@attrs.frozen(kw_only=True)
+class Platform:
+    """The chip as the generated tiling is to see it."""
+
+    cores: int
+    ub_bytes: int
+    l2_bytes: int
+    tile: int = 0  # the tile to aim for; 0 leaves it to the tiling
+    exact_cores: bool = False  # use every core that has work, whether or not it pays
+
+
+@attrs.frozen
+class Operand:
+    """What a launch touches of a parameter: `count` runs of `width` bytes.
+
+    The first is at `offset`, and each is `step` bytes after the one before.
+    """
+
+    parameter: int
+    written: bool
+    offset: int
+    count: int
+    width: int
+    step: int
+
+
+@attrs.frozen(kw_only=True)
+class Launch:
+    """One launch of a kernel, as the generated tiling has planned it.
+
+    `key` and `max_tile` are stable; the rest may change from release to release. Sizes
+    count indices of the tiled tensor, but under `dl.rows`, `total`, `unit` and `shares`
+    count rows.
+    """
+
+    key: int
+    max_tile: int
+    tile: int
+    cores: int
+    shares: tuple[int, ...]
+    total: int
+    unit: int
+    kernel: KernelFacts = attrs.field(repr=False)
+    operands: tuple[Operand, ...] = attrs.field(repr=False)
+
+
+@attrs.frozen
+class Plan:
+    """All that a call would do."""
+
+    launches: tuple[Launch, ...]
+    workspace_bytes: int
+
+
+class Argument(ctypes.Structure):
+    """DslcArgument."""
+
+    _fields_ = (
+        ("data", c_void_p),
+        ("dtype", c_int32),
+        ("rank", c_int32),
+        ("shape", c_int64 * MAX_RANK),
+        ("integer", c_int64),
+        ("real", c_double),
+        ("imag", c_double),
+    )
+
+
+class _Platform(ctypes.Structure):
+    _fields_ = (
+        ("cores", c_uint32),
+        ("ub_bytes", c_uint32),
+        ("l2_bytes", c_uint64),
+        ("tile", c_uint32),
+        ("exact_cores", c_uint32),
+    )
+
+
+class _Operand(ctypes.Structure):
+    _fields_ = (
+        ("parameter", c_int32),
+        ("written", c_int32),
+        ("offset", c_int64),
+        ("count", c_int64),
+        ("width", c_int64),
+        ("step", c_int64),
+    )
+
+
+class _Launch(ctypes.Structure):
+    _fields_ = (
+        ("key", c_uint64),
+        ("variant", c_uint32),
+        ("cores", c_uint32),
+        ("total", c_int64),
+        ("unit", c_int64),
+        ("max_tile", c_int64),
+        ("tile", c_int64),
+        ("shares", c_int64 * _MAX_CORES),
+        ("operand_count", c_int64),
+        ("operands", _Operand * _MAX_OPERANDS),
+    )
+
+
+class _Report(ctypes.Structure):
+    _fields_ = (
+        ("refusal", c_char_p),
+        ("workspace_bytes", c_uint64),
+        ("launch_count", c_int64),
+        ("launches", _Launch * _MAX_LAUNCHES),
+    )
+
+
+class _Target(ctypes.Structure):
+    _fields_ = (("stream", c_void_p), ("workspace", c_void_p))
+
+
+class EntryPoint:
+    """The function that plans and launches a program. Both may refuse the arguments."""
+
+    def __init__(self, program: Program, library: Path) -> None:
+        self._program = program
+        self._function = load_library(library)[f"dslc_{program.stem}_call"]
+        self._function.argtypes = [c_void_p] * 4
+
+    def plan(self, platform: Platform, arguments: Sequence[Argument]) -> Plan:
+        """Launches nothing. Sets the shapes of the outputs among `arguments`."""
+        report = self._call(platform, arguments, None)
+        launches = map(self._launch, report.launches[: report.launch_count])
+        return Plan(tuple(launches), report.workspace_bytes)
+
+    def launch(
+        self,
+        platform: Platform,
+        arguments: Sequence[Argument],
+        stream: int,
+        workspace: int | None,
+    ) -> None:
+        """Queues the kernels on `stream`."""
+        self._call(platform, arguments, _Target(stream, workspace))
+
+    def _call(
+        self, platform: Platform, arguments: Sequence[Argument], target: _Target | None
+    ) -> _Report:
+        packed, report = (Argument * len(arguments))(*arguments), _Report()
+        status = self._function(
+            ctypes.byref(_Platform(**attrs.asdict(platform))),
+            packed,
+            ctypes.byref(report),
+            None if target is None else ctypes.byref(target),
+        )
+        if status != 0:
+            reason = (report.refusal or b"refused").decode(errors="replace")
+            raise ArgumentError(reason)
+        for argument, planned in zip(arguments, packed, strict=True):
+            argument.rank, argument.shape = planned.rank, planned.shape
+        return report
+
+    def _launch(self, raw: _Launch) -> Launch:
+        operands = (
+            Operand(o.parameter, bool(o.written), o.offset, o.count, o.width, o.step)
+            for o in raw.operands[: raw.operand_count]
+        )
+        return Launch(
+            key=raw.key,
+            max_tile=raw.max_tile,
+            tile=raw.tile,
+            cores=raw.cores,
+            shares=tuple(raw.shares[: raw.cores]),
+            total=raw.total,
+            unit=raw.unit,
+            kernel=self._program.kernels[raw.variant],
+            operands=tuple(operands),
+        )

@@ -1,0 +1,195 @@
+"""One call of an operator: planned and checked first, then run."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dslc.lowering.interface import Parameter, Program
+from dslc.runtime.acl import Buffer, Direction
+
+from .abi import Argument, EntryPoint, Platform
+from .arrays import native, numpy_dtype
+from .backends import Backend
+from .binding import Array, Binding, Placeholder, size_in_bytes
+from .device import DeviceArray, allocate
+from .errors import ArgumentError
+from .placement import Region, check_operands, find_regions, is_plain
+
+# A plan needs addresses before anything is allocated. These are far from any real one,
+# and from each other.
+_PLANNED_BASE = 1 << 60
+_PLANNED_PITCH = 1 << 52
+
+
+@attrs.frozen
+class Machine:
+    """A built program, and where it runs."""
+
+    program: Program
+    entry_point: EntryPoint
+    backend: Backend
+    platform: Platform
+
+
+class Call:
+    """Making one raises every `ArgumentError`; nothing is launched before `run`.
+
+    `arrays` has a `Placeholder` for each output that the caller did not supply.
+    """
+
+    def __init__(self, machine: Machine, binding: Binding) -> None:
+        self.machine = machine
+        self.program = program = machine.program
+        self.binding = binding
+        self.arrays = dict(binding.arrays)
+        for name, array in binding.arrays.items():
+            if isinstance(array, DeviceArray) and array.backend != machine.backend.name:
+                raise ArgumentError(
+                    f"`{name}` is on the back end {array.backend}, "
+                    f"but this operator runs on {machine.backend.name}"
+                )
+            if array is None and program.kind == "operator":
+                self.arrays[name] = Placeholder(numpy_dtype(binding.dtypes[name].name))
+        regions = find_regions(program, self.arrays)
+        bases = [_PLANNED_BASE + i * _PLANNED_PITCH for i in range(len(regions))]
+        addresses = self._addresses(self.arrays, regions, bases)
+        arguments = self._arguments(addresses)
+        self.plan = machine.entry_point.plan(machine.platform, arguments)
+        for parameter, argument in zip(program.parameters, arguments, strict=True):
+            if parameter.role == "out" and program.kind == "operator":
+                self._settle(parameter.name, tuple(argument.shape[: argument.rank]))
+        check_operands(program, self.plan.launches, self.arrays, addresses)
+
+    @property
+    def results(self) -> tuple[Parameter, ...]:
+        """The tensors that the call may write."""
+        return tuple(p for p in self.program.tensors if p.role != "in")
+
+    @property
+    def moves_only(self) -> bool:
+        """Whether the results are bits of the inputs, to be judged bit for bit."""
+        return all(launch.kernel.moves_only for launch in self.plan.launches)
+
+    def run(self) -> dict[str, Any]:
+        """Runs to the end, and returns the written arrays by name.
+
+        After a fault, no NumPy array has changed.
+        """
+        arrays = {name: self._made(name) for name in self.arrays}
+        if self.plan.launches:
+            with self.on_device(arrays) as addresses:
+                self.launch_and_wait(addresses)
+                for parameter in self.results:
+                    if isinstance(array := arrays[parameter.name], np.ndarray):
+                        self._download(addresses[parameter.name], array)
+        return {parameter.name: arrays[parameter.name] for parameter in self.results}
+
+    @contextlib.contextmanager
+    def on_device(
+        self, arrays: Mapping[str, Array | None]
+    ) -> Iterator[Mapping[str, int]]:
+        """Holds `arrays` in device memory, and gives the address of each."""
+        acl = self.machine.backend.acl
+        regions = find_regions(self.program, arrays)
+        with contextlib.ExitStack() as held:
+            buffers = (Buffer(acl, _size(region, arrays)) for region in regions)
+            bases = [held.enter_context(buffer).handle for buffer in buffers]
+            addresses = self._addresses(arrays, regions, bases)
+            for name, array in self.binding.arrays.items():
+                if isinstance(array, np.ndarray):
+                    host = np.ascontiguousarray(array, native(array.dtype))
+                    source, target = host.ctypes.data, addresses[name]
+                    acl.copy(target, source, host.nbytes, Direction.TO_DEVICE)
+            yield addresses
+
+    def launch(
+        self, addresses: Mapping[str, int], stream: int, workspace: int | None
+    ) -> None:
+        """Queues the kernels for tensors at these device addresses."""
+        machine, platform = self.machine, self.machine.platform
+        acl, arguments = machine.backend.acl, self._arguments(addresses)
+        acl.attach()
+        with acl.shrunk(platform.cores, platform.ub_bytes):
+            machine.entry_point.launch(platform, arguments, stream, workspace)
+        acl.check_launch()
+
+    def launch_and_wait(self, addresses: Mapping[str, int]) -> None:
+        """Launches on this thread's stream, with a workspace if one is needed."""
+        backend, size = self.machine.backend, self.plan.workspace_bytes
+        with Buffer(backend.acl, size) if size else contextlib.nullcontext() as held:
+            try:
+                workspace = held.handle if held else None
+                self.launch(addresses, backend.stream.handle, workspace)
+            finally:  # whatever was queued must end before its memory is freed
+                backend.stream.synchronize()
+
+    def _settle(self, name: str, shape: tuple[int, ...]) -> None:
+        array = self.arrays[name]
+        assert array is not None
+        if array.shape is None:
+            self.arrays[name] = Placeholder(array.dtype, shape)
+        elif array.shape != shape:
+            raise ArgumentError(
+                f"`{name}` has shape {array.shape}, but must be {shape}"
+            )
+
+    def _made(self, name: str) -> Array | None:
+        """The caller's array, or a new output: on the device if any argument is."""
+        array = self.arrays[name]
+        if not isinstance(array, Placeholder):
+            return array
+        assert array.shape is not None
+        if any(isinstance(other, DeviceArray) for other in self.arrays.values()):
+            return allocate(self.machine.backend, array.shape, array.dtype)
+        return np.empty(array.shape, array.dtype)
+
+    def _download(self, address: int, array: NDArray[Any]) -> None:
+        host = array if is_plain(array) else np.empty(array.shape, native(array.dtype))
+        acl = self.machine.backend.acl
+        acl.copy(host.ctypes.data, address, host.nbytes, Direction.TO_HOST)
+        if host is not array:
+            array[...] = host
+
+    @staticmethod
+    def _addresses(
+        arrays: Mapping[str, Array | None], regions: list[Region], bases: list[int]
+    ) -> dict[str, int]:
+        addresses = {
+            name: array.pointer if isinstance(array, DeviceArray) else 0
+            for name, array in arrays.items()
+        }
+        for region, base in zip(regions, bases, strict=True):
+            addresses |= {name: base + at for name, at in region.offsets.items()}
+        return addresses
+
+    def _arguments(self, addresses: Mapping[str, int]) -> list[Argument]:
+        return [self._argument(p, addresses) for p in self.program.parameters]
+
+    def _argument(self, parameter: Parameter, addresses: Mapping[str, int]) -> Argument:
+        name = parameter.name
+        if parameter.is_tensor:
+            array = self.arrays[name]
+            shape: tuple[int, ...] = ()  # a routine's tensors are bare pointers
+            if array is not None and self.program.kind == "operator":
+                shape = array.shape or ()
+            dtype = self.binding.dtypes[name].acl
+            return Argument(addresses[name], dtype, len(shape), shape)
+        value = self.binding.scalars[name]
+        if value is None:
+            return Argument()
+        # For a scalar, any address says that it is there.
+        if isinstance(value, int):
+            return Argument(data=_PLANNED_BASE, integer=value)
+        return Argument(data=_PLANNED_BASE, real=value.real, imag=value.imag)
+
+
+def _size(region: Region, arrays: Mapping[str, Array | None]) -> int:
+    return max(
+        offset + int(size_in_bytes(array))
+        for name, offset in region.offsets.items()
+        if (array := arrays[name]) is not None
+    )

@@ -1,0 +1,102 @@
+"""`dslc compile`: write an operator's Ascend C, and build it."""
+
+from pathlib import Path
+
+import click
+
+from dslc.lowering.diagnostics import CompileError, Report
+from dslc.lowering.interface import Program
+
+from ..compiling import choose_chip, compile_entry
+from ..errors import ArgumentError
+from ..files import write_all
+from ..modules import find_entry
+from . import options
+from .output import print_json
+
+
+@click.command("compile")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@options.soc
+@options.output_folder("Where to write.  [default: build/<operator>]")
+@click.option("--emit-only", is_flag=True, help="Write the sources; build nothing.")
+@click.option(
+    "--backend",
+    type=options.BACKENDS,
+    default="auto",
+    help="Build for the simulator, or with CANN's bisheng (the default if found).",
+)
+@options.as_json
+def command(
+    files: tuple[str, ...],
+    soc: str | None,
+    folder: Path | None,
+    emit_only: bool,
+    backend: str,
+    as_json: bool,
+) -> None:
+    """Write kernel, tiling and host code, and build it.
+
+    FILE is a .py file, FILE.py:function, or the name of an operator of the library.
+    """
+    programs = _compile_all(files, soc)
+    built_for = None if emit_only else _choose_toolchain(backend)
+    contents: dict[Path, bytes] = {}
+    listings: list[list[Path]] = []
+    for program in programs:
+        own = {name: text.encode() for name, text in program.files.items()}
+        own |= _libraries(program, built_for) if built_for else {}
+        paths = [(folder or Path("build", program.stem)) / name for name in own]
+        for path, data in zip(paths, own.values(), strict=True):
+            if contents.setdefault(path, data) != data:
+                raise ArgumentError(f"two operators would write {path}; rename one")
+        listings.append(paths)
+    write_all(contents)
+
+    if as_json:
+        described = [
+            {"name": p.name, "soc": p.chip.name, "files": list(map(str, paths))}
+            for p, paths in zip(programs, listings, strict=True)
+        ]
+        print_json({"backend": built_for, "operators": described})
+        return
+    how = {
+        None: "not built",
+        "sim": "built for the simulator",
+        "npu": "built by bisheng",
+    }
+    for program, paths in zip(programs, listings, strict=True):
+        click.echo(f"{program.name} for {program.chip.name}, {how[built_for]}:")
+        click.echo("\n".join(f"  {path}" for path in paths))
+
+
+def _compile_all(files: tuple[str, ...], soc: str | None) -> list[Program]:
+    """Shows the mistakes of every file in one run."""
+    programs, mistakes = [], Report()
+    for file in dict.fromkeys(files):
+        try:
+            entry = find_entry(file, compiling_only=True)
+            programs.append(compile_entry(entry, choose_chip(soc, entry)))
+        except CompileError as failure:
+            mistakes.add(failure)
+    mistakes.raise_if_any()
+    return programs
+
+
+def _choose_toolchain(backend: str) -> str:
+    """Nothing is going to run, so CANN is enough without a device."""
+    from ..backends import has_bisheng
+
+    if backend != "auto":
+        return backend
+    return "npu" if has_bisheng() else "sim"
+
+
+def _libraries(program: Program, built_for: str) -> dict[str, bytes]:
+    from ..backends import npu, simulator
+
+    backend = npu() if built_for == "npu" else simulator()
+    libraries = [backend.build(program)]
+    if built_for == "sim":  # beside the operator, so that the folder outlives the cache
+        libraries.append(backend.toolchain.acl_library)
+    return {path.name: path.read_bytes() for path in libraries}

@@ -1,0 +1,146 @@
+"""`dslc.load`, and the callable operator that it returns."""
+
+import copy
+import functools
+import logging
+import numbers
+from typing import Any, Self
+
+import attrs
+
+from dslc.lowering.chips import Chip
+from dslc.lowering.interface import Program
+
+from .abi import EntryPoint, Launch, Platform
+from .backends import Backend, choose_backend, describe
+from .binding import bind
+from .calls import Call, Machine
+from .compiling import choose_chip, compile_entry
+from .errors import ArgumentError
+from .modules import Source, find_entry
+from .references import Reference
+
+
+class Operator:
+    """A compiled and built operator or routine. Call it with NumPy or device arrays."""
+
+    def __init__(
+        self,
+        program: Program,
+        reference: Reference | None,
+        backend: Backend,
+        platform: Platform,
+    ) -> None:
+        self.name = program.name
+        self.soc = program.chip.name
+        self.backend = backend.name
+        self.library = backend.build(program)
+        self.reference = reference
+        self.program = program
+        self.__doc__ = program.doc
+        backend.acl  # noqa: B018 (the library needs ACL loaded first)
+        self.machine = Machine(
+            program, EntryPoint(program, self.library), backend, platform
+        )
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Runs, and waits for the result.
+
+        An operator takes its inputs, then attributes and `out=` as keywords, and
+        returns its output, or a tuple of several. A routine takes every C argument but
+        the handle, updates its arrays in place, and returns None.
+        """
+        results = tuple(self.prepare(*arguments, **keywords).run().values())
+        if self.program.kind == "routine" or not results:
+            return None
+        return results[0] if len(results) == 1 else results
+
+    def plan(self, /, *arguments: Any, **keywords: Any) -> tuple[Launch, ...]:
+        """The launches that the same call would make. Nothing runs."""
+        return self.prepare(*arguments, **keywords).plan.launches
+
+    def prepare(self, /, *arguments: Any, **keywords: Any) -> Call:
+        """For dslc's own tools: the call, checked and planned but not yet run."""
+        try:
+            return Call(self.machine, bind(self.program, arguments, keywords))
+        except ArgumentError as error:
+            raise ArgumentError(f"{self.name}: {error}") from None
+
+    def on_platform(self, **changes: Any) -> Self:
+        """For dslc's own tools: the same build, with fields of `Platform` changed."""
+        changed = copy.copy(self)
+        platform = attrs.evolve(self.machine.platform, **changes)
+        changed.machine = attrs.evolve(self.machine, platform=platform)
+        return changed
+
+    def __repr__(self) -> str:
+        where = describe(self.backend, self.soc)
+        return f"<dslc {self.program.kind} {self.name}, on {where}>"
+
+
+def load(
+    source: Source,
+    *,
+    soc: str | None = None,
+    backend: str = "auto",
+    cores: int | None = None,
+    ub_bytes: int | None = None,
+) -> Operator:
+    """Compiles and builds `FILE.py`, `FILE.py:function` or an operator of the library.
+
+    `soc` is a chip or a family; by default the attached device, else the chip that the
+    operator names, else Ascend910B. `backend` is `sim`, `npu`, or `auto` for an NPU if
+    there is one. `cores` and `ub_bytes` shrink the chip, so that small inputs reach
+    second cores and second tiles.
+    """
+    loaded = load_quietly(source, soc, backend, cores, ub_bytes)
+    if backend == "auto":
+        _announce(loaded.backend, loaded.soc)
+    return loaded
+
+
+def load_quietly(
+    source: Source,
+    soc: str | None,
+    backend: str,
+    cores: int | None = None,
+    ub_bytes: int | None = None,
+) -> Operator:
+    """`load`, for a caller that says itself which back end was chosen."""
+    if not (soc is None or isinstance(soc, str)):
+        raise ArgumentError(f"soc must be a name such as 'Ascend910B', not {soc!r}")
+    entry = find_entry(source)
+    chip = choose_chip(soc, entry)
+    platform = shrunk_platform(chip, cores, ub_bytes)
+    program = compile_entry(entry, chip, ub_bytes and platform.ub_bytes)
+    return Operator(program, entry.reference, choose_backend(backend, chip), platform)
+
+
+def shrunk_platform(chip: Chip, cores: int | None, ub_bytes: int | None) -> Platform:
+    """The chip's own figures, but for those that are given."""
+
+    def within(name: str, value: int | None, most: int) -> int:
+        if value is None:
+            return most
+        if not isinstance(value, numbers.Integral) or not 1 <= value <= most:
+            raise ArgumentError(
+                f"{name} must be an int from 1 to {most} on {chip.name}, not {value!r}"
+            )
+        return int(value)
+
+    return Platform(
+        cores=within("cores", cores, chip.cores),
+        ub_bytes=within("ub_bytes", ub_bytes, chip.arch.host_ub_bytes),
+        l2_bytes=chip.l2_mib << 20,
+        exact_cores=cores is not None,
+    )
+
+
+@functools.cache
+def _announce(backend: str, soc: str) -> None:
+    """Says once what `auto` chose, so that no one mistakes a simulation for a run."""
+    logging.getLogger("dslc").warning(
+        "dslc: running on %s (backend=%r says so without this note)",
+        describe(backend, soc),
+        backend,
+    )

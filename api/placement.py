@@ -1,0 +1,145 @@
+"""Lays a call's arrays out in device memory, and checks what its launches touch."""
+
+import itertools
+import types
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dslc.lowering.interface import Program
+
+from .abi import Launch, Operand
+from .binding import Array, size_in_bytes
+from .device import DeviceArray
+from .errors import ArgumentError
+
+_RULE = "operands must be identical or share no element"
+
+
+@attrs.frozen
+class Region:
+    """Host arrays that go to one allocation, and the offset in bytes of each."""
+
+    offsets: Mapping[str, int]
+
+
+def find_regions(program: Program, arrays: Mapping[str, Array | None]) -> list[Region]:
+    """Groups the arrays that are not yet on the device.
+
+    Where a written array shares host memory with another, they share device memory in
+    the same way, so a kernel sees what it would see if called from C.
+    """
+    written = {p.name for p in program.tensors if p.role != "in"}
+    hosts = {name: a for name, a in arrays.items() if isinstance(a, np.ndarray)}
+    groups = {
+        name: {name}
+        for name, array in arrays.items()
+        if array is not None and not isinstance(array, DeviceArray)
+    }
+    for (first, a), (second, b) in itertools.combinations(hosts.items(), 2):
+        if {first, second} & written and np.shares_memory(a, b):
+            if not (is_plain(a) and is_plain(b)) and _layout(a) != _layout(b):
+                raise ArgumentError(f"`{first}` and `{second}` overlap: {_RULE}")
+            merged = groups[first] | groups[second]
+            groups.update(dict.fromkeys(merged, merged))
+    regions = []
+    for names in dict.fromkeys(tuple(sorted(group)) for group in groups.values()):
+        starts = {n: hosts[n].ctypes.data if n in hosts else 0 for n in names}
+        base = min(starts.values())
+        regions.append(Region({name: start - base for name, start in starts.items()}))
+    return regions
+
+
+def is_plain(array: NDArray[Any]) -> bool:
+    """Whether the array's bytes lie in host memory as they will on the device."""
+    return array.flags.c_contiguous and array.dtype.isnative
+
+
+def needed_bytes(program: Program, launches: Sequence[Launch]) -> dict[str, int]:
+    """How far from its start each tensor parameter is touched."""
+    needed = {parameter.name: 0 for parameter in program.tensors}
+    for name, operand in _operands(program, launches):
+        needed[name] = max(needed[name], _span(operand)[1])
+    return needed
+
+
+def check_operands(
+    program: Program,
+    launches: Sequence[Launch],
+    arrays: Mapping[str, Array | None],
+    addresses: Mapping[str, int],
+) -> None:
+    """Refuses an array that is too short, and operands that partly overlap."""
+    operands = list(_operands(program, launches))
+    for name, needed in needed_bytes(program, launches).items():
+        array = arrays[name]
+        if needed and array is None:
+            raise ArgumentError(f"`{name}` is None, but the call uses it")
+        if array is not None and needed > size_in_bytes(array):
+            size = array.dtype.itemsize
+            raise ArgumentError(
+                f"`{name}` is too short: it has {size_in_bytes(array) // size} "
+                f"elements, and the call needs {-(-needed // size)}"
+            )
+    for name, operand in operands:
+        if _span(operand)[0] < 0:
+            raise ArgumentError(f"the call reaches before the start of `{name}`")
+    for (first, a), (second, b) in itertools.combinations(operands, 2):
+        if first == second or not (a.written or b.written):
+            continue
+        ours, theirs = _runs(addresses[first], a), _runs(addresses[second], b)
+        identical = _layout(ours) == _layout(theirs) and (
+            program.kind == "routine" or _same_elements(arrays[first], arrays[second])
+        )
+        if not identical and np.shares_memory(ours, theirs):
+            raise ArgumentError(f"`{first}` and `{second}` overlap: {_RULE}")
+        roles = {program.parameters[operand.parameter].role for operand in (a, b)}
+        if identical and a.written and b.written and "out" in roles:
+            raise ArgumentError(f"`{first}` and `{second}` would overwrite each other")
+
+
+def _operands(
+    program: Program, launches: Sequence[Launch]
+) -> Iterator[tuple[str, Operand]]:
+    for launch in launches:
+        for operand in launch.operands:
+            if operand.count > 0 and operand.width > 0:
+                yield program.parameters[operand.parameter].name, operand
+
+
+def _span(operand: Operand) -> tuple[int, int]:
+    last = operand.offset + (operand.count - 1) * operand.step
+    return min(operand.offset, last), max(operand.offset, last) + operand.width
+
+
+def _runs(address: int, operand: Operand) -> NDArray[Any]:
+    """An operand as an array for NumPy to reason about. It must never be read."""
+    count, width, step = operand.count, operand.width, operand.step
+    if count == 1 or step == width:
+        count, width, step = 1, count * width, 0
+    interface = {
+        "version": 3,
+        "typestr": "|u1",
+        "data": (address + operand.offset, True),
+        "shape": (count, width),
+        "strides": (step, 1),
+    }
+    return np.asarray(types.SimpleNamespace(__array_interface__=interface))
+
+
+def _layout(array: NDArray[Any]) -> tuple[object, ...]:
+    return array.ctypes.data, array.shape, array.strides, array.dtype
+
+
+def _same_elements(a: Array | None, b: Array | None) -> bool:
+    """Whether two tensors over the same bytes have each index in the same place."""
+    assert a is not None and b is not None
+    ours, theirs = (tuple(_without_leading_ones(t.shape or ())) for t in (a, b))
+    return a.dtype.itemsize == b.dtype.itemsize and ours == theirs
+
+
+def _without_leading_ones(shape: tuple[int, ...]) -> Iterator[int]:
+    return itertools.dropwhile(lambda extent: extent == 1, shape)

@@ -1,0 +1,108 @@
+"""What an operator's reference says that a call should give."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dslc.lowering.diagnostics import Code, error
+
+from .arrays import convert, native, numpy_dtype, widen
+from .calls import Call
+from .device import DeviceArray
+from .tracebacks import python_failure
+
+Reference = Callable[..., Any]
+
+
+def expected_results(reference: Reference, call: Call) -> dict[str, NDArray[Any]]:
+    """The right value of each array that `call` writes. Ask before the call runs.
+
+    The reference gets copies, with floats widened to float64, and its results are
+    rounded once. A call that only moves data gives it the original bits instead.
+    """
+    copies: dict[int, NDArray[Any]] = {}  # an array that is given twice stays one
+    values: dict[str, Any] = {}
+    for name, array in call.binding.arrays.items():
+        if isinstance(array, DeviceArray | np.ndarray) and id(array) not in copies:
+            host = array.numpy() if isinstance(array, DeviceArray) else array
+            host = host.astype(native(host.dtype), order="C")
+            copies[id(array)] = host if call.moves_only else widen(host)
+        values[name] = copies.get(id(array))
+    for parameter in call.program.parameters:
+        if not parameter.is_tensor:
+            value = call.binding.scalars[parameter.name]
+            if value is not None and parameter.dtype is not None:
+                value = convert(value, numpy_dtype(parameter.dtype.name)).item()
+            values[parameter.name] = value
+    evaluate = _of_routine if call.program.kind == "routine" else _of_operator
+    return {
+        name: convert(result, numpy_dtype(call.binding.dtypes[name].name))
+        for name, result in evaluate(reference, call, values).items()
+    }
+
+
+def _of_routine(
+    reference: Reference, call: Call, values: Mapping[str, Any]
+) -> dict[str, Any]:
+    in_order = (values[parameter.name] for parameter in call.program.parameters)
+    flat = [v.reshape(-1) if isinstance(v, np.ndarray) else v for v in in_order]
+    if call.plan.launches:  # otherwise nothing changes, and pointers may be null
+        _evaluate(reference, flat, {})
+    return {p.name: values[p.name] for p in call.results if values[p.name] is not None}
+
+
+def _of_operator(
+    reference: Reference, call: Call, values: Mapping[str, Any]
+) -> dict[str, Any]:
+    inputs = [values[p.name] for p in call.program.tensors if p.role != "out"]
+    attributes = {name: values[name] for name in _attributes_taken(reference, call)}
+    returned = _evaluate(reference, inputs, attributes)
+    results = returned if isinstance(returned, tuple) else (returned,)
+    advice = "a reference returns an array for each output, several as a tuple"
+    if len(results) != len(call.results):
+        message = f"the reference gave {len(results)} results for {len(call.results)}"
+        raise error(Code.MODULE_FAILED, call.results[0].span, message, advice)
+    expected = {}
+    for parameter, result in zip(call.results, map(np.asarray, results), strict=True):
+        array = call.arrays[parameter.name]
+        assert array is not None and array.shape is not None
+        if result.dtype.kind in "OSU":
+            found = f"a {type(returned).__name__} that holds no numbers"
+        elif result.shape not in (array.shape, ()):
+            found = f"shape {result.shape}, where the operator has {array.shape}"
+        elif result.dtype.kind == "c" and array.dtype.kind != "c":
+            found = f"complex numbers, where the operator has {array.dtype}"
+        else:
+            expected[parameter.name] = np.broadcast_to(result, array.shape)
+            continue
+        message = f"for `{parameter.name}`, the reference gave {found}"
+        raise error(Code.MODULE_FAILED, parameter.span, message, advice)
+    return expected
+
+
+def _attributes_taken(reference: Reference, call: Call) -> list[str]:
+    """The attributes that the reference has a parameter for."""
+    try:
+        parameters = inspect.signature(reference).parameters
+    except ValueError:  # a function written in C
+        return []
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    return [
+        p.name
+        for p in call.program.parameters
+        if not (p.is_tensor or p.graph_only) and (takes_any or p.name in parameters)
+    ]
+
+
+def _evaluate(
+    reference: Reference, arguments: list[Any], keywords: Mapping[str, Any]
+) -> Any:
+    try:
+        with np.errstate(all="ignore"):
+            return reference(*arguments, **keywords)
+    except Exception as failure:
+        advice = "a reference takes the inputs in order, and attributes by name"
+        raise python_failure(failure, "the reference raised ", advice) from None
