@@ -8,6 +8,8 @@ namespace dslc_sim {
 
 constexpr uint32_t kBlockBytes = 32;
 
+constexpr uint64_t WholeBlocks(uint64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
+
 // Where an API call stands in the kernel's source. Every call ends in `Site site = Site::Here()`.
 struct Site {
     const char* file;
@@ -32,6 +34,8 @@ struct Chip {
     uint32_t l2MiB;
     bool autoSync;  // Whether the vendor's compiler would order scalar accesses and vector-after-vector.
 };
+
+bool SelectChip(const Chip& chip);
 
 // A LocalTensor without its element type.
 struct UbView {

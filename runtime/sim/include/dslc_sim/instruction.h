@@ -62,6 +62,9 @@ struct DmaWork {
     uint64_t burstBytes = 0;
 };
 
+// How a scalar access reaches GM. A poll is a read that is sure to see memory, so it may wait for another core's store.
+enum class ScalarPath : uint8_t { NONE, CACHED, UNCACHED, POLL };
+
 struct Instruction {
     Instruction(Pipe pipe, const char* name, Site site);
 
@@ -76,6 +79,7 @@ struct Instruction {
     std::vector<Access> accesses;
     VectorWork vector;
     DmaWork dma;
+    ScalarPath scalarPath = ScalarPath::NONE;
 };
 
 // Shows the instruction to the checker and the other listeners. A fault ends the launch here, unless faults only warn;
@@ -89,22 +93,27 @@ void Order(Pipe from, Pipe to, Site site);
 // UB of the running core. Dereference only bytes that an issued instruction declared.
 uint8_t* UbData(const UbView& view);
 
-// One shadow byte for each byte of UB: 0 if it holds a written value, else a tag that names where the unwritten bytes
-// came from. A destination byte takes any non-zero tag among the source bytes that it depends on, else 0.
+// One shadow byte for each byte of UB, with a bit set for each bit that holds no written value. An instruction carries
+// it from the source bits that a destination bit depends on.
 uint8_t* UbShadow(const UbView& view);
-constexpr uint8_t kUndefinedResult = 255;  // The tag for bytes that an instruction leaves undefined.
+constexpr uint8_t kUnwritten = 0xff;
 
-// The first non-zero tag among `bytes` shadow bytes, or 0.
-uint8_t FirstTag(const uint8_t* shadow, uint64_t bytes);
+// Whether all of `bytes` shadow bytes are 0.
+bool AllWritten(const uint8_t* shadow, uint64_t bytes);
 // Whether all that an issued instruction reads from UB was written: the usual case, in which MarkWritten is enough.
 bool SourcesWritten(const Instruction& instruction);
-// Gives every UB byte that an issued instruction writes this tag.
-void MarkWritten(const Instruction& instruction, uint8_t tag = 0);
+// Sets the shadow of every UB byte that an issued instruction writes.
+void MarkWritten(const Instruction& instruction, uint8_t shadow = 0);
 // Reports `uninitialised` unless the bytes were written: for values that steer an address or reach the scalar unit.
 void RequireWritten(const Instruction& instruction, const char* operand, const UbView& view, uint64_t bytes);
 
 // The view of the buffer that holds an address from LocalTensor::GetPhyAddr.
 UbView ViewOfAddress(uint64_t physicalAddress);
+
+// What the running core's TPipe has not handed out, for an API's temporaries. Its buffer is kUnset if no TPipe lives.
+UbView FreeUb();
+// Where the highest buffer ends that the running core's TPipe or allocators have handed out.
+int64_t AllocatedUbEnd();
 
 const Chip& CurrentChip();
 inline bool Is950() { return CurrentChip().arch == 3510; }

@@ -27,12 +27,14 @@
 #define __out_pipe__(...)
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
-#define __simd_callee__
 #define GM_ADDR uint8_t*
 
 namespace dslc_sim {
 
 constexpr Chip kChip = {DSLC_SIM_SOC, __NPU_ARCH__,    DSLC_SIM_CORES,         DSLC_SIM_UB_BYTES,
                         DSLC_SIM_MHZ, DSLC_SIM_L2_MIB, DSLC_SIM_AUTO_SYNC != 0};
+
+// Loading code that was built for a chip makes it the one that ACL reports.
+[[maybe_unused]] static const bool kChipSelected = SelectChip(kChip);
 
 }  // namespace dslc_sim

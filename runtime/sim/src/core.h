@@ -1,0 +1,184 @@
+// The state of a running launch and of its cores.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "dslc_sim/copy.h"
+#include "dslc_sim/instruction.h"
+#include "dslc_sim/queue.h"
+#include "listener.h"
+
+namespace dslc_sim {
+
+constexpr int kFlagIds = 8;
+constexpr int kMutexIds = 32;
+constexpr int kRoutes = kPipeCount * kPipeCount;
+constexpr uint64_t kCacheLineBytes = 64;
+constexpr uint8_t kPoison = 0xff;  // NaN in every floating-point type.
+
+// One API call, as a report cites it.
+struct Call {
+    const char* name = nullptr;
+    Site site = {};
+    Site origin = {};  // The line of Python, for generated code.
+    uint32_t core = 0;
+    const char* operand = nullptr;  // If set, the call touched this operand, on `pipe`, in `mode`.
+    Pipe pipe = Pipe::S;
+    Mode mode = Mode::READ;
+};
+
+struct Buffer {
+    enum class State : uint8_t { FREE, HELD, ENQUEUED };
+    static constexpr int8_t kNoEvent = -1;
+
+    int64_t begin;
+    int64_t end;
+    Site site;
+    QueueId queue = 0;           // 0 for a LocalMemAllocator's.
+    const Pool* pool = nullptr;  // Null once the pool has taken it back.
+    State state = State::HELD;
+    Call last = {};  // The queue call that gave it that state.
+    Route route = {};
+    int8_t event = kNoEvent;  // On A2, the flag on `route` that was set for it and is not yet awaited.
+    uint8_t mutex = 0;        // On the 950.
+    AscendC::TTagType tag = -1;
+};
+
+struct Queue {
+    QueueKind kind;
+    Site site;
+    uint32_t size;
+    std::vector<int32_t> buffers = {};
+    std::vector<int32_t> enqueued = {};  // Oldest first.
+    uint32_t cursor = 0;
+};
+
+struct CacheLine {
+    uint64_t address = 0;
+    uint8_t bytes[kCacheLineBytes] = {};
+    Call filler;
+};
+
+struct DirtyLine {
+    uint64_t byteMask = 0;
+    Call writer;
+};
+
+struct DmaRegisters {
+    AtomicOp atomicOp = AtomicOp::NONE;
+    AtomicType atomicType = AtomicType::F32;
+    bool hasPadValue = false;
+    uint64_t padValue = 0;
+    bool looping[2] = {};  // By DataCopyMVType.
+    AscendC::LoopModeParams loops[2];
+};
+
+// One block of a launch. A call whose name is null stands for "none".
+struct Core {
+    uint32_t index = 0;
+    uint8_t* ub = nullptr;
+    uint8_t* shadow = nullptr;
+    int64_t ubTouched = 0;  // UB from here up is still as the core found it.
+    Site origin = {};
+    Call latest;
+    uint64_t steps = 0;
+
+    std::vector<Buffer> buffers;
+    std::vector<Queue> queues;
+    AscendC::TPipe* pipe = nullptr;
+    Pool* pipePool = nullptr;
+    uint32_t liveBuffers = 0;
+    int64_t allocatedEnd = 0;
+
+    Call flags[kRoutes][kFlagIds];
+    uint8_t reservedEvents[kRoutes] = {};
+    Call locks[kMutexIds];
+    uint32_t reservedMutexes = 0;
+    uint64_t barriersPassed = 0;
+    uint64_t turnsTaken = 0;
+    std::map<uint64_t, uint64_t> crossFlagsSet;
+    std::map<uint64_t, uint64_t> crossFlagsAwaited;
+
+    std::vector<CacheLine> cache;
+    uint64_t invalidatedLine = 0;  // The next scalar read of this line goes to memory, and so may be a poll.
+    bool invalidatedAll = false;
+    uint64_t pollVersion = 0;
+    std::map<uint64_t, uint64_t> polls;  // By address, since GM last changed.
+
+    DmaRegisters dma;
+    std::vector<Call> modes;  // Those that are on; each call's name is the mode's.
+    bool vectorRegistersFresh = true;
+    alignas(16) uint8_t vectorRegisters[kVectorRegisterBytes];
+    uint8_t* systemWorkspace = nullptr;
+
+    Buffer& BufferAt(int32_t id) { return buffers[id - 1]; }
+    Call CallOf(const char* name, Site site) const { return {name, site, origin, index}; }
+    Call CallOf(const Instruction& op, const Access& access) const
+    {
+        return {op.name, op.site, origin, index, access.operand, op.pipe, access.mode};
+    }
+};
+
+struct LaunchConfig {
+    Chip chip;
+    const char* name;
+    uint32_t blocks;
+    uint32_t cores;    // Within dslcSimSetLimits, as is the next.
+    uint32_t ubLimit;  // Where allocations must end.
+    uint64_t tilingKey;
+    bool warnOnly;
+    double timeoutSeconds;
+};
+
+struct Warning {
+    Kind kind;
+    Call call;
+    Call earlier;
+};
+
+struct LaunchState {
+    LaunchConfig config;
+    std::vector<Listener*> listeners;
+    uint64_t version = 1;                            // Grows whenever a core does what another could be waiting for.
+    std::map<uint64_t, DirtyLine> dirtyLines;        // Scalar stores that are still in some core's cache.
+    std::map<uint64_t, uint64_t> arrivals;           // At each round of SyncAll.
+    std::map<uint64_t, uint64_t> crossFlagArrivals;  // At each round of each cross-core flag.
+    uint64_t turnsPassed = 0;
+    std::vector<Warning> reported;  // So that a loop warns once.
+};
+
+// Each ends the process with a message if no kernel is running.
+LaunchState& CurrentLaunch();
+Core& CurrentCore();
+bool InKernel();
+// Notes a call as the running core's latest, which is also when a core that ran too long is stopped.
+Core& Enter(const char* name, Site site);
+
+// Lets other cores run until `ready(context)`. If no core can go on, that is a deadlock; `what` says what is awaited.
+void BlockUntil(bool (*ready)(const void* context), const void* context, const char* what);
+template <typename Ready>
+void BlockUntil(const Ready& ready, const char* what)
+{
+    BlockUntil([](const void* context) { return (*static_cast<const Ready*>(context))(); }, &ready, what);
+}
+// Says that the core looks at this GM address for news from another core, which then gets its turn.
+void Poll(uint64_t address);
+// Leaves the kernel for good.
+[[noreturn]] void AbandonLaunch();
+
+struct BoundKernel;
+// False if a fault ended it.
+bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel);
+
+// Tells the listeners.
+void Announce(SyncEvent::Op op, Pipe pipe, SyncEvent::Family family, uint64_t channel, Site site);
+
+// Reports an access to GM that meets a scalar store which is still in a cache.
+void CheckScalarCaches(const Instruction& instruction, const Access& access);
+
+void CheckQueuesAtExit();
+void CheckSyncAtExit();
+void CheckModesAtExit();
+
+}  // namespace dslc_sim

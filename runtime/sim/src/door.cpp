@@ -1,0 +1,333 @@
+// The door, the checks that need no history, and the shadow of UB.
+#include <cinttypes>
+#include <cstring>
+
+#include "device.h"
+#include "region.h"
+#include "report.h"
+
+namespace dslc_sim {
+namespace {
+
+// The lowest and highest byte of an access, wide enough that a wild stride cannot wrap.
+struct Extent {
+    __int128_t begin;
+    __int128_t end;
+
+    Extent(__int128_t address, const Bytes& bytes)
+        : begin(address + bytes.offset), end(begin + static_cast<__int128_t>(bytes.count - 1) * bytes.pitch + bytes.run)
+    {
+    }
+    bool Within(__int128_t low, __int128_t high) const { return low <= begin && end <= high; }
+};
+
+std::string Overrun(const Access& access, const Extent& extent, __int128_t begin, __int128_t end, const char* what)
+{
+    return extent.begin < begin ? Format("%s starts %" PRIu64 " bytes before its %s", access.operand,
+                                         static_cast<uint64_t>(begin - extent.begin), what)
+                                : Format("%s reaches %" PRIu64 " bytes past the end of its %s", access.operand,
+                                         static_cast<uint64_t>(extent.end - end), what);
+}
+
+std::string Misalignment(const Access& access, uint64_t address)
+{
+    return Format("%s starts %" PRIu64 " bytes past a %u-byte boundary", access.operand, address % access.alignment,
+                  access.alignment);
+}
+
+bool CheckUbOperand(Core& core, const Instruction& instruction, const Access& access)
+{
+    const UbView& view = access.ub;
+    const auto call = [&] { return core.CallOf(instruction, access); };
+    if (view.buffer == UbView::kUnset) {
+        Raise({Kind::QUEUE,
+               Format("%s is a tensor that was never given memory", access.operand),
+               call(),
+               {},
+               {},
+               "take it from AllocTensor, DeQue, TBuf::Get or an allocator"});
+        return false;
+    }
+    const Extent extent(view.address, access.bytes);
+    const auto place = [&] {
+        return PlaceInUb(view, static_cast<int64_t>(extent.begin), static_cast<int64_t>(extent.end));
+    };
+    if (view.buffer > 0 && core.BufferAt(view.buffer).state == Buffer::State::FREE) {
+        Raise({Kind::QUEUE, Format("%s is used after it was given back to its queue", access.operand), call(),
+               core.BufferAt(view.buffer).last, place()});
+    }
+    if (static_cast<uint64_t>(view.address) % access.alignment != 0) {
+        Raise({Kind::MISALIGNED, Misalignment(access, static_cast<uint64_t>(view.address)), call(), {}, place()});
+    }
+    if (!extent.Within(view.begin, view.end)) {
+        Raise({Kind::OUT_OF_BOUNDS, Overrun(access, extent, view.begin, view.end, "buffer"), call(), {}, place()});
+    }
+    if (!extent.Within(0, CurrentChip().ubBytes)) {
+        if (extent.Within(view.begin, view.end)) {
+            Raise({Kind::OUT_OF_BOUNDS,
+                   Overrun(access, extent, 0, CurrentChip().ubBytes, "core's UB"),
+                   call(),
+                   {},
+                   place()});
+        }
+        return false;
+    }
+    core.ubTouched = std::max(core.ubTouched, static_cast<int64_t>(extent.end));
+    return true;
+}
+
+bool CheckGmOperand(const Core& core, const Instruction& instruction, const Access& access)
+{
+    const GmView& view = access.gm;
+    const auto call = [&] { return core.CallOf(instruction, access); };
+    const Extent extent(view.address, access.bytes);
+    const uint64_t origin = FindAllocation(view.origin) != nullptr ? view.origin : static_cast<uint64_t>(extent.begin);
+    const auto place = [&] {
+        return PlaceInGm(origin, static_cast<uint64_t>(extent.begin), static_cast<uint64_t>(extent.end));
+    };
+    Allocation* allocation = FindAllocation(origin);
+    if (allocation == nullptr) {
+        const char* help = view.origin == 0 ? "the pointer is null, or SetGlobalBuffer was never called"
+                           : IsDeviceAddress(view.origin)
+                               ? "the pointer is past its allocation, or that was freed before the stream had run"
+                               : "a kernel cannot reach host memory; use aclrtMalloc and aclrtMemcpy";
+        Raise({Kind::OUT_OF_BOUNDS,
+               Format("%s is in no allocation of device memory", access.operand),
+               call(),
+               {},
+               place(),
+               help});
+        return false;
+    }
+    if (view.address % access.alignment != 0) {
+        Raise({Kind::MISALIGNED, Misalignment(access, view.address), call(), {}, place()});
+    }
+    const uint64_t begin = allocation->address;
+    if (!extent.Within(begin, begin + allocation->bytes)) {
+        Raise({Kind::OUT_OF_BOUNDS,
+               Overrun(access, extent, begin, begin + allocation->bytes, "allocation"),
+               call(),
+               {},
+               place()});
+    }
+    Open(*allocation);
+    return extent.Within(begin, begin + allocation->mapped);
+}
+
+// The first bytes of a region of UB that are not wholly written, from `from` on, and within one run.
+Span FindUnwritten(const uint8_t* shadow, const Region& region, uint64_t from)
+{
+    if (from <= region.begin && region.pitch <= 4 * kBlockBytes &&
+        AllWritten(shadow + region.begin, region.End() - region.begin)) {
+        return {};
+    }
+    for (uint64_t index = region.FirstRunAfter(from); index < region.count; ++index) {
+        const Span run = region.Run(index);
+        uint64_t begin = std::max(run.begin, from);
+        if (!AllWritten(shadow + begin, run.end - begin)) {
+            while (shadow[begin] == 0) {
+                ++begin;
+            }
+            uint64_t end = begin;
+            while (end < run.end && shadow[end] != 0) {
+                ++end;
+            }
+            return {begin, end};
+        }
+    }
+    return {};
+}
+
+bool AnyWritten(const uint8_t* shadow, Span span)
+{
+    return std::any_of(shadow + span.begin, shadow + span.end, [](uint8_t bits) { return bits != kUnwritten; });
+}
+
+// Whether each block that the span meets holds something written, as the last block of a tail does.
+bool OnlyPadding(const uint8_t* shadow, Span span)
+{
+    for (uint64_t block = span.begin / kBlockBytes * kBlockBytes; block < span.end; block += kBlockBytes) {
+        if (!AnyWritten(shadow, {block, block + kBlockBytes})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Fault Uninitialised(const char* summary, const Call& call, const UbView& view, Span span)
+{
+    return {Kind::UNINITIALISED,
+            summary,
+            call,
+            {},
+            PlaceInUb(view, static_cast<int64_t>(span.begin), static_cast<int64_t>(span.end))};
+}
+
+void CheckStoredBytes(const Core& core, const Instruction& instruction, const Access& access)
+{
+    const Region region = Region::Of(access);
+    bool warned = false;
+    for (Span span = {0, 0}; (span = FindUnwritten(core.shadow, region, span.end));) {
+        const bool harmless = CurrentChip().autoSync && OnlyPadding(core.shadow, span);
+        if (!harmless) {
+            Raise(Uninitialised("bytes that were never written, or were computed from such, are stored to GM",
+                                core.CallOf(instruction, access), access.ub, span));
+            return;
+        }
+        if (!warned) {
+            Warn(Uninitialised("unwritten bytes are stored to GM in the same 32-byte block as written ones",
+                               core.CallOf(instruction, access), access.ub, span));
+            warned = true;
+        }
+    }
+}
+
+void Declare(Instruction& instruction, const Access& access)
+{
+    if (access.bytes.run != 0 && access.bytes.count != 0) {
+        instruction.accesses.push_back(access);
+    }
+}
+
+}  // namespace
+
+Instruction::Instruction(Pipe pipeIn, const char* nameIn, Site siteIn) : pipe(pipeIn), name(nameIn), site(siteIn)
+{
+    accesses.reserve(4);
+}
+
+Instruction& Instruction::Reads(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment)
+{
+    Declare(*this, {operand, Space::UB, Mode::READ, alignment, view, {}, bytes});
+    return *this;
+}
+
+Instruction& Instruction::Writes(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment)
+{
+    Declare(*this, {operand, Space::UB, Mode::WRITE, alignment, view, {}, bytes});
+    return *this;
+}
+
+Instruction& Instruction::Touches(const char* operand, Mode mode, const GmView& view, const Bytes& bytes,
+                                  uint32_t alignment)
+{
+    Declare(*this, {operand, Space::GM, mode, alignment, {}, view, bytes});
+    return *this;
+}
+
+bool Issue(const Instruction& instruction)
+{
+    Core& core = Enter(instruction.name, instruction.site);
+    LaunchState& launch = CurrentLaunch();
+    for (const Access& access : instruction.accesses) {
+        if (!(access.space == Space::UB ? CheckUbOperand(core, instruction, access)
+                                        : CheckGmOperand(core, instruction, access))) {
+            return false;
+        }
+    }
+    for (Listener* listener : launch.listeners) {
+        listener->OnInstruction(core.index, instruction);
+    }
+    for (const Access& access : instruction.accesses) {
+        if (access.space == Space::GM) {
+            CheckScalarCaches(instruction, access);
+            launch.version +=
+                access.mode == Mode::WRITE || (access.mode == Mode::ATOMIC && instruction.pipe != Pipe::S);
+        } else if (instruction.pipe == Pipe::MTE3) {
+            CheckStoredBytes(core, instruction, access);
+        }
+    }
+    return true;
+}
+
+void Announce(SyncEvent::Op op, Pipe pipe, SyncEvent::Family family, uint64_t channel, Site site)
+{
+    const uint32_t core = CurrentCore().index;
+    for (Listener* listener : CurrentLaunch().listeners) {
+        listener->OnSync(core, {op, pipe, family, channel, site});
+    }
+}
+
+uint8_t* UbData(const UbView& view) { return CurrentCore().ub + view.address; }
+
+uint8_t* UbShadow(const UbView& view) { return CurrentCore().shadow + view.address; }
+
+bool AllWritten(const uint8_t* shadow, uint64_t bytes)
+{
+    return bytes == 0 || (shadow[0] == 0 && std::memcmp(shadow, shadow + 1, bytes - 1) == 0);
+}
+
+bool SourcesWritten(const Instruction& instruction)
+{
+    const uint8_t* shadow = CurrentCore().shadow;
+    return std::none_of(instruction.accesses.begin(), instruction.accesses.end(), [shadow](const Access& access) {
+        return access.space == Space::UB && access.mode == Mode::READ && FindUnwritten(shadow, Region::Of(access), 0);
+    });
+}
+
+void MarkWritten(const Instruction& instruction, uint8_t bits)
+{
+    uint8_t* shadow = CurrentCore().shadow;
+    for (const Access& access : instruction.accesses) {
+        if (access.space == Space::UB && access.mode == Mode::WRITE) {
+            const Region region = Region::Of(access);
+            for (uint64_t index = 0; index < region.count; ++index) {
+                std::memset(shadow + region.Run(index).begin, bits, region.run);
+            }
+        }
+    }
+}
+
+void RequireWritten(const Instruction& instruction, const char* operand, const UbView& view, uint64_t bytes)
+{
+    const Core& core = CurrentCore();
+    const Region region = Region::Solid(static_cast<uint64_t>(view.address), bytes);
+    const Span span = bytes == 0 ? Span{} : FindUnwritten(core.shadow, region, 0);
+    if (!span) {
+        return;
+    }
+    const Call call = {instruction.name, instruction.site, core.origin, core.index, operand, instruction.pipe};
+    // A word of a comparison's mask may rightly be read with only some of its bits written.
+    if (instruction.pipe == Pipe::S && CurrentChip().autoSync && AnyWritten(core.shadow, region.Run(0))) {
+        Warn(Uninitialised("a value that is only partly written reaches the scalar unit", call, view, span));
+    } else {
+        Raise(
+            Uninitialised("bytes that were never written, or were computed from such, decide an address or reach the "
+                          "scalar unit",
+                          call, view, span));
+    }
+}
+
+const Chip& CurrentChip() { return CurrentLaunch().config.chip; }
+
+void SetMode(const char* mode, bool on, Site site)
+{
+    Core& core = CurrentCore();
+    const auto named = [mode](const Call& call) { return std::strcmp(call.name, mode) == 0; };
+    core.modes.erase(std::remove_if(core.modes.begin(), core.modes.end(), named), core.modes.end());
+    if (on) {
+        core.modes.push_back(core.CallOf(mode, site));
+    }
+}
+
+void CheckModesAtExit()
+{
+    for (const Call& call : CurrentCore().modes) {
+        Raise({Kind::STATE,
+               Format("%s is still on when the kernel ends", call.name),
+               call,
+               {},
+               {},
+               "the next kernel on this core would inherit it; turn it off"});
+    }
+}
+
+void* VectorRegisterFile(bool& fresh)
+{
+    Core& core = CurrentCore();
+    fresh = core.vectorRegistersFresh;
+    core.vectorRegistersFresh = false;
+    return core.vectorRegisters;
+}
+
+}  // namespace dslc_sim

@@ -1,0 +1,319 @@
+// Finds `race` and `core-overlap` by happens-before. Each pipe's work is cut into epochs by its signals; a clock says
+// up to which epoch each pipe's work is known to be finished. Past accesses are kept as strided regions, not per byte.
+#include <memory>
+
+#include "region.h"
+#include "report.h"
+
+namespace dslc_sim {
+namespace {
+
+struct Clock {
+    uint64_t epochs[kPipeCount] = {};
+
+    uint64_t& operator[](Pipe pipe) { return epochs[static_cast<int>(pipe)]; }
+    void Join(const Clock& other)
+    {
+        for (int pipe = 0; pipe < kPipeCount; ++pipe) {
+            epochs[pipe] = std::max(epochs[pipe], other.epochs[pipe]);
+        }
+    }
+};
+
+// By core; cores past the end are at zero.
+using Clocks = std::vector<Clock>;
+
+void Join(Clocks& into, const Clocks& from)
+{
+    into.resize(std::max(into.size(), from.size()));
+    for (size_t core = 0; core < from.size(); ++core) {
+        into[core].Join(from[core]);
+    }
+}
+
+struct Past {
+    Region region;
+    uint64_t epoch;
+    Call call;
+    ScalarPath path;
+};
+
+struct History {
+    RegionIndex<Past> reads;
+    RegionIndex<Past> writes;  // Atomic ones too.
+
+    RegionIndex<Past>& Of(Mode mode) { return mode == Mode::READ ? reads : writes; }
+};
+
+struct CoreState {
+    Clock now = {{1, 1, 1, 1}};
+    Clock known[kPipeCount];
+    Clock channels[3][SyncEvent::kCoreChannels];
+    Clocks others;
+    History ub;
+
+    Clock& KnownTo(Pipe pipe) { return known[static_cast<int>(pipe)]; }
+};
+
+Span Extent(const Region& region) { return {region.begin, region.End()}; }
+
+bool IsScalarAtomic(const Call& call) { return call.mode == Mode::ATOMIC && call.pipe == Pipe::S; }
+
+// Pairs that may meet in any order: two atomics, or one core's watch on what another sets with the scalar unit.
+bool Commute(const Past& a, const Past& b)
+{
+    const auto watches = [](const Past& reader, const Past& writer) {
+        return reader.call.mode == Mode::READ && reader.call.core != writer.call.core &&
+               (IsScalarAtomic(writer.call) || (reader.path == ScalarPath::POLL && writer.call.pipe == Pipe::S));
+    };
+    return (a.call.mode == Mode::ATOMIC && b.call.mode == Mode::ATOMIC) || watches(a, b) || watches(b, a);
+}
+
+bool OrderedByHardware(Pipe earlier, Pipe later)
+{
+    return earlier == later && (later == Pipe::S || (later == Pipe::V && Is950()));
+}
+
+bool OrderedByAutoSync(const Call& earlier, const Call& later)
+{
+    const bool scalar = earlier.pipe == Pipe::S || later.pipe == Pipe::S;
+    const bool vectors = earlier.pipe == Pipe::V && later.pipe == Pipe::V;
+    return CurrentChip().autoSync && (scalar || vectors) && !IsScalarAtomic(earlier) && !IsScalarAtomic(later);
+}
+
+const char* Hazard(Mode earlier, Mode later)
+{
+    return earlier == Mode::READ ? "overwrite bytes that"
+           : later == Mode::READ ? "read bytes that"
+                                 : "write bytes that";
+}
+
+const char* Doing(Mode mode) { return mode == Mode::READ ? "reading" : "writing"; }
+
+Place PlaceOf(const Access& access, Span span)
+{
+    return access.space == Space::UB
+               ? PlaceInUb(access.ub, static_cast<int64_t>(span.begin), static_cast<int64_t>(span.end))
+               : PlaceInGm(span.begin, span.begin, span.end);
+}
+
+void RaiseRace(const Call& earlier, const Call& later, const Place& place)
+{
+    const char* from = NameOf(earlier.pipe);
+    const char* to = NameOf(later.pipe);
+    Raise({Kind::RACE,
+           Format("%s can %s %s is still %s", to, Hazard(earlier.mode, later.mode), from, Doing(earlier.mode)), later,
+           earlier, place,
+           earlier.pipe == later.pipe
+               ? Format("put PipeBarrier<PIPE_%s>() between them", from)
+               : Format("order them with SetFlag and WaitFlag on HardEvent::%s_%s, or a queue that joins those pipes",
+                        from, to)});
+}
+
+void RaiseOverlap(const Call& earlier, const Call& later, const Place& place)
+{
+    Raise({Kind::CORE_OVERLAP,
+           Format("this core can %s core %u is still %s", Hazard(earlier.mode, later.mode), earlier.core,
+                  Doing(earlier.mode)),
+           later, earlier, place, "give each core its own bytes, or order the cores with SyncAll"});
+}
+
+class RaceChecker final : public Listener {
+public:
+    void OnCoreBegin(uint32_t core) override
+    {
+        cores_.resize(core + 1);
+        cores_[core] = std::make_unique<CoreState>();
+    }
+
+    void OnCoreEnd(uint32_t core) override { cores_[core].reset(); }
+
+    void OnInstruction(uint32_t core, const Instruction& instruction) override
+    {
+        CoreState& state = *cores_[core];
+        for (const Access& access : instruction.accesses) {
+            Check(state, Stamp(state, instruction, access), access);
+        }
+        // Only now, so that an instruction never meets itself; and after any fence that auto-sync has put in.
+        for (const Access& access : instruction.accesses) {
+            const Past current = Stamp(state, instruction, access);
+            Remember((access.space == Space::UB ? state.ub : gm_).Of(access.mode), current);
+            if (IsCachedStore(current)) {
+                Remember(lines_, WholeLines(current));
+            }
+        }
+    }
+
+    void OnSync(uint32_t core, const SyncEvent& event) override
+    {
+        CoreState& state = *cores_[core];
+        if (event.CrossesCores()) {
+            SyncAcrossCores(core, state, event);
+            return;
+        }
+        Clock& channel = state.channels[static_cast<int>(event.family)][event.channel];
+        if (event.op == SyncEvent::Op::AWAIT) {
+            Learn(state, event.pipe, channel);
+            return;
+        }
+        if (event.op == SyncEvent::Op::SIGNAL) {
+            channel = {};
+        }
+        channel.Join(CloseEpoch(state, event.pipe));
+    }
+
+private:
+    static Past Stamp(CoreState& state, const Instruction& instruction, const Access& access)
+    {
+        return {Region::Of(access), state.now[instruction.pipe], CurrentCore().CallOf(instruction, access),
+                instruction.scalarPath};
+    }
+
+    static bool IsCachedStore(const Past& past)
+    {
+        return past.path == ScalarPath::CACHED && past.call.mode != Mode::READ;
+    }
+
+    static Past WholeLines(Past past)
+    {
+        const uint64_t begin = past.region.begin / kCacheLineBytes * kCacheLineBytes;
+        const uint64_t end = (past.region.End() + kCacheLineBytes - 1) / kCacheLineBytes * kCacheLineBytes;
+        past.region = Region::Solid(begin, end - begin);
+        return past;
+    }
+
+    static Clock CloseEpoch(CoreState& state, Pipe pipe)
+    {
+        Clock clock = state.KnownTo(pipe);
+        clock[pipe] = state.now[pipe]++;
+        return clock;
+    }
+
+    static void Learn(CoreState& state, Pipe pipe, const Clock& clock)
+    {
+        for (int other = 0; other < kPipeCount; ++other) {
+            if (pipe == Pipe::S || pipe == static_cast<Pipe>(other)) {
+                state.known[other].Join(clock);
+            }
+        }
+    }
+
+    void SyncAcrossCores(uint32_t core, CoreState& state, const SyncEvent& event)
+    {
+        const auto key = std::make_pair(event.family, event.channel);
+        if (event.op != SyncEvent::Op::AWAIT) {
+            Clocks& channel = channels_[key];
+            Join(channel, state.others);
+            channel.resize(std::max<size_t>(channel.size(), core + 1));
+            channel[core].Join(CloseEpoch(state, event.pipe));
+        } else if (const auto found = channels_.find(key); found != channels_.end()) {
+            Join(state.others, found->second);
+        }
+    }
+
+    static bool Finished(CoreState& state, const Past& past, const Call& call)
+    {
+        const uint32_t core = past.call.core;
+        if (core != call.core) {
+            return core < state.others.size() && past.epoch <= state.others[core][past.call.pipe];
+        }
+        return past.epoch <= state.KnownTo(call.pipe)[past.call.pipe] || OrderedByHardware(past.call.pipe, call.pipe);
+    }
+
+    void Check(CoreState& state, const Past& current, const Access& access)
+    {
+        // What a write to UB covers needs no keeping: whatever would race with it races with the write.
+        const bool supersedes = access.space == Space::UB && access.mode == Mode::WRITE;
+        const auto meet = [&](const Past& past) {
+            if (!Finished(state, past, current.call) && !Commute(past, current)) {
+                if (const Span shared = past.region.Shared(current.region)) {
+                    Conflict(past.call, current.call, access, shared);
+                }
+            }
+            return supersedes && current.region.Covers(past.region);
+        };
+        History& history = access.space == Space::UB ? state.ub : gm_;
+        history.writes.Sweep(Extent(current.region), meet);
+        if (access.mode != Mode::READ) {
+            history.reads.Sweep(Extent(current.region), meet);
+            if (access.space == Space::GM) {
+                CheckLines(state, current, lines_);
+                if (IsCachedStore(current)) {
+                    CheckLines(state, WholeLines(current), gm_.writes);
+                }
+            }
+        }
+    }
+
+    static void Conflict(const Call& earlier, const Call& later, const Access& access, Span shared)
+    {
+        if (earlier.core != later.core) {
+            RaiseOverlap(earlier, later, PlaceOf(access, shared));
+        } else if (OrderedByAutoSync(earlier, later)) {
+            Order(earlier.pipe, later.pipe, later.site);
+        } else {
+            RaiseRace(earlier, later, PlaceOf(access, shared));
+        }
+    }
+
+    // A scalar store reaches GM as a whole cache line, over whatever another core wrote to the rest of it.
+    static void CheckLines(CoreState& state, const Past& current, RegionIndex<Past>& index)
+    {
+        index.Sweep(Extent(current.region), [&](const Past& past) {
+            if (past.call.core != current.call.core && !Finished(state, past, current.call)) {
+                if (const Span shared = past.region.Shared(current.region)) {
+                    const uint64_t line = shared.begin / kCacheLineBytes * kCacheLineBytes;
+                    Raise(SharedLineFault(current.call, past.call, line));
+                }
+            }
+            return false;
+        });
+    }
+
+    // Drops what the new access stands in for, and joins it to a run that the same call made just before it.
+    static void Remember(RegionIndex<Past>& index, Past current)
+    {
+        const Region region = current.region;
+        index.Sweep({region.begin - (region.begin > 0), region.End()}, [&](const Past& past) {
+            const Call& call = past.call;
+            if (call.core != current.call.core || call.pipe != current.call.pipe || call.mode != current.call.mode ||
+                past.path != current.path) {
+                return false;
+            }
+            const bool continued = past.region.count == 1 && current.region.count == 1 &&
+                                   past.region.begin < current.region.begin && past.epoch == current.epoch &&
+                                   call.site.line == current.call.site.line &&
+                                   call.site.file == current.call.site.file &&
+                                   call.origin.line == current.call.origin.line && call.operand == current.call.operand;
+            if (continued) {
+                current.region = Region::Solid(past.region.begin,
+                                               std::max(past.region.End(), current.region.End()) - past.region.begin);
+            }
+            return continued || region.Covers(past.region);
+        });
+        index.Add(current);
+    }
+
+    std::vector<std::unique_ptr<CoreState>> cores_;
+    History gm_;
+    RegionIndex<Past> lines_;  // The cache lines of scalar stores.
+    std::map<std::pair<SyncEvent::Family, uint64_t>, Clocks> channels_;
+};
+
+}  // namespace
+
+Fault SharedLineFault(const Call& call, const Call& earlier, uint64_t line)
+{
+    return {
+        Kind::CORE_OVERLAP,
+        Format("this core and core %u write to one 64-byte cache line, and a scalar store is flushed as a whole line",
+               earlier.core),
+        call,
+        earlier,
+        PlaceInGm(line, line, line + kCacheLineBytes),
+        "give each core whole cache lines, or store with DataCopyPad"};
+}
+
+Listener* NewRaceChecker() { return new RaceChecker; }
+
+}  // namespace dslc_sim
