@@ -1,0 +1,54 @@
+"""What a chip lacks does not compile."""
+
+import pytest
+
+from dslc.runtime.errors import ToolchainError
+from support import A2, A950
+from support.programs import build_cpp
+
+ONLY_950 = {
+    "DataCopyPad<float, PaddingMode::Compact>(gm, ub, DataCopyExtParams());": "Compact",
+    "DataCopy(ub, gm, NdDmaParams<float, 1>());": "NdDmaParams",
+    "NdDmaDci();": "NdDmaDci",
+    "SetLoopModePara({}, DataCopyMVType::OUT_TO_UB);": "SetLoopModePara",
+    "Mutex::Lock<PIPE_V>(0);": "Mutex exists",
+    "AllocMutexID();": "AllocMutexID",
+    "AtomicAdd(gm.GetPhyAddr(0), 1.0f);": "scalar atomics",
+    "gm.ReinterpretCast<half>();": "ReinterpretCast",
+}
+NEITHER = {
+    "PipeBarrier<PIPE_S>();": "PIPE_S> is illegal",
+    "PipeBarrier<PIPE_M>();": "cube pipes",
+    "TQue<TPosition::VECCALC, 1> calc;": "TQue<VECCALC>",
+    "TQue<TPosition::A1, 1> cube;": "no cube position",
+    "LocalMemAllocator<Hardware::L1> l1;": "no cube memory",
+    "SetAtomicAdd<int64_t>();": "atomic stores take",
+    "SyncAll<false>();": "waits for cube cores",
+    "TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 2, 32);": "takes a queue",
+}
+
+
+def program(statements):
+    return f"""
+        #include "kernel_operator.h"
+        using namespace AscendC;
+        void Kernel(GlobalTensor<float> gm, LocalTensor<float> ub) {{
+            {"".join(f"{{ {statement} }}" for statement in statements)}
+        }}
+        int main() {{}}
+    """
+
+
+@pytest.mark.parametrize(
+    ("chip", "refused"), [(A2, ONLY_950 | NEITHER), (A950, NEITHER)]
+)
+def test_each_refusal_names_its_cause(chip, refused):
+    with pytest.raises(ToolchainError) as caught:
+        build_cpp(program(refused), chip)
+    failures = [line for line in str(caught.value).splitlines() if "error" in line]
+    for cause in refused.values():
+        assert any(cause in line for line in failures), cause
+
+
+def test_the_950_has_what_a2_lacks():
+    assert build_cpp(program(ONLY_950), A950).exists()
