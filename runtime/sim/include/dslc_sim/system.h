@@ -100,6 +100,20 @@ constexpr T max(T a, T b)
 
 using AscendC::GetSysWorkSpacePtr;
 
+namespace dslc_sim {
+
+// A variable of the vendor's compiler. It is an object and no macro, so that a kernel may reuse its name.
+struct BuiltInVariable {
+    int64_t (*read)();
+
+    operator int64_t() const { return read(); }
+};
+
+}  // namespace dslc_sim
+
+constexpr dslc_sim::BuiltInVariable block_idx{AscendC::GetBlockIdx};
+constexpr dslc_sim::BuiltInVariable block_num{AscendC::GetBlockNum};
+
 constexpr int32_t g_coreType = AscendC::AIV;
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
