@@ -146,7 +146,10 @@ private:
         const uint8_t* shadowB = unary_ ? shadowA : b_.Read(Plane::SHADOW, batch);
         uint8_t* shadow = dst_.Target(Plane::SHADOW, batch);
         const size_t bytes = batch.count * BitsOf(dstType_) / 8;
-        if (op == Op::COPY || op == Op::NOT || op == Op::XOR) {
+        const size_t srcBytes = batch.count * BitsOf(srcType_) / 8;
+        if (!ReadsDestination(op) && AllWritten(shadowA, srcBytes) && AllWritten(shadowB, srcBytes)) {
+            std::memset(shadow, 0, bytes);
+        } else if (op == Op::COPY || op == Op::NOT || op == Op::XOR) {
             Compute(Op::OR, {}, Type::U8, Type::U8, shadow, shadowA, shadowB, bytes);
         } else if (op == Op::AND || op == Op::OR) {
             const int flip = op == Op::AND ? 0 : 0xFF;  // A written 0 settles And; a written 1 settles Or.

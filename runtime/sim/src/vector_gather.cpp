@@ -13,21 +13,26 @@ struct Window {
 // The byte offsets of Gather, Gatherb and Scatter: one uint32_t a lane, dense whatever the other operands' strides.
 class Offsets {
 public:
-    Offsets(const Call& call, const Lanes& lanes, const UbView& view) : call_(call), lanes_(lanes), view_(view) {}
+    Offsets(const Call& call, const Lanes& lanes, const UbView& view)
+        : call_(call),
+          lanes_(lanes),
+          view_(view),
+          stream_("offsets", lanes, view, 32, 1, lanes.perRepeat * sizeof(uint32_t))
+    {
+    }
 
-    // Calls visit(repeat, first lane, offsets, count) for each run of active lanes. With `whole`, repeats that follow
+    uint64_t Reach() const { return stream_.Reach(); }
+
+    // Calls visit(repeat, first lane, count) for each run of active lanes. With `whole`, repeats that follow
     // on from each other come as one run.
     template <typename Visitor>
     void EachRun(bool whole, Visitor visit) const
     {
-        const auto* offsets = reinterpret_cast<const uint32_t*>(UbData(view_));
         if (whole && lanes_.AllActive()) {
-            return visit(0, 0, offsets, lanes_.masked * lanes_.perRepeat + lanes_.tail);
+            return visit(0, 0, lanes_.masked * lanes_.perRepeat + lanes_.tail);
         }
         for (uint64_t repeat = 0; repeat < lanes_.Repeats(); ++repeat) {
-            lanes_.EachRun(repeat, [&](Lanes::Run run) {
-                visit(repeat, run.first, offsets + repeat * lanes_.perRepeat + run.first, run.count);
-            });
+            lanes_.EachRun(repeat, [&](Lanes::Run run) { visit(repeat, run.first, run.count); });
         }
     }
 
@@ -35,26 +40,24 @@ public:
     std::optional<Window> Issue(Instruction& instruction, Mode mode, const UbView& indexed, uint32_t base,
                                 uint32_t elementBytes) const
     {
-        const Stream stream("offsets", lanes_, view_, 32, 1, lanes_.perRepeat * sizeof(uint32_t));
-        stream.Declare(instruction, Mode::READ);
-        const bool readable = WithinUb(view_, stream.Reach());
-        const UbView* unwritten = nullptr;
-        UbView run;
+        stream_.Declare(instruction, Mode::READ);
+        const bool readable = WithinUb(view_, Reach());
+        std::optional<UbView> unwritten;
         uint64_t runBytes = 0;
         Extremes extremes;
         if (readable) {
-            EachRun(true, [&](uint64_t repeat, uint32_t lane, const uint32_t* offsets, uint64_t count) {
+            EachRun(true, [&](uint64_t repeat, uint32_t lane, uint64_t count) {
                 const UbView here = view_.Advanced(static_cast<int64_t>(repeat * lanes_.perRepeat + lane) * 4);
                 if (!AllWritten(UbShadow(here), count * 4)) {
-                    unwritten = &(run = here);
+                    unwritten = here;
                     runBytes = count * 4;
                 }
-                extremes.Add(offsets, count);
+                extremes.Add(reinterpret_cast<const uint32_t*>(UbData(here)), count);
             });
         }
         const Window window{int64_t{base} + extremes.lowest,
                             uint64_t{extremes.highest} - extremes.lowest + elementBytes};
-        if (readable && unwritten == nullptr) {
+        if (readable && !unwritten) {
             const Bytes bytes{window.bytes, 1, 0, window.first};
             mode == Mode::READ ? instruction.Reads("src", indexed, bytes) : instruction.Writes("dst", indexed, bytes);
             instruction.vector.Add(indexed, mode != Mode::READ);
@@ -62,7 +65,7 @@ public:
         if (!dslc_sim::Issue(instruction) || !readable) {
             return std::nullopt;
         }
-        if (unwritten != nullptr) {
+        if (unwritten) {
             RequireWritten(instruction, "offsets", *unwritten, runBytes);
             return std::nullopt;
         }
@@ -108,12 +111,24 @@ private:
     const Call& call_;
     const Lanes& lanes_;
     const UbView& view_;
+    Stream stream_;
 };
 
-uint64_t PitchOf(const Extent& extent, const Lanes& lanes, const Operand& operand)
+template <typename T>
+void GatherRun(uint8_t* inOrder, uint8_t* scattered, const uint32_t* offsets, uint64_t count)
 {
-    return extent.form == Extent::Form::COUNT ? lanes.perRepeat * BitsOf(operand.type) / 8
-                                              : uint64_t{operand.repeatStride} * kBlockBytes;
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < count; ++i) {
+        std::memmove(inOrder + i * sizeof(T), scattered + offsets[i], sizeof(T));
+    }
+}
+
+template <typename T>
+void ScatterRun(uint8_t* inOrder, uint8_t* scattered, const uint32_t* offsets, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; ++i) {
+        std::memmove(scattered + offsets[i], inOrder + i * sizeof(T), sizeof(T));
+    }
 }
 
 // Gather and Scatter between `dense`, whose lanes are in order, and `indexed`.
@@ -136,28 +151,26 @@ void MoveByOffset(const Call& call, const Extent& extent, const Operand& dense, 
     }
     RequireDisjoint(call, *dense.view, stream.Reach(), indexed.Advanced(window->first), window->bytes);
 
-    // The offsets may be overwritten as they are used, so the shadow goes first.
+    // The call may overwrite its own offsets; then it works from a copy.
+    const auto* table = reinterpret_cast<const uint32_t*>(UbData(offsetTensor));
+    std::vector<uint32_t> copy;
+    const UbView target = gathers ? *dense.view : indexed.Advanced(window->first);
+    if (Overlaps(target, gathers ? stream.Reach() : window->bytes, offsetTensor, offsets.Reach())) {
+        copy.assign(table, table + offsets.Reach() / sizeof(uint32_t));
+        table = copy.data();
+    }
     const bool written = gathers && AllWritten(UbShadow(indexed) + window->first, window->bytes);
-    const uint64_t pitch = PitchOf(extent, *lanes, dense);
+    const uint64_t pitch = stream.Pitch();
     const auto move = [&](Plane plane) {
         uint8_t* const inOrder = Base(plane, *dense.view);
         uint8_t* const scattered = Base(plane, indexed) + base;
-        const auto lowest = static_cast<uint32_t>(window->first - base);
-        const auto span = static_cast<uint32_t>(window->bytes - size);
-        offsets.EachRun(pitch == lanes->perRepeat * size,
-                        [&](uint64_t repeat, uint32_t lane, const uint32_t* offset, uint64_t count) {
-                            VisitWidth(8 * size, [=](auto zero) {
-                                constexpr size_t kSize = sizeof(zero);
-                                uint8_t* const at = inOrder + repeat * pitch + lane * kSize;
-                                // An offset that this very call overwrote must not lead out of the window.
-                                for (uint64_t i = 0; gathers && i < count && offset[i] - lowest <= span; ++i) {
-                                    std::memcpy(at + i * kSize, scattered + offset[i], kSize);
-                                }
-                                for (uint64_t i = 0; !gathers && i < count && offset[i] - lowest <= span; ++i) {
-                                    std::memcpy(scattered + offset[i], at + i * kSize, kSize);
-                                }
-                            });
-                        });
+        offsets.EachRun(pitch == lanes->perRepeat * size, [&](uint64_t repeat, uint32_t lane, uint64_t count) {
+            VisitWidth(8 * size, [&](auto zero) {
+                (gathers ? GatherRun<decltype(zero)>
+                         : ScatterRun<decltype(zero)>)(inOrder + repeat * pitch + lane * size, scattered,
+                                                       table + repeat * lanes->perRepeat + lane, count);
+            });
+        });
     };
     written ? MarkWritten(instruction) : move(Plane::SHADOW);
     move(Plane::DATA);
@@ -370,7 +383,8 @@ uint64_t GatherMask(const Call& call, Type type, const UbView& dst, const UbView
         SetMaskBits(0, count);
     }
     if ((pattern == nullptr && !RequireRange(call.name, call.site, "src1Pattern", builtIn, 1, 7)) ||
-        (counterMode && !RequireRange(call.name, call.site, "mask", count, 1, UINT32_MAX)) ||
+        (counterMode && !RequireRange(call.name, call.site, "mask", count, 1,
+                                      kMostCounted / std::max<int64_t>(params.repeatTimes, 1))) ||
         !HasWork(call, params.repeatTimes)) {
         return 0;
     }

@@ -7,8 +7,6 @@ namespace {
 
 using AscendC::FULL_MASK;
 
-constexpr int64_t kMostCounted = int64_t{1} << 24;  // Far more lanes than UB holds.
-
 uint64_t LowBits(int64_t count) { return count >= 64 ? FULL_MASK : count <= 0 ? 0 : (uint64_t{1} << count) - 1; }
 
 Lanes FromBits(const uint64_t mask[2], uint64_t repeats, uint32_t perRepeat)
@@ -288,6 +286,9 @@ uint64_t Stream::RepeatReach(uint64_t repeat) const
 
 uint64_t Stream::Reach() const
 {
+    if (dense_) {
+        return CeilDiv((lanes_.masked * lanes_.perRepeat + lanes_.tail) * bits_, 8);
+    }
     const uint64_t ofMasked = lanes_.masked == 0 ? 0 : (lanes_.masked - 1) * pitch_ + RepeatReach(0);
     return std::max(ofMasked, lanes_.tail == 0 ? 0 : lanes_.masked * pitch_ + RepeatReach(lanes_.masked));
 }
@@ -345,13 +346,10 @@ bool CheckOverlap(const Call& call, const char* operand, const Stream& src, cons
 
 void RequireDisjoint(const Call& call, const UbView& dst, uint64_t dstBytes, const UbView& src, uint64_t srcBytes)
 {
-    const int64_t begin = std::max(dst.address, src.address);
-    const int64_t end =
-        std::min(dst.address + static_cast<int64_t>(dstBytes), src.address + static_cast<int64_t>(srcBytes));
-    if (begin < end) {
+    if (Overlaps(dst, dstBytes, src, srcBytes)) {
         Fail(Kind::RACE, call.name, call.site,
-             "its source and destination share UB bytes [%lld, %lld), and this call allows no overlap",
-             static_cast<long long>(begin), static_cast<long long>(end));
+             "its source and destination share the UB bytes from %lld on, and this call allows no overlap",
+             static_cast<long long>(std::max(dst.address, src.address)));
     }
 }
 

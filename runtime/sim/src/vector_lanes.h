@@ -15,6 +15,8 @@ namespace dslc_sim::vec {
 constexpr uint32_t kRepeatBytes = 256;
 constexpr uint32_t kMostLanes = 256;  // In one repeat.
 constexpr uint32_t kBatchRepeats = 16;
+// Far more lanes than UB holds. Only strides of 0 could keep a larger count within bounds.
+constexpr int64_t kMostCounted = int64_t{1} << 24;
 
 struct Registers {
     uint64_t mask[2] = {AscendC::FULL_MASK, AscendC::FULL_MASK};
@@ -114,6 +116,7 @@ public:
 
     // How far from the operand's address the last active lane ends.
     uint64_t Reach() const;
+    uint64_t Pitch() const { return pitch_; }
     bool IsTensor() const { return form_ == Operand::Form::TENSOR; }
 
     struct Overlap {
@@ -146,6 +149,12 @@ private:
 // Reports a source that the documented rules do not let share bytes with the destination. Returns whether the repeats
 // depend on each other.
 bool CheckOverlap(const Call& call, const char* operand, const Stream& src, const Stream& dst, bool mayCarry = false);
+
+inline bool Overlaps(const UbView& a, uint64_t aBytes, const UbView& b, uint64_t bBytes)
+{
+    return std::max(a.address, b.address) <
+           std::min(a.address + static_cast<int64_t>(aBytes), b.address + static_cast<int64_t>(bBytes));
+}
 
 // For the instructions that allow no overlap at all.
 void RequireDisjoint(const Call& call, const UbView& dst, uint64_t dstBytes, const UbView& src, uint64_t srcBytes);

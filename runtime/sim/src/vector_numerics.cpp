@@ -157,6 +157,15 @@ T Saturated(Op op, T x, T y)
     return !overflows ? result : exact < 0 ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
 }
 
+// The distance that all lanes shift by, which makes for a faster loop; or else the width of T.
+template <typename T>
+unsigned CommonDistance(const void* distances, size_t n)
+{
+    const auto* first = static_cast<const std::make_unsigned_t<T>*>(distances);
+    const bool common = *first < 8 * sizeof(T) && std::memcmp(first, first + 1, (n - 1) * sizeof(T)) == 0;
+    return static_cast<unsigned>(common ? *first : 8 * sizeof(T));
+}
+
 // The instructions whose bits do not depend on the sign.
 template <typename T>
 void ComputeWrapping(Op op, void* d, const void* a, const void* b, size_t n)
@@ -172,6 +181,9 @@ void ComputeWrapping(Op op, void* d, const void* a, const void* b, size_t n)
         case Op::NEG:
             return Apply<T, T>(d, a, n, [](Wide x) { return 0 - x; });
         default:
+            if (const unsigned distance = CommonDistance<T>(b, n); distance < 8 * sizeof(T)) {
+                return Apply<T, T>(d, a, n, [distance](Wide x) { return x << distance; });
+            }
             return Apply<T, T>(d, a, b, n, [](Wide x, Wide y) { return y < 8 * sizeof(T) ? x << y : 0; });
     }
 }
@@ -219,6 +231,8 @@ void ComputeIntegers(Op op, bool saturate, void* d, const void* a, const void* b
         Apply<T, T>(d, a, b, n, [](T x, T y) { return x > y ? x : y; });
     } else if (op == Op::MIN) {
         Apply<T, T>(d, a, b, n, [](T x, T y) { return x < y ? x : y; });
+    } else if (op == Op::SHIFT_RIGHT && CommonDistance<T>(b, n) < 8 * sizeof(T)) {
+        Apply<T, T>(d, a, n, [distance = CommonDistance<T>(b, 1)](T x) { return x >> distance; });
     } else if (op == Op::SHIFT_RIGHT) {
         Apply<T, T>(d, a, b, n, [](T x, T y) { return ShiftedRight(x, y); });
     } else {

@@ -40,7 +40,7 @@ constexpr size_t kChunk = 512;
 
 // dst[i] = function(a[i], b[i]). Fixed-size groups through a local array are what -O2 vectorises.
 template <typename Out, typename In, typename Function>
-void Apply(void* dst, const void* a, const void* b, size_t count, Function function)
+[[gnu::flatten]] void Apply(void* dst, const void* a, const void* b, size_t count, Function function)
 {
     constexpr size_t kGroup = 16 / std::min(sizeof(Out), sizeof(In));
     auto* out = static_cast<Out*>(dst);

@@ -71,8 +71,11 @@ public:
         }
         const uint8_t* const active = row.active + first;
         auto best = static_cast<uint32_t>(std::find(active, active + count - 1, 1) - active);
+        auto bestRank = Rank(values[best]);
         for (uint32_t lane = best + 1; lane < count; ++lane) {
-            best = Beats(values[lane], values[best]) ? lane : best;
+            const auto rank = Rank(values[lane]);
+            best = rank > bestRank ? lane : best;
+            bestRank = std::max(rank, bestRank);
         }
         return {values[best], best, unwritten};
     }
@@ -99,17 +102,15 @@ public:
         }
     }
 
-    // Whether `a` replaces `b` as the extreme: a tie goes to the earlier lane, and NaN wins.
-    bool Beats(Value a, Value b) const
+    // An integer that is larger for the value that wins. NaN beats all, and -0 is below +0.
+    auto Rank(Value value) const
     {
-        const bool wantsLarger = kind_ == ReduceType::MAX;
-        if (wantsLarger ? a < b : a > b) {
-            return false;
-        }
         if constexpr (kFloating) {
-            return b == b && BitCast<uint32_t>(wantsLarger ? Larger(a, b) : Smaller(a, b)) != BitCast<uint32_t>(b);
+            const auto bits = BitCast<int32_t>(value);
+            const int32_t ascending = bits ^ (bits >> 31 & INT32_MAX);
+            return value != value ? INT32_MAX : kind_ == ReduceType::MAX ? ascending : ~ascending;
         } else {
-            return a != b;
+            return kind_ == ReduceType::MAX ? value : ~value;
         }
     }
 
@@ -213,7 +214,7 @@ Partial<Value> ReduceRepeats(const Reducer<Value>& reducer, ReduceType kind, Joi
         const Partial<Value> partial = reducer.Reduce(row, 0, lanes.perRepeat);
         total.unwritten |= partial.unwritten;
         sums.push_back(partial.value);
-        if (repeat == 0 || (kind != ReduceType::SUM && reducer.Beats(partial.value, total.value))) {
+        if (repeat == 0 || (kind != ReduceType::SUM && reducer.Rank(partial.value) > reducer.Rank(total.value))) {
             total = {partial.value, repeat * indexPitch + partial.index, total.unwritten};
         } else if (kind == ReduceType::SUM) {
             total.value = reducer.Add(total.value, partial.value);
@@ -304,7 +305,7 @@ void ReduceSpans(const Call& call, ReduceType kind, Span span, ReduceOrder order
 void ReduceAll(const Call& call, ReduceType kind, bool withIndex, const Extent& extent, const UbView& dst,
                const Operand& src, const UbView& scratch)
 {
-    const std::optional<Lanes> lanes = ResolveLanes(call, extent, BitsOf(src.type), INT32_MAX);
+    const std::optional<Lanes> lanes = ResolveLanes(call, extent, BitsOf(src.type), UINT16_MAX);
     if (!lanes ||
         !RequireRange(call.name, call.site, "srcRepStride", static_cast<int32_t>(src.repeatStride), 0, UINT16_MAX)) {
         return;
