@@ -39,6 +39,10 @@ def test_program_that_ignores_a_fault_runs_on_and_then_fails():
     assert done.stderr.count("fault: out-of-bounds in kernel poke") == 1
 
 
+def test_launch_that_never_ran_is_pointed_out():
+    assert "take_ub never ran" in run("never_synchronised").stderr
+
+
 def test_warn_mode_leaves_the_exit_status_alone():
     done = run("ignored_fault", DSLC_SIM_CHECKS="warn")
     assert done.returncode == 0

@@ -199,6 +199,10 @@ def test_cores_take_turns(kernel, chip, order):
     assert list(y[: len(order) + 1]) == [len(order), *order]
 
 
+def test_scalar_atomics_that_change_nothing_are_no_deadlock():
+    assert run("running_maximum", A950, blocks=3).result(np.int32)[0] == 200
+
+
 def test_more_blocks_than_cores_run_in_waves():
     y = run("number_blocks", A2, blocks=300, out=300 * 64).result(np.int64)
     assert np.array_equal(y[::8], 300_000 + np.arange(300))

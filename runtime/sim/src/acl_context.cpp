@@ -217,7 +217,7 @@ using namespace dslc_sim;
 void dslcSimSetLimits(uint32_t cores, uint32_t ubBytes)
 {
     const DeviceLock lock;
-    ExpectFaultsTaken();
+    FaultsAreTaken() = true;
     ThisThread().coreLimit = cores;
     ThisThread().ubLimit = ubBytes;
 }

@@ -170,6 +170,16 @@ private:
     BoundKernel kernel_;
 };
 
+[[gnu::destructor]] void PointOutWorkNeverRun()
+{
+    for (const Stream* stream : Handles<Stream>()) {
+        if (stream->done < stream->tasks.size() && !FaultsAreTaken()) {
+            std::fprintf(stderr, "dslc simulator: %s never ran, because nothing synchronised its stream\n",
+                         stream->tasks[stream->done]->Name());
+        }
+    }
+}
+
 bool WarnOnly()
 {
     const char* checks = std::getenv("DSLC_SIM_CHECKS");

@@ -65,6 +65,12 @@ std::vector<Pass> Passes(DataCopyMVType direction, const char* name, Site site)
     return passes;
 }
 
+// Loop mode wants both ends on a block boundary.
+uint32_t GmAlignment(DataCopyMVType direction, const Transfer& transfer)
+{
+    return CurrentCore().dma.looping[static_cast<int>(direction)] ? kBlockBytes : transfer.gmAlignment;
+}
+
 template <size_t bytes>
 void MoveFixed(uint8_t* dst, uint64_t dstPitch, const uint8_t* src, uint64_t srcPitch, uint64_t count)
 {
@@ -172,7 +178,7 @@ void Load(const UbView& dst, const GmView& src, const Transfer& transfer, const 
     Instruction op(Pipe::MTE2, transfer.name, site);
     for (const Pass& pass : passes) {
         op.Touches("src", Mode::READ, src, {transfer.bytes, transfer.count, transfer.gmPitch, pass.gm},
-                   transfer.gmAlignment);
+                   GmAlignment(DataCopyMVType::OUT_TO_UB, transfer));
         op.Writes("dst", dst, {filler.slot, filler.compact ? 1 : transfer.count, transfer.ubPitch, pass.ub});
     }
     op.dma = {transfer.count * passes.size(), transfer.bytes};
@@ -223,7 +229,8 @@ void Store(const GmView& dst, const UbView& src, const Transfer& transfer, Site 
     Instruction op(Pipe::MTE3, transfer.name, site);
     for (const Pass& pass : passes) {
         op.Reads("src", src, {transfer.bytes, transfer.count, transfer.ubPitch, pass.ub});
-        op.Touches("dst", mode, dst, {transfer.bytes, transfer.count, transfer.gmPitch, pass.gm}, transfer.gmAlignment);
+        op.Touches("dst", mode, dst, {transfer.bytes, transfer.count, transfer.gmPitch, pass.gm},
+                   GmAlignment(DataCopyMVType::UB_TO_OUT, transfer));
     }
     op.dma = {transfer.count * passes.size(), transfer.bytes};
     if (!Issue(op)) {
@@ -421,7 +428,7 @@ void CopySlices(bool load, const UbView& ub, const SlicedTensor& inUb, const GmV
 {
     const char* name = "DataCopy";
     const AscendC::SliceInfo& row = (load ? inGm : inUb).slices[0];
-    if (!RequireRange(name, site, "dimValue", dims, 1, AscendC::K_MAX_SHAPE_DIM) ||
+    if (!RequireRange(name, site, "dimValue", dims, 1, AscendC::K_MAX_DIM) ||
         !RequireRange(name, site, "burstLen", row.burstLen, 1, Below(16))) {
         return;
     }

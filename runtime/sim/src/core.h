@@ -26,6 +26,13 @@ struct Call {
     const char* operand = nullptr;  // If set, the call touched this operand, on `pipe`, in `mode`.
     Pipe pipe = Pipe::S;
     Mode mode = Mode::READ;
+
+    // Whether it is the same text, on whichever core.
+    bool SameAs(const Call& other) const
+    {
+        return name == other.name && operand == other.operand && site.file == other.site.file &&
+               site.line == other.site.line && origin.line == other.origin.line;
+    }
 };
 
 struct Buffer {
@@ -103,8 +110,6 @@ struct Core {
     std::vector<CacheLine> cache;
     uint64_t invalidatedLine = 0;  // The next scalar read of this line goes to memory, and so may be a poll.
     bool invalidatedAll = false;
-    uint64_t pollVersion = 0;
-    std::map<uint64_t, uint64_t> polls;  // By address, since GM last changed.
 
     DmaRegisters dma;
     std::vector<Call> modes;  // Those that are on; each call's name is the mode's.

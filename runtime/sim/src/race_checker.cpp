@@ -55,8 +55,6 @@ struct CoreState {
     Clock& KnownTo(Pipe pipe) { return known[static_cast<int>(pipe)]; }
 };
 
-Span Extent(const Region& region) { return {region.begin, region.End()}; }
-
 bool IsScalarAtomic(const Call& call) { return call.mode == Mode::ATOMIC && call.pipe == Pipe::S; }
 
 // Pairs that may meet in any order: two atomics, or one core's watch on what another sets with the scalar unit.
@@ -233,9 +231,9 @@ private:
             return supersedes && current.region.Covers(past.region);
         };
         History& history = access.space == Space::UB ? state.ub : gm_;
-        history.writes.Sweep(Extent(current.region), meet);
+        history.writes.Sweep(current.region, meet);
         if (access.mode != Mode::READ) {
-            history.reads.Sweep(Extent(current.region), meet);
+            history.reads.Sweep(current.region, meet);
             if (access.space == Space::GM) {
                 CheckLines(state, current, lines_);
                 if (IsCachedStore(current)) {
@@ -259,7 +257,7 @@ private:
     // A scalar store reaches GM as a whole cache line, over whatever another core wrote to the rest of it.
     static void CheckLines(CoreState& state, const Past& current, RegionIndex<Past>& index)
     {
-        index.Sweep(Extent(current.region), [&](const Past& past) {
+        index.Sweep(current.region, [&](const Past& past) {
             if (past.call.core != current.call.core && !Finished(state, past, current.call)) {
                 if (const Span shared = past.region.Shared(current.region)) {
                     const uint64_t line = shared.begin / kCacheLineBytes * kCacheLineBytes;
@@ -270,26 +268,27 @@ private:
         });
     }
 
-    // Drops what the new access stands in for, and joins it to a run that the same call made just before it.
+    // Drops what the new access stands in for, and joins it to the runs beside it that the same call has just made.
     static void Remember(RegionIndex<Past>& index, Past current)
     {
         const Region region = current.region;
-        index.Sweep({region.begin - (region.begin > 0), region.End()}, [&](const Past& past) {
-            const Call& call = past.call;
-            if (call.core != current.call.core || call.pipe != current.call.pipe || call.mode != current.call.mode ||
+        const Call& call = current.call;
+        Region beside = region;
+        if (region.count == 1) {
+            const uint64_t before = region.begin > 0;
+            beside = Region::Solid(region.begin - before, before + region.run + 1);
+        }
+        index.Sweep(beside, [&](const Past& past) {
+            if (past.call.core != call.core || past.call.pipe != call.pipe || past.call.mode != call.mode ||
                 past.path != current.path) {
                 return false;
             }
-            const bool continued = past.region.count == 1 && current.region.count == 1 &&
-                                   past.region.begin < current.region.begin && past.epoch == current.epoch &&
-                                   call.site.line == current.call.site.line &&
-                                   call.site.file == current.call.site.file &&
-                                   call.origin.line == current.call.origin.line && call.operand == current.call.operand;
-            if (continued) {
-                current.region = Region::Solid(past.region.begin,
-                                               std::max(past.region.End(), current.region.End()) - past.region.begin);
+            if (past.region.count == 1 && region.count == 1 && past.epoch == current.epoch && past.call.SameAs(call)) {
+                const uint64_t begin = std::min(past.region.begin, current.region.begin);
+                current.region = Region::Solid(begin, std::max(past.region.End(), current.region.End()) - begin);
+                return true;
             }
-            return continued || region.Covers(past.region);
+            return region.Covers(past.region);
         });
         index.Add(current);
     }

@@ -90,44 +90,76 @@ private:
     }
 };
 
-// Entries, each with a `region`, sorted by start within classes of like extent, so that a search looks only a little
-// to the left of its range.
+// Entries, each with a `region`, arranged so that a search meets few that it shares no byte with. They are grouped by
+// pitch and rough size, and sorted by where in the pitch they start, then by address: so neither the rows of a matrix
+// nor its columns are all looked at.
 template <typename Entry>
 class RegionIndex {
 public:
     void Add(const Entry& entry)
     {
-        const int level = (64 - __builtin_clzll(entry.region.End() - entry.region.begin)) / kBitsPerLevel;
-        levels_[level].emplace(entry.region.begin, entry);
-        reach_[level] = std::max(reach_[level], entry.region.End() - entry.region.begin);
-        used_ |= uint64_t{1} << level;
+        const Region& region = entry.region;
+        const uint64_t extent = region.End() - region.begin;
+        const uint64_t pitch = region.count == 1 ? 1 : region.pitch;
+        Group& group = groups_[{pitch, __builtin_clzll(extent) / 2}];
+        group.entries.emplace(Key{region.begin % pitch, region.begin}, entry);
+        group.longestRun = std::max(group.longestRun, region.run);
+        group.longestExtent = std::max(group.longestExtent, extent);
+        group.hull = {std::min(group.hull.begin, region.begin), std::max(group.hull.end, region.End())};
     }
 
-    // Calls `visit` on each entry whose extent meets `span`, and drops those for which it returns true.
+    // Calls `visit` on every entry that shares a byte with `region`, and on some others that lie in its extent. Drops
+    // those for which it returns true.
     template <typename Visit>
-    void Sweep(Span span, const Visit& visit)
+    void Sweep(const Region& region, const Visit& visit)
     {
-        for (uint64_t left = used_; left != 0; left &= left - 1) {
-            const int level = __builtin_ctzll(left);
-            auto& entries = levels_[level];
-            auto at = entries.lower_bound(span.begin - std::min(span.begin, reach_[level] - 1));
-            while (at != entries.end() && at->first < span.end) {
-                at = at->second.region.End() > span.begin && visit(at->second) ? entries.erase(at) : std::next(at);
+        const Span extent = {region.begin, region.End()};
+        for (auto at = groups_.begin(); at != groups_.end();) {
+            Group& group = at->second;
+            if (group.hull.begin < extent.end && extent.begin < group.hull.end) {
+                const uint64_t pitch = at->first.first;
+                const uint64_t width = region.run + group.longestRun - 1;
+                const bool narrow = width < pitch && (region.count == 1 || region.pitch % pitch == 0);
+                const uint64_t first = narrow ? (region.begin % pitch + pitch - (group.longestRun - 1)) % pitch : 0;
+                const uint64_t last = narrow ? first + width : pitch;
+                group.Sweep({first, std::min(last, pitch)}, extent, visit);
+                if (last > pitch) {
+                    group.Sweep({0, last - pitch}, extent, visit);
+                }
             }
-            if (entries.empty()) {
-                used_ &= ~(uint64_t{1} << level);
-                reach_[level] = 0;
-            }
+            at = group.entries.empty() ? groups_.erase(at) : std::next(at);
         }
     }
 
 private:
-    static constexpr int kBitsPerLevel = 2;
-    static constexpr int kLevels = 64 / kBitsPerLevel + 1;
+    using Key = std::pair<uint64_t, uint64_t>;
 
-    std::multimap<uint64_t, Entry> levels_[kLevels];
-    uint64_t reach_[kLevels] = {};
-    uint64_t used_ = 0;
+    struct Group {
+        std::multimap<Key, Entry> entries;  // By phase and address.
+        uint64_t longestRun = 0;
+        uint64_t longestExtent = 0;
+        Span hull = {UINT64_MAX, 0};
+
+        template <typename Visit>
+        void Sweep(Span phases, Span extent, const Visit& visit)
+        {
+            const uint64_t lowest = extent.begin - std::min(extent.begin, longestExtent - 1);
+            auto at = entries.lower_bound({phases.begin, lowest});
+            while (at != entries.end() && at->first.first < phases.end) {
+                const auto [phase, begin] = at->first;
+                if (begin < lowest) {
+                    at = entries.lower_bound({phase, lowest});
+                } else if (begin >= extent.end) {
+                    at = phase + 1 < phases.end ? entries.lower_bound({phase + 1, lowest}) : entries.end();
+                } else {
+                    at =
+                        at->second.region.End() > extent.begin && visit(at->second) ? entries.erase(at) : std::next(at);
+                }
+            }
+        }
+    };
+
+    std::map<Key, Group> groups_;  // By pitch, which is 1 for a single run, and by the size class of the extent.
 };
 
 }  // namespace dslc_sim

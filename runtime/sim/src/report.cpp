@@ -126,12 +126,6 @@ void Emit(const char* message)
     std::fprintf(stderr, "dslc simulator: %s\n", message);
 }
 
-bool SameCall(const Call& a, const Call& b)
-{
-    return a.name == b.name && a.site.file == b.site.file && a.site.line == b.site.line &&
-           a.origin.line == b.origin.line && a.operand == b.operand;
-}
-
 [[gnu::destructor]] void FailIfFaultsUntaken()
 {
     for (const Report* report : Untaken()) {
@@ -205,8 +199,7 @@ void Warn(const Fault& fault)
 {
     auto& reported = CurrentLaunch().reported;
     for (const Warning& warning : reported) {
-        if (warning.kind == fault.kind && SameCall(warning.call, fault.call) &&
-            SameCall(warning.earlier, fault.earlier)) {
+        if (warning.kind == fault.kind && warning.call.SameAs(fault.call) && warning.earlier.SameAs(fault.earlier)) {
             return;
         }
     }
@@ -266,7 +259,7 @@ Report* CollectReport()
 
 void Deliver(Report* report) { t_delivered = report; }
 
-void ExpectFaultsTaken() { g_faultsTaken = true; }
+bool& FaultsAreTaken() { return g_faultsTaken; }
 
 void Die(const char* message)
 {
@@ -282,7 +275,7 @@ const char* dslcSimTakeFault(void)
     using namespace dslc_sim;
     thread_local std::string json;
     const DeviceLock lock;
-    ExpectFaultsTaken();
+    g_faultsTaken = true;
     std::vector<Report*>& untaken = Untaken();
     for (auto at = untaken.begin(); at != untaken.end(); ++at) {
         if (*at == t_delivered) {

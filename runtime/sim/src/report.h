@@ -52,7 +52,8 @@ struct Report {
 Report* CollectReport();
 // Makes a report this thread's answer to dslcSimTakeFault.
 void Deliver(Report* report);
-void ExpectFaultsTaken();
+// Whether the process collects its faults through dslcSimTakeFault, and so wants nothing printed.
+bool& FaultsAreTaken();
 
 // For a misuse that no error code can carry.
 [[noreturn]] void Die(const char* message);

@@ -7,8 +7,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstring>
+#include <set>
 
 #include "device.h"
 #include "dslc_sim/bound_kernel.h"
@@ -22,8 +24,9 @@ constexpr size_t kGuardBytes = 64 * 1024;
 constexpr size_t kUbCapacity = 512 * 1024;  // Above any chip's UB with its scratch.
 constexpr size_t kSignalStackBytes = 256 * 1024;
 constexpr double kTickSeconds = 0.25;
-constexpr double kSilenceSeconds = 10;      // How long a core may run with no API call.
-constexpr uint64_t kFruitlessPolls = 5000;  // How often a core may poll an address while nothing changes.
+constexpr double kSilenceSeconds = 10;         // How long a core may run with no API call.
+constexpr uint64_t kFruitlessPolls = 1000000;  // Polls that repeat while nothing changes, before they count as a hang.
+constexpr uint64_t kPollsPerTurn = 64;
 constexpr int kWatchdogSignal = SIGVTALRM;
 constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 
@@ -52,6 +55,9 @@ struct Scheduler {
     ucontext_t context = {};
     std::vector<Slot*> live;
     Slot* volatile running = nullptr;
+    uint64_t pollVersion = 0;
+    uint64_t fruitlessPolls = 0;
+    std::set<std::pair<uint32_t, uint64_t>> polled;  // By core and address, since that version.
     bool abandoned = false;
     int signal = 0;  // The one that ended the kernel.
     uint64_t signalAddress = 0;
@@ -394,15 +400,19 @@ void BlockUntil(bool (*ready)(const void*), const void* context, const char* wha
 void Poll(uint64_t address)
 {
     Core& core = CurrentCore();
-    const LaunchState& launch = CurrentLaunch();
-    if (core.pollVersion != launch.version) {
-        core.pollVersion = launch.version;
-        core.polls.clear();
+    Scheduler& scheduler = *g_scheduler;
+    const uint64_t version = scheduler.launch.version;
+    if (scheduler.pollVersion != version) {
+        scheduler.pollVersion = version;
+        scheduler.fruitlessPolls = 0;
+        scheduler.polled.clear();
     }
-    const uint64_t polls = ++core.polls[address];
-    if (polls >= kFruitlessPolls) {
-        BlockUntil([&] { return launch.version != core.pollVersion; }, "a value in GM to change");
-    } else if (polls > 1) {
+    if (scheduler.polled.insert({core.index, address}).second) {
+        return;
+    }
+    if (++scheduler.fruitlessPolls >= kFruitlessPolls) {
+        BlockUntil([&] { return scheduler.launch.version != version; }, "a value in GM to change");
+    } else if (scheduler.fruitlessPolls % kPollsPerTurn == 0) {
         Yield();
     }
 }

@@ -150,8 +150,8 @@ void InitSocState()
 
 ShapeInfo::ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[],
                      DataFormat format)
-    : shapeDim(std::min<uint8_t>(dims, K_MAX_SHAPE_DIM)),
-      originalShapeDim(std::min<uint8_t>(originalDims, K_MAX_SHAPE_DIM)),
+    : shapeDim(std::min<uint8_t>(dims, K_MAX_DIM)),
+      originalShapeDim(std::min<uint8_t>(originalDims, K_MAX_DIM)),
       dataFormat(format)
 {
     std::copy_n(sizes, shapeDim, shape);

@@ -158,6 +158,6 @@ aclError aclmdlRIDestroy(aclmdlRI graph);
 }
 
 #ifdef DSLC_SIM_SOC
-#include "dslc_sim/target.h"
+#include "dslc_sim/chip.h"
 #endif
 #endif

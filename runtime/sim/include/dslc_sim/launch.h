@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dslc_sim/bound_kernel.h"
-#include "dslc_sim/target.h"
+#include "dslc_sim/chip.h"
 
 namespace dslc_sim {
 

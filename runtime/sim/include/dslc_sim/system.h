@@ -30,7 +30,6 @@ constexpr int32_t DEFAULT_C0_SIZE = 32;
 constexpr int32_t DEFAULT_BLOCK_SIZE = 256;
 constexpr int32_t MAX_REPEAT_TIMES = 255;
 constexpr int32_t ONE_BYTE_BIT_SIZE = 8;
-constexpr int32_t K_MAX_DIM = 8;
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
 constexpr uint32_t TOTAL_UB_SIZE = DSLC_SIM_UB_BYTES;
 constexpr size_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
@@ -119,6 +118,11 @@ constexpr int32_t g_coreType = AscendC::AIV;
 #define ASCEND_IS_AIC constexpr(false)
 #define ASCEND_IS_NOT_AIV constexpr(false)
 #define ASCEND_IS_NOT_AIC constexpr(true)
+
+// Kernels define it as 0 to make their tensors smaller. Here a tensor always has room for a shape.
+#ifndef K_MAX_SHAPE_DIM
+#define K_MAX_SHAPE_DIM 8
+#endif
 
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -1,16 +1,16 @@
-// The chip that this translation unit is compiled for, and the attributes of the vendor's dialect.
+// What the vendor's compiler builds into the language: attributes, type names and a few functions.
 #pragma once
 
-#include "dslc_sim/base.h"
+#include "dslc_sim/chip.h"
+#include "dslc_sim/numeric_types.h"
 
-#if !defined(__NPU_ARCH__) || !defined(DSLC_SIM_SOC)
-#error "No chip is chosen. Build Ascend C for the simulator with `dslc cc`."
-#elif __NPU_ARCH__ != 2201 && __NPU_ARCH__ != 3510
-#error "The simulator knows only the architectures 2201 (A2, A3) and 3510 (950)."
-#endif
-
-#ifndef DSLC_SIM_AUTO_SYNC
-#define DSLC_SIM_AUTO_SYNC 1
+// The compiler's older names for the architecture.
+#if __NPU_ARCH__ == 2201
+#define __CCE_AICORE__ 220
+#define __DAV_C220_VEC__ 1
+#else
+#define __CCE_AICORE__ 310
+#define __DAV_C310__ 1
 #endif
 
 #define __global__
@@ -25,16 +25,23 @@
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
+#define __tiling_data_ptr__
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
 #define GM_ADDR uint8_t*
 
-namespace dslc_sim {
+using float16_t = half;
+using float32_t = float;
 
-constexpr Chip kChip = {DSLC_SIM_SOC, __NPU_ARCH__,    DSLC_SIM_CORES,         DSLC_SIM_UB_BYTES,
-                        DSLC_SIM_MHZ, DSLC_SIM_L2_MIB, DSLC_SIM_AUTO_SYNC != 0};
+// Two type parameters, so that std::min and std::max win wherever they are visible too.
+template <typename T, typename U>
+constexpr std::common_type_t<T, U> min(T a, U b)
+{
+    return b < a ? b : a;
+}
 
-// Loading code that was built for a chip makes it the one that ACL reports.
-[[maybe_unused]] static const bool kChipSelected = SelectChip(kChip);
-
-}  // namespace dslc_sim
+template <typename T, typename U>
+constexpr std::common_type_t<T, U> max(T a, U b)
+{
+    return a < b ? b : a;
+}

@@ -20,7 +20,7 @@ enum class CacheMode : uint8_t {
 enum class CacheRwMode : uint8_t { READ = 1, WRITE = 2, RW = 3 };
 
 using TTagType = int32_t;
-constexpr int32_t K_MAX_SHAPE_DIM = 8;
+constexpr int32_t K_MAX_DIM = 8;
 
 template <typename T>
 using PrimT = T;
@@ -36,8 +36,8 @@ struct ShapeInfo {
 
     uint8_t shapeDim = 0;
     uint8_t originalShapeDim = 0;
-    uint32_t shape[K_MAX_SHAPE_DIM] = {};
-    uint32_t originalShape[K_MAX_SHAPE_DIM] = {};
+    uint32_t shape[K_MAX_DIM] = {};
+    uint32_t originalShape[K_MAX_DIM] = {};
     DataFormat dataFormat = DataFormat::ND;
 };
 

@@ -1,7 +1,7 @@
 // What host code may ask about the chip.
 #pragma once
 
-#include "dslc_sim/target.h"
+#include "dslc_sim/chip.h"
 
 namespace dslc_sim {
 
