@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     # Editors accept any operator on a subclass of Any.
     _Operand: TypeAlias = Any
 else:
-    _Operand = object
+    _Operand = type("_Operand", (), {})
 
 
 class DType(_Operand):  # type: ignore[misc]

@@ -47,7 +47,7 @@ class Buffer(NamedTuple):
     fixed: int  # bytes
 
     def size(self, tile: int) -> int:
-        return int(tile * self.per_index) + self.fixed
+        return -(-(tile * self.per_index + self.fixed) // 32) * 32
 
 
 class KernelFacts(NamedTuple):

@@ -1,0 +1,1 @@
+"""From lark trees to typed IR, once for each combination of dtypes."""

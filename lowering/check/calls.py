@@ -1,0 +1,426 @@
+"""What a call means: dslc's primitives, the methods, and a few of Python's functions.
+
+A primitive takes its arguments by the signature that dsl/primitives.py gives it.
+"""
+
+import builtins
+import functools
+import inspect
+import math
+import types
+from collections.abc import Callable
+from typing import Any
+
+from ...dsl import primitives as words
+from ...dsl.decorators import Definition
+from .. import dtypes
+from ..diagnostics import Code, CompileError, Span, error
+from ..dtypes import DType
+from ..ir import scalars
+from ..ir.kernel import Queue, View
+from ..limits import MAX_BUFFERS, MAX_UNROLL
+from . import numbers, operators, views
+from .context import Context
+from .launches import reduced_count
+from .things import (
+    Argument,
+    ComplexScalar,
+    Iteration,
+    Method,
+    Thing,
+    describe,
+    from_python,
+    is_constant,
+    is_number,
+    is_tuple,
+    mismatch,
+)
+
+Handler = Callable[..., Thing]  # (context, span, *arguments)
+_MAX_ALIGN = 1 << 16
+
+
+def call(
+    context: Context,
+    callee: Thing,
+    arguments: list[Argument],
+    keywords: dict[str, Argument],
+    span: Span,
+) -> Thing:
+    if isinstance(callee, Definition):
+        return context.inline(context, callee, arguments, keywords, span)
+    if isinstance(callee, Method):
+        arguments = [Argument(callee.receiver, span), *arguments]
+        name, handler = callee.name, _METHODS[callee.name]
+    elif isinstance(callee, DType):
+        arguments = [Argument(callee, span), *arguments]
+        name, handler = callee.name, _typed_constant
+    elif getattr(callee, "__module__", None) == words.__name__ and inspect.isfunction(
+        callee
+    ):
+        bound = bind(callee, f"dl.{callee.__name__}", arguments, keywords, span)
+        defaults = inspect.signature(callee).parameters.items()
+        given = [
+            bound.get(key) or Argument(from_python(parameter.default, {}, span), span)
+            for key, parameter in defaults
+        ]
+        return _PRIMITIVES[callee.__name__](context, span, *given)
+    else:
+        name, handler = getattr(callee, "__name__", ""), _python_function(callee, span)
+    partial = functools.partial(handler, context, span)
+    bind(partial, name, arguments, keywords, span)
+    return partial(*arguments, **keywords)
+
+
+def bind(
+    function: Callable[..., Any],
+    name: str,
+    arguments: list[Argument],
+    keywords: dict[str, Argument],
+    span: Span,
+) -> dict[str, Any]:
+    """Matches arguments to parameters as Python would; defaults are left out."""
+    signature = inspect.signature(function)
+    try:
+        return dict(signature.bind(*arguments, **keywords).arguments)
+    except TypeError as failure:
+        help = f"it takes ({', '.join(signature.parameters)})"
+        raise error(Code.BAD_CALL, span, f"`{name}`: {failure}", help) from None
+
+
+def _dtype(argument: Argument) -> DType:
+    if not isinstance(argument.thing, DType):
+        raise mismatch(
+            argument.span, "a dtype", argument.thing, "write dl.float32 or x.dtype"
+        )
+    if argument.thing == dtypes.COMPLEX128:
+        message = "no vector core has complex128: CANN runs it on the AI CPU"
+        raise error(Code.CHIP_LACKS, argument.span, message, "use complex64")
+    return argument.thing
+
+
+def _view(context: Context, argument: Argument) -> View:
+    if not isinstance(argument.thing, View):
+        raise mismatch(
+            argument.span, "a tensor", argument.thing, "pass a tensor parameter"
+        )
+    return context.code.with_shape(argument.thing, argument.span)
+
+
+def _int(context: Context, argument: Argument) -> Thing:
+    return numbers.as_int(context.operand(*argument), argument.span)
+
+
+def _outside_loops(context: Context, what: str, span: Span) -> None:
+    if context.body.loop:
+        raise error(
+            Code.MISPLACED, span, f"{what} cannot be inside a loop", "move it above"
+        )
+
+
+# dslc's primitives
+
+
+def _queue(context: Context, span: Span, dtype: Argument, buffers: Argument) -> Thing:
+    _outside_loops(context, "dl.queue", span)
+    count = numbers.constant_int(
+        buffers.thing, "`buffers`", 1, MAX_BUFFERS, buffers.span
+    )
+    return Queue("", _dtype(dtype), count, span)
+
+
+def _loop(kind: str) -> Handler:
+    def handler(
+        context: Context, span: Span, tensor: Argument, align: Argument | None = None
+    ) -> Thing:
+        unit = align and numbers.constant_int(
+            align.thing, "`align`", 1, _MAX_ALIGN, align.span
+        )
+        return Iteration(kind, _view(context, tensor), unit or 1)
+
+    return handler
+
+
+def _strided(
+    context: Context, span: Span, tensor: Argument, n: Argument, inc: Argument
+) -> Thing:
+    view = _view(context, tensor)
+    return views.strided(context.code, view, _int(context, n), _int(context, inc), span)
+
+
+def _require(
+    context: Context, span: Span, condition: Argument, message: Argument
+) -> None:
+    if not isinstance(message.thing, str):
+        raise mismatch(message.span, "a string", message.thing, "say what is required")
+    holds = numbers.truth(context.operand(*condition), condition.span)
+    context.code.require(holds, message.thing, condition.span)
+
+
+def _finfo(context: Context, span: Span, dtype: Argument) -> Thing:
+    part = _dtype(dtype).part
+    if part.category != "float":
+        raise mismatch(dtype.span, "a float dtype", part, "use dl.iinfo for integers")
+    digits, exponent = dtypes.FLOAT_FORMATS[part]
+    most = dtypes.largest(part)
+    tiny, eps = 2.0 ** (1 - exponent), 2.0 ** (1 - digits)
+    return types.SimpleNamespace(
+        max=most, min=-most, tiny=tiny, eps=eps, bits=8 * part.size
+    )
+
+
+def _iinfo(context: Context, span: Span, dtype: Argument) -> Thing:
+    found = _dtype(dtype)
+    if found.category != "int":
+        raise mismatch(dtype.span, "an integer dtype", found, "use dl.finfo for floats")
+    return types.SimpleNamespace(
+        min=found.limits[0], max=found.limits[1], bits=8 * found.size
+    )
+
+
+def _gather_mask(context: Context, span: Span, x: Argument, pattern: Argument) -> Thing:
+    value = context.value(*x)
+    number = numbers.constant_int(pattern.thing, "the pattern", 1, 7, pattern.span)
+    return context.values.gather_mask(value, number, span)
+
+
+def _where(context: Context, span: Span, *arguments: Argument) -> Thing:
+    condition, x, y = (context.operand(*argument) for argument in arguments)
+    return operators.where(context, condition, x, y, span)
+
+
+def parts(context: Context, thing: Thing, span: Span) -> tuple[Thing, Thing]:
+    thing = context.operand(thing, span)
+    if is_number(thing) or isinstance(thing, ComplexScalar):
+        pair = numbers.as_complex(thing)
+        return pair.real, pair.imag
+    return context.values.parts(context.value(thing, span), span)
+
+
+def _complex(context: Context, span: Span, real: Argument, imag: Argument) -> Thing:
+    a, b = context.operand(*real), context.operand(*imag)
+    if is_number(a) and is_number(b):
+        return ComplexScalar(numbers.as_float(a), numbers.as_float(b))
+    return context.values.complex(a, b, span)
+
+
+def _conj(context: Context, span: Span, x: Argument) -> Thing:
+    thing = context.operand(*x)
+    if (
+        not isinstance(thing, ComplexScalar)
+        and context.value(thing, span).dtype.lanes == 1
+    ):
+        return thing
+    real, imag = parts(context, thing, span)
+    flipped = operators.unary(context, "-", imag, span)
+    return _complex(context, span, Argument(real, span), Argument(flipped, span))
+
+
+def _unary(op: str) -> Handler:
+    return lambda context, span, x: operators.unary(
+        context, op, context.operand(*x), span
+    )
+
+
+def _binary(op: str) -> Handler:
+    return lambda context, span, x, y: operators.binary(
+        context, op, context.operand(*x), context.operand(*y), span
+    )
+
+
+def _reduction(op: str) -> Handler:
+    def handler(context: Context, span: Span, x: Argument) -> Thing:
+        value = context.value(*x)
+        if context.body.kind == "tiles":
+            message = f"dl.{op} under dl.tiles would depend on the tile's size"
+            help = f"loop over dl.rows, or write `y[()] = dl.{op}(x)` with no loop"
+            raise error(Code.MISPLACED, span, message, help)
+        if op != "mean":
+            return context.values.reduce(op, value, span)
+        total = context.values.reduce("sum", value, span)
+        return context.values.binary(
+            "/", total, reduced_count(value, context.body.loop), span
+        )
+
+    return handler
+
+
+_PRIMITIVES: dict[str, Handler] = {
+    "queue": _queue,
+    "strided": _strided,
+    "require": _require,
+    "finfo": _finfo,
+    "iinfo": _iinfo,
+    "gather_mask": _gather_mask,
+    "where": _where,
+    "real": lambda context, span, x: parts(context, *x)[0],
+    "imag": lambda context, span, x: parts(context, *x)[1],
+    "complex": _complex,
+    "conj": _conj,
+    **{kind: _loop(kind) for kind in ("tiles", "rows", "whole")},
+    **{op: _unary(op) for op in ("abs", "sqrt", "exp", "log")},
+    **{op: _unary(op) for op in ("floor", "ceil", "trunc", "rint")},
+    **{op: _binary(op) for op in ("maximum", "minimum")},
+    **{op: _reduction(op) for op in ("sum", "mean", "max", "min")},
+}
+
+# Methods
+
+
+def _astype(
+    context: Context,
+    span: Span,
+    x: Argument,
+    /,
+    dtype: Argument,
+    rounded: Argument | None = None,
+) -> Thing:
+    if rounded and not is_constant(rounded.thing):
+        raise error(
+            Code.NOT_CONSTANT,
+            rounded.span,
+            "`rounded` must be a constant",
+            "write False",
+        )
+    wanted, thing = _dtype(dtype), context.operand(*x)
+    if wanted == dtypes.FLOAT32 and is_number(thing):
+        thing = numbers.as_float(thing)
+    rounds = not rounded or bool(rounded.thing.value)
+    return context.values.astype(context.value(thing, span), wanted, span, rounds)
+
+
+def _view_as(context: Context, span: Span, x: Argument, /, dtype: Argument) -> Thing:
+    if isinstance(x.thing, View):
+        return views.reinterpret(context.code, _view(context, x), _dtype(dtype), span)
+    return context.values.view(context.value(*x), _dtype(dtype), span)
+
+
+def _reshape(context: Context, span: Span, x: Argument, /, *shape: Argument) -> Thing:
+    return views.reshape(
+        context.code, _view(context, x), [e.thing for e in shape], span
+    )
+
+
+def _typed_constant(
+    context: Context, span: Span, dtype: Argument, /, number: Argument
+) -> Thing:
+    return context.values.coerce(context.operand(*number), _dtype(dtype), span)
+
+
+_METHODS: dict[str, Handler] = {
+    "astype": _astype,
+    "view": _view_as,
+    "reshape": _reshape,
+}
+
+# Python's own functions
+
+
+def _extreme(op: str) -> Handler:
+    def handler(
+        context: Context, span: Span, x: Argument, y: Argument, *more: Argument
+    ) -> Thing:
+        result = x.thing
+        for each in (y, *more):
+            result = operators.binary(context, op, result, each.thing, span)
+        return result
+
+    return handler
+
+
+def _convert(kind: str) -> Handler:
+    def handler(context: Context, span: Span, x: Argument) -> Thing:
+        thing = context.operand(*x)
+        if kind == "float" and isinstance(thing, str):
+            return _run_python(float, [thing], span)
+        if not is_number(thing):
+            raise mismatch(
+                x.span, "a number of the host", thing, "convert values with .astype"
+            )
+        if kind == "bool":
+            return numbers.truth(thing, span)
+        if kind == "float":
+            return numbers.as_float(thing)
+        return (
+            thing if thing.kind == "int" else numbers.apply("int", "int", span, thing)
+        )
+
+    return handler
+
+
+def _length(context: Context, span: Span, x: Argument) -> Thing:
+    if is_tuple(x.thing):
+        return scalars.constant(len(x.thing))
+    if numbers.is_shape(x.thing):
+        return scalars.rank(x.thing)
+    shape = views.shape_of(_view(context, x), span)
+    return numbers.index_sequence(context.code, shape, scalars.ZERO, span)
+
+
+def _reversed(context: Context, span: Span, x: Argument) -> Thing:
+    if not is_tuple(x.thing):
+        raise mismatch(x.span, "a tuple", x.thing, "only constant sequences reverse")
+    return x.thing[::-1]
+
+
+def _on_constants(function: Callable[..., Any]) -> Handler:
+    def handler(context: Context, span: Span, *arguments: Argument) -> Thing:
+        for thing, place in arguments:
+            if not is_constant(thing):
+                message = f"`{function.__name__}` takes only constants here"
+                help = "on attributes and values, use dslc's functions, such as dl.sqrt"
+                raise error(Code.NOT_CONSTANT, place, message, help)
+        return _run_python(
+            function, [argument.thing.value for argument in arguments], span
+        )
+
+    return handler
+
+
+def _run_python(
+    function: Callable[..., Any], arguments: list[Any], span: Span
+) -> Thing:
+    slow = function in (math.factorial, math.comb, math.perm)
+    try:
+        if slow and any(argument > MAX_UNROLL for argument in arguments):
+            raise OverflowError("the result is too large")
+        return from_python(function(*arguments), {}, span)
+    except (ArithmeticError, TypeError, ValueError) as failure:
+        message = f"this constant cannot be computed: {failure}"
+        raise error(Code.BAD_VALUE, span, message, "check its arguments") from None
+
+
+_BUILTINS: dict[str, Handler] = {
+    "abs": _unary("abs"),
+    "max": _extreme("maximum"),
+    "min": _extreme("minimum"),
+    "len": _length,
+    "reversed": _reversed,
+    "complex": _complex,
+    "range": _on_constants(range),
+    **{kind: _convert(kind) for kind in ("bool", "int", "float")},
+}
+
+
+def _python_function(callee: Thing, span: Span) -> Handler:
+    name = getattr(callee, "__name__", None)
+    if name in _BUILTINS and callee is getattr(builtins, name):
+        return _BUILTINS[name]
+    if inspect.isbuiltin(callee) and callee.__module__ == "math":
+        return _on_constants(callee)
+    raise _not_callable(callee, name, span)
+
+
+def _not_callable(callee: Thing, name: object, span: Span) -> CompileError:
+    from ... import dsl
+
+    if not callable(callee) or not isinstance(name, str):
+        message = f"{describe(callee)} cannot be called"
+        return error(Code.BAD_CALL, span, message, "call a kernel or a dl function")
+    help = (
+        f"use dl.{name}"
+        if name in dsl.__all__
+        else "call only dl's, and @dl.function ones"
+    )
+    message = f"`{name}` is Python's to run, and this body is compiled, not run"
+    return error(Code.OUTSIDE_SUBSET, span, message, help)

@@ -1,0 +1,117 @@
+"""The state that the checks of expressions, calls and statements share."""
+
+import builtins
+from collections.abc import Callable
+
+import attrs
+
+from ...dsl.decorators import Definition
+from ..diagnostics import Code, Report, Span, error, suggest
+from ..ir import scalars
+from ..ir.kernel import Queue, Value, View
+from ..syntax.source import Node, Source, Sources
+from .host_code import HostCode, is_null
+from .loops import LoopBody
+from .things import (
+    AlreadyReported,
+    Argument,
+    Bindings,
+    HostPointer,
+    Thing,
+    Unusable,
+    from_python,
+)
+from .values import Values
+
+
+@attrs.define
+class Frame:
+    """One function, while its body is checked or inlined."""
+
+    definition: Definition
+    source: Source
+    names: dict[str, Thing]
+    bindings: Bindings
+    call: Span | None = None  # the call that it is inlined at
+    key: int | None = None  # a kernel's tiling key
+    queues: list[Queue] = attrs.Factory(list)
+    result: Thing = None
+
+    @property
+    def is_library(self) -> bool:
+        return self.definition.body.__module__.startswith("dslc.dsl.")
+
+
+Inline = Callable[
+    ["Context", Definition, list[Argument], dict[str, Argument], Span], Thing
+]
+
+
+class Context:
+    """One host function being checked, for one signature."""
+
+    def __init__(
+        self, sources: Sources, report: Report, code: HostCode, inline: Inline
+    ) -> None:
+        self.sources = sources
+        self.report = report
+        self.code = code
+        self.inline = inline
+        self.values = Values(code)
+        self.body = LoopBody(code, self.values, None)
+        self.frames: list[Frame] = []
+        self.used_queues: set[Queue] = set()
+        self.steps = 0
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    def span(self, node: Node) -> Span:
+        """Where a node is. What dslc's own functions do counts as done by their call."""
+        frame = self.frame
+        return (
+            frame.call if frame.call and frame.is_library else frame.source.span(node)
+        )
+
+    def look_up(self, name: str, span: Span) -> Thing:
+        frame = self.frame
+        if name in frame.names:
+            found = frame.names[name]
+            if isinstance(found, Unusable):
+                raise found.refuse(name, span)
+            return found
+        if name in frame.source.lost_names:
+            raise AlreadyReported
+        body = frame.definition.body
+        if name in body.__code__.co_varnames:
+            message = f"`{name}` is used before it is assigned"
+            raise error(
+                Code.UNKNOWN_NAME, span, message, "assign it on every path first"
+            )
+        cells = zip(body.__code__.co_freevars, body.__closure__ or (), strict=True)
+        outer = {free: cell.cell_contents for free, cell in cells if free == name}
+        for scope in (outer, body.__globals__, vars(builtins)):
+            if name in scope:
+                return from_python(scope[name], frame.bindings, span)
+        visible = [*frame.names, *(n for n in body.__globals__ if n[0] != "_")]
+        help = suggest(
+            name, visible, "define it, or import it at the top of the module"
+        )
+        raise error(Code.UNKNOWN_NAME, span, f"unknown name `{name}`", help)
+
+    def operand(self, thing: Thing, span: Span) -> Thing:
+        """What a thing is worth in arithmetic: tensors are loaded, queues are read."""
+        if isinstance(thing, HostPointer):
+            given = scalars.negation(is_null(thing.name))
+            self.code.imply(given, f"`{thing.name}` must not be null", span)
+            return thing.number
+        if isinstance(thing, Queue):
+            return self.body.read(thing, span)
+        if isinstance(thing, View):
+            view = self.code.with_shape(thing, span)
+            return self.body.load(self.body.access(view, None, span), span)
+        return thing
+
+    def value(self, thing: Thing, span: Span) -> Value:
+        return self.values.typed(self.operand(thing, span), span)

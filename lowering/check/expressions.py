@@ -1,0 +1,312 @@
+"""Gives each expression of the lark tree its meaning and its type."""
+
+import ast
+import types
+import warnings
+from collections.abc import Callable
+
+from ...dsl import dtypes as words
+from ..diagnostics import Code, Span, error, suggest
+from ..dtypes import DType
+from ..ir import scalars
+from ..ir.kernel import Queue, Value, View
+from ..limits import MAX_STEPS
+from ..syntax.source import Node, identifier
+from . import calls, numbers, operators, views
+from .context import Context
+from .things import (
+    Argument,
+    Choice,
+    ComplexScalar,
+    HostPointer,
+    Method,
+    Slice,
+    Thing,
+    complex_of,
+    describe,
+    from_python,
+    is_number,
+    is_tuple,
+    mismatch,
+    number,
+)
+
+_MAX_SCALAR_NODES = 200  # a larger host expression goes into a variable
+
+
+class TooMuchWork(Exception):
+    """Ends the checks of a program that unrolls or inlines without bound."""
+
+
+def evaluate(context: Context, node: Node) -> Thing:
+    span = context.span(node)
+    context.steps += 1
+    if context.steps > MAX_STEPS:
+        message = f"the program has over {MAX_STEPS} expressions, unrolled and inlined"
+        context.report.add(error(Code.TOO_LARGE, span, message, "shorten its loops"))
+        raise TooMuchWork
+    result = _RULES[node.data](context, node, span)
+    if is_number(result) and result.arguments:
+        for count, _ in enumerate(result.walk()):
+            if count == _MAX_SCALAR_NODES:
+                return context.code.name("part", result, span)
+    return result
+
+
+def operand(context: Context, node: Node) -> Thing:
+    return context.operand(evaluate(context, node), context.span(node))
+
+
+def condition(context: Context, node: Node) -> scalars.Scalar:
+    return numbers.truth(operand(context, node), context.span(node))
+
+
+def _literal(context: Context, node: Node, span: Span) -> Thing:
+    with warnings.catch_warnings(action="ignore"):
+        found = ast.literal_eval(" ".join(node.children))
+    return found if isinstance(found, str) else number(found, span)
+
+
+def _tuple(context: Context, node: Node, span: Span) -> Thing:
+    """A tuple; a shape, if a shape of unknown rank is spread into it."""
+    head: Thing = None
+    items: list[Thing] = []
+    for child in filter(None, node.children):
+        spread = (
+            evaluate(context, child.children[0]) if child.data == "starred" else None
+        )
+        if numbers.is_shape(spread):
+            front = scalars.concatenate(
+                head or scalars.shape(), numbers.as_shape(tuple(items), span)
+            )
+            head, items = scalars.concatenate(front, spread), []
+        elif child.data == "starred":
+            items += _spread(spread, context.span(child))
+        else:
+            items.append(evaluate(context, child))
+    if head is not None:
+        return scalars.concatenate(head, numbers.as_shape(tuple(items), span))
+    return numbers.bounded(tuple(items), span)
+
+
+def _spread(thing: Thing, span: Span) -> tuple[Thing, ...]:
+    if not is_tuple(thing):
+        raise mismatch(span, "a tuple after `*`", thing, "pass it without the `*`")
+    return tuple(thing)
+
+
+def _misplaced_star(context: Context, node: Node, span: Span) -> Thing:
+    raise error(
+        Code.OUTSIDE_SUBSET,
+        span,
+        "`*` spreads only into a tuple or a call",
+        "remove it",
+    )
+
+
+def _slice(context: Context, node: Node, span: Span) -> Thing:
+    start, stop, step = node.children
+    if step is not None and step.children[0] is not None:
+        message = "a slice has no step here"
+        raise error(Code.BAD_INDEX, span, message, "use dl.strided(x, n, inc)")
+    return Slice(start and operand(context, start), stop and operand(context, stop))
+
+
+def _attribute(context: Context, node: Node, span: Span) -> Thing:
+    owner, name = evaluate(context, node.children[0]), identifier(node.children[1])
+    if isinstance(owner, types.ModuleType | types.SimpleNamespace):
+        if hasattr(owner, name):
+            return from_python(getattr(owner, name), context.frame.bindings, span)
+        known = list(getattr(owner, "__all__", None) or vars(owner))
+    else:
+        members = _members(context, owner, span)
+        if name in members:
+            return members[name]()
+        known = list(members)
+    what = (
+        f"`{owner.__name__}`"
+        if isinstance(owner, types.ModuleType)
+        else describe(owner)
+    )
+    others = (
+        f"it has {', '.join(known)}" if 0 < len(known) < 12 else "check the spelling"
+    )
+    place = (
+        span
+        if context.frame.is_library
+        else context.frame.source.span(node.children[1])
+    )
+    raise error(
+        Code.UNKNOWN_NAME,
+        place,
+        f"{what} has no `{name}`",
+        suggest(name, known, others),
+    )
+
+
+def _members(
+    context: Context, owner: Thing, span: Span
+) -> dict[str, Callable[[], Thing]]:
+    if isinstance(owner, DType):
+        return {"itemsize": lambda: scalars.constant(owner.size)}
+    numeric = Value | View | Queue | Choice | ComplexScalar | HostPointer
+    if not isinstance(owner, numeric) and not is_number(owner):
+        return {}
+
+    def dtype() -> DType:
+        typed = isinstance(owner, View | Queue)
+        return owner.dtype if typed else context.value(owner, span).dtype  # type: ignore[no-any-return]
+
+    def shape() -> scalars.Scalar:
+        return views.shape_of(context.code.with_shape(owner, span), span)
+
+    members: dict[str, Callable[[], Thing]] = {
+        "dtype": dtype,
+        "real": lambda: calls.parts(context, owner, span)[0],
+        "imag": lambda: calls.parts(context, owner, span)[1],
+        "astype": lambda: Method("astype", owner),
+        "view": lambda: Method("view", owner),
+    }
+    if isinstance(owner, View):
+        members["shape"] = shape
+        members["size"] = lambda: scalars.size(shape())
+        members["ndim"] = lambda: scalars.rank(shape())
+        members["reshape"] = lambda: Method("reshape", owner)
+    return members
+
+
+def _subscript(context: Context, node: Node, span: Span) -> Thing:
+    owner, index = (evaluate(context, child) for child in node.children)
+    body = context.body
+    if isinstance(owner, View):
+        view = context.code.with_shape(owner, span)
+        if body.is_transfer(index):
+            return body.load(body.access(view, index, span), span)
+        return views.subscript(context.code, view, index, span)
+    if isinstance(owner, Queue):
+        check_whole_queue(owner, index, span)
+        return body.read(owner, span)
+    if is_tuple(owner) or numbers.is_shape(owner):
+        return numbers.index_sequence(context.code, owner, index, span)
+    if owner is words.Complex:
+        return complex_of(index, span)
+    message = f"{describe(owner)} cannot be indexed"
+    raise error(Code.BAD_INDEX, span, message, "only tensors, shapes and tuples can")
+
+
+def check_whole_queue(queue: Queue, index: Thing, span: Span) -> None:
+    if not (isinstance(index, Slice) and index.is_full):
+        message = "a queue is filled and read whole"
+        raise error(Code.BAD_INDEX, span, message, f"write `{queue.name}[:]`")
+
+
+def _call(context: Context, node: Node, span: Span) -> Thing:
+    callee = evaluate(context, node.children[0])
+    arguments: list[Argument] = []
+    keywords: dict[str, Argument] = {}
+    for child in node.children[1].children if node.children[1] else ():
+        place = context.span(child)
+        if child.data == "keyword":
+            thing = evaluate(context, child.children[1])
+            keywords[identifier(child.children[0])] = Argument(thing, place)
+        elif child.data == "starred":
+            spread = _spread(evaluate(context, child.children[0]), place)
+            arguments += [Argument(thing, place) for thing in spread]
+        else:
+            arguments.append(Argument(evaluate(context, child), place))
+    return calls.call(context, callee, arguments, keywords, span)
+
+
+def _unary(context: Context, node: Node, span: Span) -> Thing:
+    sign, child = node.children
+    if sign == "-" and child.data == "number" and child.children[0] == str(2**63):
+        return scalars.constant(-(2**63))
+    return operators.unary(context, str(sign), operand(context, child), span)
+
+
+def _binary(context: Context, node: Node, span: Span) -> Thing:
+    left, symbol, right = node.children
+    return operators.binary(
+        context, str(symbol), operand(context, left), operand(context, right), span
+    )
+
+
+def _comparison(context: Context, node: Node, span: Span) -> Thing:
+    left, result = evaluate(context, node.children[0]), None
+    for comparator, child in zip(node.children[1::2], node.children[2::2], strict=True):
+        right = evaluate(context, child)
+        holds = operators.binary(
+            context, " ".join(comparator.children), left, right, span
+        )
+        result = (
+            holds
+            if result is None
+            else operators.binary(context, "&", result, holds, span)
+        )
+        left = right
+    return result
+
+
+def _logical(context: Context, node: Node, span: Span) -> Thing:
+    """`and` and `or`, which do not look past the operand that decides."""
+    is_and = node.data == "conjunction"
+    result = scalars.constant(is_and)
+    for child in node.children:
+        undecided = result if is_and else scalars.negation(result)
+        if undecided == scalars.FALSE:
+            break
+        with context.code.guarded(undecided):
+            found = operand(context, child)
+        if is_number(found) and found.kind != "bool":
+            help = "compare it, as in `n != 0`; to pick a number, write `a if c else b`"
+            raise mismatch(context.span(child), "a bool", found, help)
+        found = numbers.truth(found, context.span(child))
+        result = (scalars.both if is_and else scalars.either)(result, found)
+        if len(node.children) > 16:
+            result = context.code.name("part", result, span)
+    return result
+
+
+def _conditional(context: Context, node: Node, span: Span) -> Thing:
+    then, test, otherwise = node.children
+    holds = condition(context, test)
+    if holds.is_constant:
+        return evaluate(context, then if holds.value else otherwise)
+    with context.code.guarded(holds):
+        first = operand(context, then)
+    with context.code.guarded(scalars.negation(holds)):
+        second = operand(context, otherwise)
+    if numbers.is_shape(first) or is_tuple(first):
+        return scalars.choose(
+            holds, numbers.as_shape(first, span), numbers.as_shape(second, span)
+        )
+    return operators.where(context, holds, first, second, span)
+
+
+_RULES: dict[str, Callable[[Context, Node, Span], Thing]] = {
+    "name": lambda context, node, span: context.look_up(
+        identifier(node.children[0]), span
+    ),
+    "number": _literal,
+    "string": _literal,
+    "true": lambda *_: scalars.TRUE,
+    "false": lambda *_: scalars.FALSE,
+    "none": lambda *_: None,
+    "ellipsis": lambda *_: Ellipsis,
+    "parenthesised": lambda context, node, span: evaluate(context, node.children[0]),
+    "tuple": _tuple,
+    "starred": _misplaced_star,
+    "slice": _slice,
+    "attribute": _attribute,
+    "subscript": _subscript,
+    "call": _call,
+    "unary": _unary,
+    "binary": _binary,
+    "comparison": _comparison,
+    "conjunction": _logical,
+    "disjunction": _logical,
+    "logical_not": lambda context, node, span: scalars.negation(
+        condition(context, node.children[0])
+    ),
+    "conditional": _conditional,
+}

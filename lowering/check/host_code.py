@@ -1,0 +1,167 @@
+"""Collects the host function's statements, and what is known along each path."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+
+import attrs
+
+from ..diagnostics import Code, Span, error
+from ..interface import Parameter
+from ..ir import host, scalars
+from ..ir.kernel import View
+from ..ir.scalars import Kind, Scalar
+from ..limits import MAX_LAUNCHES
+
+
+@attrs.define
+class Path:
+    """The state at one point of the host function."""
+
+    block: list[host.Statement] = attrs.Factory(list)
+    known: set[Scalar] = attrs.Factory(set)  # conditions that hold
+    shapes: dict[str, Scalar] = attrs.Factory(dict)  # of the outputs that have one
+    shaped: frozenset[str] = frozenset()  # outputs whose shape the author set
+    launches: int = 0  # at most
+
+    def fork(self, condition: Scalar) -> "Path":
+        known = self.known | set(_conjuncts(condition))
+        return Path([], known, dict(self.shapes), self.shaped, self.launches)
+
+
+class HostCode:
+    """Builds the host function for one signature."""
+
+    def __init__(self, parameters: tuple[Parameter, ...], is_operator: bool) -> None:
+        self.parameters = parameters
+        self.is_operator = is_operator
+        self.path = Path()
+        self._guard = scalars.TRUE
+        self._variables = 0
+
+    def add(self, statement: host.Statement) -> None:
+        self.path.block.append(statement)
+
+    def variable(self, name: str, kind: Kind) -> Scalar:
+        self._variables += 1
+        return Scalar("variable", kind, (), (name, self._variables))
+
+    def name(self, name: str, value: Scalar, span: Span) -> Scalar:
+        """Keeps a computed scalar in a variable, so that expressions stay small."""
+        if value.op == "shape":
+            return scalars.shape(*(self.name(name, e, span) for e in value.arguments))
+        if not value.arguments:
+            return value
+        variable = self.variable(name, value.kind)
+        self.add(host.Assign(variable, value, False, span))
+        return variable
+
+    def require(self, condition: Scalar, message: str, span: Span) -> None:
+        self.add(host.Require(condition, message, span))
+        self.path.known.update(_conjuncts(condition))
+
+    def imply(self, condition: Scalar, message: str, span: Span) -> None:
+        """Adds a check that an operation needs, unless it is known to hold."""
+        if condition == scalars.FALSE and self._guard == scalars.TRUE:
+            raise error(Code.BAD_VALUE, span, message, "as written, this never holds")
+        condition = scalars.either(scalars.negation(self._guard), condition)
+        if not self._holds(condition):
+            self.add(host.Require(condition, message, span, implied=True))
+            self.path.known.update(_conjuncts(condition))
+
+    def _holds(self, condition: Scalar) -> bool:
+        if condition.op in ("and", "or") and condition not in self.path.known:
+            combine = all if condition.op == "and" else any
+            return combine(map(self._holds, condition.arguments))
+        return condition == scalars.TRUE or condition in self.path.known
+
+    @contextlib.contextmanager
+    def guarded(self, condition: Scalar) -> Iterator[None]:
+        """Inside, implied checks apply only if `condition` holds, as after `and`."""
+        outer = self._guard
+        self._guard = scalars.both(outer, condition)
+        try:
+            yield
+        finally:
+            self._guard = outer
+
+    def launch(self, launch: host.Launch) -> None:
+        self.path.launches += 1
+        if self.is_operator and self.path.launches > 1:
+            message = "an operator launches at most once a call, and this is a second"
+            help = "an exported operator has one kernel entry: do both in one loop"
+            raise error(Code.SECOND_LAUNCH, launch.span, message, help)
+        if self.path.launches > MAX_LAUNCHES:
+            message = f"a routine launches at most {MAX_LAUNCHES} times a call"
+            raise error(Code.TOO_LARGE, launch.span, message, "do more in one loop")
+        self.add(launch)
+
+    # The shapes of an operator's outputs
+
+    def is_unshaped(self, view: View) -> bool:
+        """Whether this is an operator's output that has no shape on this path yet."""
+        unset = view.shape is None and view.parameter not in self.path.shapes
+        return self.is_operator and unset
+
+    def with_shape(self, view: View, span: Span) -> View:
+        """Gives an output its shape; the inputs' broadcast shape if none was set."""
+        if not self.is_operator or view.shape is not None:
+            return view
+        self._default_shape(view.parameter, span)
+        return attrs.evolve(view, shape=self.path.shapes[view.parameter])
+
+    def set_shape(self, parameter: str, shape: Scalar, span: Span) -> None:
+        if parameter in self.path.shapes:
+            message = f"`{parameter}` has its shape already"
+            help = "set an output's shape once, before its first use"
+            raise error(Code.MISPLACED, span, message, help)
+        self._shape(parameter, shape, f"`{parameter}` needs a valid shape", span)
+        self.path.shaped |= {parameter}
+
+    def shape_outputs(self, span: Span) -> None:
+        """Before a return: every output must have a shape."""
+        for parameter in self.parameters:
+            if self.is_operator and parameter.role == "out":
+                self._default_shape(parameter.name, span)
+
+    def join(self, outer: Path, branches: list[Path], span: Span) -> None:
+        """Goes on in `outer`, after the branches of an `if` that did not return."""
+        for name in sorted({name for branch in branches for name in branch.shapes}):
+            for self.path in branches:
+                self._default_shape(name, span)
+            outer.shapes.setdefault(name, shape_of(name))
+        self.path = outer
+        if branches:
+            outer.known |= set.intersection(*(branch.known for branch in branches))
+            outer.shaped = frozenset().union(*(branch.shaped for branch in branches))
+            outer.launches = max(branch.launches for branch in branches)
+
+    def _default_shape(self, parameter: str, span: Span) -> None:
+        if parameter not in self.path.shapes:
+            inputs = [p.name for p in self.parameters if p.role in ("in", "inout")]
+            shapes = map(shape_of, inputs)
+            shape = functools.reduce(scalars.broadcast, shapes, scalars.shape())
+            message = f"the shapes of {', '.join(inputs)} must broadcast together"
+            self._shape(parameter, shape, message, span)
+
+    def _shape(self, parameter: str, shape: Scalar, message: str, span: Span) -> None:
+        self.imply(scalars.is_valid(shape), message, span)
+        self.add(host.SetShape(parameter, shape, span))
+        # A shape that is another's is kept as that, so that their equality is known.
+        is_leaf = not shape.arguments
+        self.path.shapes[parameter] = shape if is_leaf else shape_of(parameter)
+
+
+def shape_of(parameter: str) -> Scalar:
+    return Scalar("shape_of", "shape", (), parameter)
+
+
+def is_null(parameter: str) -> Scalar:
+    return Scalar("is_null", "bool", (), parameter)
+
+
+def _conjuncts(condition: Scalar) -> Iterator[Scalar]:
+    yield condition
+    if condition.op == "and":
+        for argument in condition.arguments:
+            yield from _conjuncts(argument)

@@ -1,0 +1,163 @@
+"""Python's operators, on the host's numbers or on values, whichever the operands are."""
+
+from ... import dsl
+from ...dsl import derived
+from ...dsl.decorators import Definition
+from ..diagnostics import Code, Span, error
+from ..dtypes import DType
+from ..ir import scalars
+from ..ir.kernel import Value, View
+from . import numbers
+from .context import Context
+from .host_code import is_null
+from .things import (
+    Argument,
+    Choice,
+    ComplexScalar,
+    HostPointer,
+    Thing,
+    is_constant,
+    is_number,
+    is_tuple,
+    mismatch,
+)
+
+_GREATEST_UNROLLED_POWER = 16
+
+
+def is_value(thing: Thing) -> bool:
+    return isinstance(thing, Value | Choice)
+
+
+def call_library(
+    context: Context, function: Definition, span: Span, *things: Thing
+) -> Thing:
+    return context.inline(
+        context, function, [Argument(t, span) for t in things], {}, span
+    )
+
+
+def unary(context: Context, op: str, thing: Thing, span: Span) -> Thing:
+    """`op` is + - ~, or the name of a one-argument primitive."""
+    thing = context.operand(thing, span)
+    if not is_value(thing):
+        return numbers.unary(op, thing, span)
+    x = context.values.typed(thing, span)
+    if op == "+":
+        return x
+    if op == "abs" and x.dtype.category == "complex":
+        return call_library(
+            context, derived.hypot, span, *context.values.parts(x, span)
+        )
+    return context.values.unary({"-": "negative", "~": "invert"}.get(op, op), x, span)
+
+
+def binary(context: Context, op: str, left: Thing, right: Thing, span: Span) -> Thing:
+    """`op` is an operator, "maximum" or "minimum"."""
+    if op in ("is", "is not", "in", "not in"):
+        test = _identical if op.startswith("is") else _contained
+        found = test(context, left, right, span)
+        return scalars.negation(found) if "not" in op else found
+    left, right = context.operand(left, span), context.operand(right, span)
+    if not is_value(left) and not is_value(right):
+        return numbers.binary(context.code, op, left, right, span)
+    if op == "**":
+        return _power(context, left, right, span)
+    if op in ("//", "%"):
+        return _floor_divide(context, op, left, right, span)
+    if op == "/" and not is_number(right):
+        x, y = context.values.unite(left, right, span)
+        if x.dtype.category == "complex":
+            return call_library(context, derived.complex_divide, span, x, y)
+    return context.values.binary(op, left, right, span)
+
+
+def where(
+    context: Context, condition: Thing, then: Thing, otherwise: Thing, span: Span
+) -> Thing:
+    condition, then, otherwise = (
+        context.operand(t, span) for t in (condition, then, otherwise)
+    )
+    if is_number(condition):
+        condition = numbers.truth(condition, span)
+        if is_number(then) and is_number(otherwise):
+            if "float" in (then.kind, otherwise.kind):
+                then, otherwise = numbers.as_float(then), numbers.as_float(otherwise)
+            elif then.kind != otherwise.kind:
+                then, otherwise = (
+                    scalars.apply("int", "int", t) for t in (then, otherwise)
+                )
+            return scalars.choose(condition, then, otherwise)
+    if all(
+        is_number(t) or isinstance(t, Choice | ComplexScalar) for t in (then, otherwise)
+    ):
+        if sum(map(_choices, (then, otherwise))) < 64:
+            return Choice(context.values.condition(condition, span), then, otherwise)
+    return context.values.where(condition, then, otherwise, span)
+
+
+def _choices(thing: Thing) -> int:
+    if not isinstance(thing, Choice):
+        return 0
+    return 1 + _choices(thing.then) + _choices(thing.otherwise)
+
+
+def _identical(context: Context, left: Thing, right: Thing, span: Span) -> Thing:
+    if isinstance(left, DType) and isinstance(right, DType):
+        return scalars.constant(left == right)
+    if right is not None:
+        raise mismatch(span, "None after `is`", right, "compare with `==`")
+    if isinstance(left, HostPointer):
+        return is_null(left.name)
+    if isinstance(left, View) and not context.code.is_operator:
+        return is_null(left.parameter)
+    return scalars.constant(left is None)
+
+
+def _contained(context: Context, item: Thing, items: Thing, span: Span) -> Thing:
+    if not is_tuple(items):
+        raise mismatch(span, "a tuple after `in`", items, "write `in (a, b)`")
+    found = scalars.FALSE
+    for each in items:
+        same = binary(context, "==", item, each, span)
+        found = scalars.either(found, numbers.truth(same, span))
+    return found
+
+
+def _power(context: Context, base: Thing, exponent: Thing, span: Span) -> Thing:
+    values = context.values
+    if is_constant(exponent) and exponent.value in range(_GREATEST_UNROLLED_POWER + 1):
+        x = values.unite(base, exponent, span)[0]
+        result = x if exponent.value else values.coerce(scalars.ONE, x.dtype, span)
+        for bit in f"{int(exponent.value):b}"[1:]:
+            result = values.binary("*", result, result, span)
+            result = values.binary("*", result, x, span) if bit == "1" else result
+        return result
+    x, y = values.unite(base, exponent, span)
+    if x.dtype.category != "float":
+        message = (
+            f"{x.dtype} has only constant powers from 0 to {_GREATEST_UNROLLED_POWER}"
+        )
+        raise error(
+            Code.TYPE_MISMATCH, span, message, "convert with `.astype(dl.float32)`"
+        )
+    return call_library(context, dsl.pow, span, x, y)
+
+
+def _floor_divide(
+    context: Context, op: str, left: Thing, right: Thing, span: Span
+) -> Thing:
+    x, y = context.values.unite(left, right, span)
+    if x.dtype.category != "int":
+        help = "for floats, dl.floor(x / y) is close, but rounds the quotient first"
+        raise error(
+            Code.TYPE_MISMATCH, span, f"`{op}` does not apply to {x.dtype}", help
+        )
+    if is_constant(right) and right.value > 0 and int(right.value).bit_count() == 1:
+        if op == "%":
+            return context.values.binary(
+                "&", x, scalars.constant(right.value - 1), span
+            )
+        shift = scalars.constant(int(right.value).bit_length() - 1)
+        return context.values.binary(">>", x, shift, span)
+    return call_library(context, derived.divmod, span, x, y)[op == "%"]

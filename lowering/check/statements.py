@@ -1,0 +1,460 @@
+"""Walks statements: branches, loops, stages, and the inlining of calls."""
+
+import inspect
+from collections.abc import Callable, Iterator
+
+import attrs
+
+from ...dsl.decorators import Definition, Entry, Function, Kernel
+from ...dsl.primitives import Stage
+from ..diagnostics import Code, CompileError, Span, error
+from ..ir import host, scalars
+from ..ir.kernel import Loop, Value, View
+from ..ir.scalars import Scalar
+from ..limits import MAX_CALL_DEPTH
+from ..syntax.source import Node, identifier
+from . import launches, numbers, operators, signature, views
+from .assignments import abandon, assign, named
+from .calls import bind
+from .context import Context, Frame
+from .expressions import condition, evaluate
+from .host_code import Path
+from .loops import LoopBody, write_to_input
+from .things import (
+    AlreadyReported,
+    Argument,
+    Choice,
+    Iteration,
+    Thing,
+    Unusable,
+    describe,
+    from_python,
+    is_tuple,
+    mismatch,
+)
+
+_STORES = ("assignment", "annotated_assignment", "update")
+
+
+def run_function(context: Context, frame: Frame) -> bool:
+    """Checks a function's body. Like every rule here, says whether it always returns."""
+    errors = context.report.count
+    context.frames.append(frame)
+    try:
+        returns = _block(context, frame.source.tree.children[-1])
+    finally:
+        context.frames.pop()
+    for queue in frame.queues:
+        if queue not in context.used_queues and context.report.count == errors:
+            message = f"`{queue.name}` is never filled"
+            context.report.add(
+                error(Code.QUEUE_NOT_FILLED, queue.span, message, "remove it")
+            )
+    if context.report.count > errors or frame.source.damaged:
+        raise AlreadyReported
+    return returns
+
+
+def _block(context: Context, suite: Node) -> bool:
+    returns = False
+    for statement in suite.children:
+        if statement.data not in _STORES:
+            _attempt(context, lambda: _flush(context))
+        context.body.start_statement()
+        outcome = _attempt(context, lambda s=statement: _RULES[s.data](context, s))  # type: ignore[misc]
+        if outcome is None:
+            for target in _targets(statement):
+                abandon(context, target)
+        if outcome or _ends_in_refusal(context):
+            returns = True
+            break
+    _attempt(context, lambda: _flush(context))
+    return returns
+
+
+def _attempt(context: Context, step: Callable[[], bool | None]) -> bool | None:
+    """Runs a step. If it is refused, reports that and gives None."""
+    try:
+        return bool(step())
+    except CompileError as failure:
+        context.report.add(failure)
+    except AlreadyReported:
+        context.report.count += 1
+    return None
+
+
+def _ends_in_refusal(context: Context) -> bool:
+    block = context.code.path.block
+    last = block[-1] if block else None
+    return isinstance(last, host.Require) and last.condition == scalars.FALSE
+
+
+def _targets(statement: Node) -> list[Node]:
+    if statement.data == "assignment":
+        return statement.children[:-1]
+    return (
+        statement.children[:1] if statement.data in (*_STORES, "for_statement") else []
+    )
+
+
+def _flush(context: Context) -> None:
+    """Launches the stores to whole tensors that stand together, as one kernel."""
+    body = context.body
+    if (
+        body.stores
+        and not body.loop
+        and not isinstance(context.frame.definition, Function)
+    ):
+        context.body = LoopBody(context.code, context.values, None)
+        _launch(context, body, next(iter(body.stores.values())).span)
+
+
+def _launch(context: Context, body: LoopBody, span: Span) -> None:
+    frame = context.frame
+    doc = inspect.cleandoc(frame.definition.__doc__ or "")
+    kernel = launches.close(
+        body, context.code, context.values, frame.definition.name, doc, span
+    )
+    context.code.launch(host.Launch(kernel, frame.key, frame.call or span))
+
+
+# Simple statements
+
+
+def _expression(context: Context, node: Node) -> bool:
+    result = evaluate(context, node.children[0])
+    if result is not None and result is not Ellipsis and not isinstance(result, str):
+        message = f"this gives {describe(result)} that nothing uses"
+        raise error(
+            Code.MISPLACED, context.span(node), message, "assign it, or remove it"
+        )
+    return False
+
+
+def _assignment(context: Context, node: Node) -> bool:
+    thing = evaluate(context, node.children[-1])
+    for target in _targets(node):
+        assign(context, target, thing, context.span(node.children[-1]))
+    return False
+
+
+def _update(context: Context, node: Node) -> bool:
+    target, symbol, source = node.children
+    span = context.span(node)
+    left, right = evaluate(context, target), evaluate(context, source)
+    if target.data == "name" and isinstance(left, View):
+        message = f"`{symbol}` on a tensor's name would not write to the tensor"
+        raise error(
+            Code.MISPLACED, span, message, f"write `{left.name}[...] {symbol} ...`"
+        )
+    assign(
+        context, target, operators.binary(context, symbol[:-1], left, right, span), span
+    )
+    return False
+
+
+def _return(context: Context, node: Node) -> bool:
+    frame, span = context.frame, context.span(node)
+    frame.result = node.children[0] and evaluate(context, node.children[0])
+    if not isinstance(frame.definition, Function):
+        if frame.result is not None:
+            message = "only a @dl.function returns a value"
+            raise error(Code.MISPLACED, span, message, "store it to a dl.Out parameter")
+        if context.body.loop:
+            raise error(
+                Code.MISPLACED, span, "a loop cannot be left early", "decide above it"
+            )
+    if isinstance(frame.definition, Entry):
+        context.code.shape_outputs(span)
+        context.code.add(host.Return(span))
+    return True
+
+
+# Branches
+
+
+def _if(context: Context, node: Node) -> bool:
+    test, then, otherwise = node.children
+    span = context.span(test)
+    try:
+        holds = condition(context, test)
+        if not holds.is_constant and (context.body.loop or len(context.frames) > 1):
+            message = "this condition is not known until the operator runs"
+            help = (
+                "branch in the operator or routine, outside the loop; or use dl.where"
+            )
+            raise error(Code.NOT_CONSTANT, span, message, help)
+    except (CompileError, AlreadyReported):
+        _abandon_all(context, node)
+        raise
+    if holds.is_constant:
+        return _branch(context, then if holds.value else otherwise)
+    code, frame = context.code, context.frame
+    outer, names = code.path, frame.names
+    paths, open_paths, open_names = [], [], []
+    for taken, suite in ((holds, then), (scalars.negation(holds), otherwise)):
+        code.path, frame.names = outer.fork(taken), dict(names)
+        paths.append(code.path)
+        if not _branch(context, suite):
+            open_paths.append(code.path)
+            open_names.append(frame.names)
+    code.join(outer, open_paths, span)
+    frame.names = _merge(context, names, open_names, open_paths, span)
+    code.add(host.If(holds, tuple(paths[0].block), tuple(paths[1].block), span))
+    return not open_paths
+
+
+def _branch(context: Context, node: Node | None) -> bool:
+    if node is None:
+        return False
+    if node.data == "suite":
+        return _block(context, node)
+    return bool(_attempt(context, lambda: _if(context, node)))
+
+
+def _merge(
+    context: Context,
+    before: dict[str, Thing],
+    branches: list[dict[str, Thing]],
+    paths: list[Path],
+    span: Span,
+) -> dict[str, Thing]:
+    """The names after an `if`. A number that its branches set becomes a variable."""
+    merged = dict(before)
+    for name in dict.fromkeys(name for names in branches for name in names):
+        found = [names.get(name) for names in branches]
+        if all(thing is before.get(name) for thing in found):
+            continue
+        kinds = {thing.kind if isinstance(thing, Scalar) else None for thing in found}
+        kind = (
+            "float"
+            if kinds == {"int", "float"}
+            else kinds.pop() if len(kinds) == 1 else None
+        )
+        if any(isinstance(thing, Unusable) and thing.reason is None for thing in found):
+            merged[name] = Unusable()
+        elif kind is None:
+            reason = "is set by a branch of an `if` that has ended"
+            merged[name] = Unusable(
+                reason, "use it inside the branch; only numbers carry over"
+            )
+        else:
+            merged[name] = variable = context.code.variable(name, kind)
+            context.code.add(host.Assign(variable, None, True, span))
+            for path, thing in zip(paths, found, strict=True):
+                path.block.append(host.Assign(variable, thing, True, span))
+    return merged
+
+
+def _abandon_all(context: Context, node: Node) -> None:
+    for inner in node.iter_subtrees():
+        for target in _targets(inner):
+            abandon(context, target)
+
+
+# Loops and stages
+
+
+def _for(context: Context, node: Node) -> bool:
+    target, source, suite = node.children
+    span = context.span(source)
+    try:
+        over = evaluate(context, source)
+        if not is_tuple(over):
+            _check_loop(context, over, target, span)
+    except (CompileError, AlreadyReported):
+        _abandon_all(context, node)
+        raise
+    if isinstance(over, Iteration):
+        _kernel_loop(context, over, identifier(target.children[0]), suite, span)
+        return False
+    for item in over:
+        assign(context, target, item, span)
+        if _block(context, suite):
+            return True
+    return False
+
+
+def _check_loop(context: Context, over: Thing, target: Node, span: Span) -> None:
+    if not isinstance(over, Iteration):
+        help = "loop over dl.tiles(x), dl.rows(x), or a constant range or tuple"
+        raise mismatch(span, "something to loop over", over, help)
+    views.shape_of(over.view, span)
+    if context.body.loop or isinstance(context.frame.definition, Function):
+        message = f"dl.{over.kind} cannot be inside another loop or a @dl.function"
+        raise error(
+            Code.MISPLACED, span, message, "a kernel has one loop over its data"
+        )
+    if target.data != "name":
+        message = f"dl.{over.kind} gives one index"
+        raise error(Code.TYPE_MISMATCH, context.span(target), message, "use one name")
+
+
+def _kernel_loop(
+    context: Context, over: Iteration, index: str, suite: Node, span: Span
+) -> None:
+    shape = views.shape_of(over.view, span)
+    if over.kind == "tiles" and over.view.group > 1:
+        shape = scalars.subshape(shape, 0, -1)
+    staged = any(inner.data == "with_statement" for inner in suite.iter_subtrees())
+    frame, outer, errors = context.frame, context.body, context.report.count
+    loop = Loop(over.kind, shape, over.align, span)
+    context.body = body = LoopBody(context.code, context.values, loop, staged)
+    before = dict(frame.names)
+    frame.names[index] = body.index
+    try:
+        refused = _block(context, suite)
+    finally:
+        context.body = outer
+        context.used_queues |= body.used_queues
+    for name, thing in frame.names.items():
+        if thing is not before.get(name) and (name == index or any(_values_in(thing))):
+            frame.names[name] = Unusable(
+                "belongs to a loop that has ended", "use it in the loop"
+            )
+    if context.report.count > errors or frame.source.damaged:
+        raise AlreadyReported
+    if refused:
+        return
+    for failure in body.undrained():
+        context.report.add(failure)
+    if body.stores:
+        _launch(context, body, span)
+    elif context.report.count == errors:
+        message = "this loop writes nothing"
+        raise error(
+            Code.OUTPUT_NOT_WRITTEN,
+            span,
+            message,
+            f"store a result: `y[{index}] = ...`",
+        )
+
+
+def _values_in(thing: Thing) -> Iterator[Thing]:
+    if isinstance(thing, Value | Choice):
+        yield thing
+    for item in thing if is_tuple(thing) else ():
+        yield from _values_in(item)
+
+
+def _with(context: Context, node: Node) -> bool:
+    stage, span, body = (
+        evaluate(context, node.children[0]),
+        context.span(node.children[0]),
+        context.body,
+    )
+    if not isinstance(stage, Stage):
+        raise mismatch(
+            span, "a stage", stage, "write dl.copy_in, dl.compute or dl.copy_out"
+        )
+    if not body.loop or body.stage or isinstance(context.frame.definition, Function):
+        _abandon_all(context, node)
+        message = f"dl.{stage.value} must stand directly in a kernel's loop"
+        raise error(
+            Code.WRONG_STAGE, span, message, "stages follow each other, and do not nest"
+        )
+    body.stage = stage
+    try:
+        return _block(context, node.children[1])
+    finally:
+        body.stage = None
+
+
+_RULES: dict[str, Callable[[Context, Node], bool]] = {
+    "expression_statement": _expression,
+    "assignment": _assignment,
+    "annotated_assignment": _assignment,
+    "update": _update,
+    "return_statement": _return,
+    "pass_statement": lambda context, node: False,
+    "if_statement": _if,
+    "for_statement": _for,
+    "with_statement": _with,
+}
+
+# Calls of kernels and functions
+
+
+def inline(
+    context: Context,
+    callee: Definition,
+    arguments: list[Argument],
+    keywords: dict[str, Argument],
+    span: Span,
+) -> Thing:
+    _check_call(context, callee, span)
+    source = context.sources.parse(callee)
+    listed = signature.annotated_parameters(callee, source)
+    frame = Frame(callee, source, {}, {}, span)
+    if (
+        isinstance(callee, Kernel)
+        and "key" in keywords
+        and all(p.name != "key" for p in listed)
+    ):
+        thing, place = keywords.pop("key")
+        frame.key = numbers.constant_int(thing, "a tiling key", 0, 2**63 - 1, place)
+    given = bind(callee.body, callee.name, arguments, keywords, span)
+    for name, default in signature.defaults(callee).items():
+        given.setdefault(name, Argument(from_python(default, {}, span), span))
+    for parameter in listed:
+        frame.names[parameter.name] = _pass(
+            context, frame, parameter, given[parameter.name]
+        )
+    launched = context.code.path.launches
+    run_function(context, frame)
+    if isinstance(callee, Kernel) and context.code.path.launches > launched + 1:
+        message = f"`{callee.name}` goes over its data more than once"
+        raise error(
+            Code.SECOND_LAUNCH, span, message, "give each loop a kernel of its own"
+        )
+    return frame.result
+
+
+def _check_call(context: Context, callee: Definition, span: Span) -> None:
+    if isinstance(callee, Entry):
+        message = f"{describe(callee)} is called by its users, not by other dslc code"
+        raise error(
+            Code.BAD_CALL, span, message, "share a @dl.kernel or a @dl.function"
+        )
+    if isinstance(callee, Kernel) and (context.body.loop or len(context.frames) > 1):
+        message = "a kernel is launched by an operator or a routine, outside any loop"
+        raise error(Code.MISPLACED, span, message, "share compute as a @dl.function")
+    if len(context.frames) > MAX_CALL_DEPTH:
+        message = f"calls are nested more than {MAX_CALL_DEPTH} deep"
+        raise error(
+            Code.TOO_LARGE, span, message, "functions are inlined: end the recursion"
+        )
+
+
+def _pass(
+    context: Context, frame: Frame, parameter: signature.Annotated, argument: Argument
+) -> Thing:
+    thing, span = argument
+    if parameter.role == "scalar":
+        if isinstance(frame.definition, Kernel) and isinstance(thing, View | Value):
+            help = f"annotate `{parameter.name}` with dl.In, dl.Out or dl.InOut"
+            raise mismatch(span, "a scalar", thing, help)
+        if isinstance(thing, Scalar):
+            return named(context, parameter.name, thing, span)
+        return context.operand(thing, span) if frame.is_library else thing
+    if not isinstance(thing, View):
+        raise mismatch(
+            span,
+            f"a tensor for `{parameter.name}`",
+            thing,
+            "pass a parameter or a view",
+        )
+    if parameter.role != "in" and not thing.writable:
+        raise write_to_input(thing, span)
+    if parameter.role != "out" and not thing.readable:
+        message = f"`{thing.name}` is an output, and `{parameter.name}` would read it"
+        raise error(Code.READ_OF_OUTPUT, span, message, "annotate it dl.InOut")
+    if not signature.unify(parameter, thing.dtype, frame.bindings):
+        wanted = signature.spell(parameter.element, frame.bindings)
+        raise mismatch(
+            span, f"{wanted} for `{parameter.name}`", thing, "check the annotations"
+        )
+    readable, writable = parameter.role != "out", parameter.role != "in"
+    return attrs.evolve(
+        thing, name=parameter.name, readable=readable, writable=writable
+    )

@@ -1,0 +1,191 @@
+"""What a name can stand for while a function is checked, besides IR nodes."""
+
+import types
+import typing
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from ...dsl import dtypes as words
+from ...dsl.decorators import Definition
+from ...dsl.primitives import Stage
+from .. import dtypes
+from ..diagnostics import Code, CompileError, Span, error
+from ..dtypes import DType
+from ..ir import scalars
+from ..ir.kernel import Queue, Value, View
+from ..ir.scalars import Scalar
+from ..limits import MAX_UNROLL
+
+#: A Scalar, Value, View, Queue, DType, one of the classes below, a tuple of things, a
+#: string, None, or one of Python's modules and functions.
+Thing: TypeAlias = Any
+Bindings: TypeAlias = dict[TypeVar, DType]
+
+
+class AlreadyReported(Exception):
+    """Abandons a statement that depends on one that was refused."""
+
+
+class Unusable:
+    """Stands in for a name with no single meaning; using it is the error."""
+
+    def __init__(self, reason: str | None = None, help: str = "") -> None:
+        self.reason = reason
+        self.help = help
+
+    def refuse(self, name: str, span: Span) -> Exception:
+        if self.reason is None:
+            return AlreadyReported()
+        return error(Code.MISPLACED, span, f"`{name}` {self.reason}", self.help)
+
+
+class ComplexScalar:
+    def __init__(self, real: Scalar, imag: Scalar) -> None:
+        self.real = real
+        self.imag = imag
+
+
+class HostPointer:
+    """A dl.HostPtr parameter, until it is used as a number."""
+
+    def __init__(self, name: str, number: Scalar | ComplexScalar) -> None:
+        self.name = name
+        self.number = number
+
+
+class Choice:
+    """dl.where of two scalars, which takes its type from what it meets."""
+
+    def __init__(self, condition: Value, then: Thing, otherwise: Thing) -> None:
+        self.condition = condition
+        self.then = then
+        self.otherwise = otherwise
+
+
+class Index:
+    """The variable of a kernel's loop."""
+
+
+class Slice:
+    def __init__(self, start: Thing, stop: Thing) -> None:
+        self.start = start
+        self.stop = stop
+
+    @property
+    def is_full(self) -> bool:
+        return self.start is None and self.stop is None
+
+
+class Method:
+    def __init__(self, name: str, receiver: Thing) -> None:
+        self.name = name
+        self.receiver = receiver
+
+
+class Iteration:
+    """The result of dl.tiles, dl.rows or dl.whole."""
+
+    def __init__(self, kind: Any, view: View, align: int = 1) -> None:
+        self.kind = kind
+        self.view = view
+        self.align = align
+
+
+class Argument(NamedTuple):
+    thing: Thing
+    span: Span
+
+
+def is_tuple(thing: Thing) -> bool:
+    """Tells a tuple of things from the records that are tuples too."""
+    return type(thing) is tuple
+
+
+def is_number(thing: Thing) -> bool:
+    return isinstance(thing, Scalar) and thing.kind != "shape"
+
+
+def is_constant(thing: Thing) -> bool:
+    return isinstance(thing, Scalar) and thing.is_constant
+
+
+def describe(thing: Thing) -> str:
+    """A noun phrase for messages."""
+    if isinstance(thing, Scalar):
+        return "an int" if thing.kind == "int" else f"a {thing.kind}"
+    if isinstance(thing, Value):
+        return f"a {thing.dtype} value"
+    if isinstance(thing, View):
+        return f"the {thing.dtype} tensor `{thing.name}`"
+    if isinstance(thing, Queue):
+        return f"the queue `{thing.name}`"
+    if isinstance(thing, DType):
+        return f"the dtype {thing}"
+    if isinstance(thing, Definition):
+        return f"the {type(thing).__name__.lower()} `{thing.name}`"
+    nouns = {
+        ComplexScalar: "a complex number",
+        HostPointer: "a host pointer",
+        Choice: "a value",
+        Index: "the loop's index",
+        Slice: "a slice",
+        Method: "a method",
+        Iteration: "a loop",
+        Stage: "a stage",
+        tuple: "a tuple",
+        str: "a string",
+        types.NoneType: "None",
+        types.EllipsisType: "`...`",
+        types.ModuleType: "a module",
+    }
+    return nouns.get(type(thing), f"a Python {type(thing).__name__}")
+
+
+def mismatch(span: Span, wanted: str, found: Thing, help: str) -> CompileError:
+    message = f"expected {wanted}, found {describe(found)}"
+    return error(Code.TYPE_MISMATCH, span, message, help)
+
+
+def number(value: bool | int | float | complex, span: Span) -> Thing:
+    if isinstance(value, complex):
+        return ComplexScalar(scalars.constant(value.real), scalars.constant(value.imag))
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        message = "this integer does not fit in 64 bits"
+        raise error(Code.BAD_VALUE, span, message, "write it as a float")
+    return scalars.constant(value)
+
+
+def from_python(found: object, bindings: Bindings, span: Span, depth: int = 0) -> Thing:
+    """The thing for an object of the module that holds a function."""
+    if type(found).__module__ == "numpy" and hasattr(found, "tolist"):
+        found = found.tolist()
+    if isinstance(found, int | float | complex):
+        return number(found, span)
+    if isinstance(found, tuple | list | range):
+        if depth > 4 or len(found[: MAX_UNROLL + 1]) > MAX_UNROLL:
+            message = f"a constant tuple has at most {MAX_UNROLL} items and 4 levels"
+            raise error(Code.TOO_LARGE, span, message, "pass a large table as a tensor")
+        return tuple(from_python(item, bindings, span, depth + 1) for item in found)
+    return dtype_of(found, bindings, span) or found
+
+
+def dtype_of(found: object, bindings: Bindings, span: Span) -> DType | None:
+    """The dtype that a word of the language names, if it names one."""
+    if type(found) is TypeVar:
+        if found not in bindings:
+            message = f"no parameter of this function gives `{found.__name__}` a dtype"
+            help = "use it in a parameter's annotation, or take a tensor's `.dtype`"
+            raise error(Code.BAD_SIGNATURE, span, message, help)
+        return bindings[found]
+    if issubclass(type(found), type) and issubclass(found, words.DType):  # type: ignore[arg-type]
+        return dtypes.BY_NAME.get(getattr(found, "__name__", ""))
+    if type(found).__module__ == "typing" and typing.get_origin(found) is words.Complex:
+        return complex_of(dtype_of(typing.get_args(found)[0], bindings, span), span)
+    return None
+
+
+def complex_of(part: Thing, span: Span) -> DType:
+    if not isinstance(part, DType) or part not in dtypes.COMPLEX_OF:
+        name = part if isinstance(part, DType) else "that kind"
+        message = f"there is no complex type with parts of {name}"
+        raise error(Code.TYPE_MISMATCH, span, message, "use float16 or float32 parts")
+    return dtypes.COMPLEX_OF[part]

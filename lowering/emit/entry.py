@@ -1,0 +1,203 @@
+"""The one translation unit: kernel entries, their launches, and the C functions."""
+
+from ..dtypes import DType
+from ..interface import Parameter
+from ..ir.unit import Unit
+from . import cpp
+from .kernel import entry_parameters
+from .tiling import member_type
+
+_C_TYPES = {
+    "int32": "int",
+    "int64": "int64_t",
+    "float32": "float",
+    "float64": "double",
+    "complex64": "aclblasComplex",
+}
+_INVALID = "return ACLBLAS_STATUS_INVALID_VALUE;"
+
+
+def entry_file(unit: Unit) -> list[cpp.Node]:
+    routine = [] if unit.is_operator else _routine(unit)
+    return cpp.spaced(
+        [*kernel_entries(unit), enqueue(unit), routine, _python_entry(unit)]
+    )
+
+
+def kernel_entries(unit: Unit) -> list[list[cpp.Node]]:
+    """The __global__ functions. SyncAll needs a kind of kernel of its own."""
+    names = entry_parameters(unit)
+    parameters = [
+        *(f"GM_ADDR {name}" for name in names),
+        f"{unit.namespace}::TilingData tiling",
+    ]
+    run = cpp.call(f"{unit.namespace}::Run<KEY>", *names, "tiling") + ";"
+    entries = []
+    for name in dict.fromkeys(_entry_name(unit, key) for key in unit.by_key()):
+        synchronises = name.endswith("_synchronised")
+        kind = (
+            "__schedmode__(1) __global__ __mix__(0, 1)"
+            if synchronises
+            else "__global__ __vector__"
+        )
+        entries.append(
+            [
+                "template <uint64_t KEY>",
+                cpp.function(f"{kind} void {name}", parameters, [run]),
+            ]
+        )
+    return entries
+
+
+def _entry_name(unit: Unit, key: int) -> str:
+    synchronises = any(variant.machine.exchanges for variant in unit.by_key()[key])
+    return f"{unit.stem}_kernel{'_synchronised' * synchronises}"
+
+
+def enqueue(unit: Unit) -> list[cpp.Node]:
+    """Enqueue, which puts a plan's launches on a stream."""
+    addresses = [f"args.{p.cpp_name}.data" for p in unit.tensors] + ["workspace"]
+    arguments = [
+        *(f"static_cast<uint8_t*>({each})" for each in addresses),
+        "launch.tiling",
+    ]
+    configuration = "<<<launch.tiling.split.cores, nullptr, stream>>>"
+    cases = [
+        (
+            f"launch.key == {key}",
+            [
+                cpp.call(f"{_entry_name(unit, key)}<{key}>{configuration}", *arguments)
+                + ";"
+            ],
+        )
+        for key in unit.by_key()
+    ]
+    space = unit.namespace
+    loop = cpp.Block(
+        "for (int i = 0; i < plan.count; ++i)",
+        [f"const {space}::Launch& launch = plan.launches[i];", cpp.Branches(cases)],
+    )
+    parameters = [
+        f"const {space}::Arguments& args",
+        f"const {space}::Plan& plan",
+        "void* workspace",
+        "aclrtStream stream",
+    ]
+    return [cpp.function("static void Enqueue", parameters, [loop])]
+
+
+def _python_entry(unit: Unit) -> list[cpp.Node]:
+    space = unit.namespace
+    body: list[cpp.Node] = [f"{space}::Arguments args;"]
+    for number, parameter in enumerate(unit.parameters):
+        given = f"arguments[{number}]"
+        value = {
+            None: f"dslc::ToTensor({given})",
+            "bool": f"{given}.integer != 0",
+            "int": f"{given}.integer",
+            "float": f"{given}.real",
+            "complex": f"{{{given}.real, {given}.imag}}",
+        }[parameter.kind]
+        if parameter.host_pointer:
+            value = f"{{{given}.data != nullptr, {value}}}"
+        body.append(f"args.{parameter.cpp_name} = {value};")
+    shapes = [
+        f"dslc::ReportShape(args.{parameter.cpp_name}.shape, arguments[{number}]);"
+        for number, parameter in enumerate(unit.parameters)
+        if parameter.role == "out" and unit.is_operator
+    ]
+    body += [
+        f"{space}::Plan plan;",
+        f"report->refusal = {space}::Tiling(dslc::ToPlatform(*platform), args, plan);",
+        cpp.when("report->refusal != nullptr", "return 1;"),
+        *shapes,
+        "dslc::ReportPlan(plan, *report);",
+        cpp.when(
+            "target != nullptr",
+            "Enqueue(args, plan, target->workspace, target->stream);",
+        ),
+        "return 0;",
+    ]
+    parameters = [
+        "const DslcPlatform* platform",
+        "DslcArgument* arguments",
+        "DslcReport* report",
+        "const DslcTarget* target",
+    ]
+    return [
+        cpp.Comment("What Python calls; dslc_call.h describes it."),
+        cpp.function(f'extern "C" int dslc_{unit.stem}_call', parameters, body),
+    ]
+
+
+# BLAS routines
+
+
+def _c_type(dtype: DType) -> str:
+    return _C_TYPES.get(dtype.name, dtype.cpp if dtype.category == "int" else "void")
+
+
+def routine_parameters(unit: Unit) -> list[str]:
+    dtypes = dict(zip(unit.tensors, unit.specialisations[0].signature, strict=True))
+    parameters = ["aclblasHandle_t handle"]
+    for parameter in unit.parameters:
+        kind = _c_type(parameter.dtype or dtypes[parameter])
+        if parameter.is_tensor or parameter.host_pointer:
+            kind = f"{'const ' * (parameter.role in ('in', 'scalar'))}{kind}*"
+        parameters.append(f"{kind} {parameter.cpp_name}")
+    return parameters
+
+
+def routine_declaration(unit: Unit) -> str:
+    return (
+        cpp.call(f"aclblasStatus_t {unit.public_name}", *routine_parameters(unit)) + ";"
+    )
+
+
+def routine_arguments(unit: Unit) -> list[cpp.Node]:
+    """Declares `args`, and fills it from the routine's C parameters."""
+    return [f"{unit.namespace}::Arguments args;", *map(_take_argument, unit.parameters)]
+
+
+def _take_argument(parameter: Parameter) -> cpp.Node:
+    name = parameter.cpp_name
+    if parameter.is_tensor:
+        pointer = (
+            f"const_cast<void*>(static_cast<const void*>({name}))"
+            if parameter.role == "in"
+            else name
+        )
+        return f"args.{name}.data = {pointer};"
+    if not parameter.host_pointer:
+        return f"args.{name} = {f'{{{name}.real, {name}.imag}}' if parameter.kind == 'complex' else name};"
+    value = (
+        f"{{{name}->real, {name}->imag}}" if parameter.kind == "complex" else f"*{name}"
+    )
+    return cpp.when(
+        f"{name} != nullptr",
+        f"args.{name} = {member_type(parameter)}{{true, {value}}};",
+    )
+
+
+def _routine(unit: Unit) -> list[cpp.Node]:
+    space = unit.namespace
+    body: list[cpp.Node] = [
+        cpp.when("handle == nullptr", "return ACLBLAS_STATUS_HANDLE_IS_NULLPTR;"),
+        *routine_arguments(unit),
+        f"{space}::Plan plan;",
+        cpp.when(
+            f"{space}::Tiling(dslc::CurrentPlatform(), args, plan) != nullptr", _INVALID
+        ),
+        "void* workspace = nullptr;",
+        "const aclblasStatus_t status = dslc::FindWorkspace(handle, plan.workspaceBytes, workspace);",
+        cpp.when(
+            "status == ACLBLAS_STATUS_SUCCESS",
+            "Enqueue(args, plan, workspace, handle->stream);",
+        ),
+        "return status;",
+    ]
+    return [
+        cpp.function(
+            f"aclblasStatus_t {unit.public_name}", routine_parameters(unit), body
+        )
+    ]

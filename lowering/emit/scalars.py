@@ -1,0 +1,160 @@
+"""Host expressions as C++, bracketed only where precedence or readers need it."""
+
+from ..interface import Parameter
+from ..ir.scalars import Kind, Scalar
+from . import cpp
+from .names import Names
+
+CPP_TYPES: dict[Kind, str] = {
+    "bool": "bool",
+    "int": "int64_t",
+    "float": "double",
+    "shape": "dslc::Shape",
+}
+_ATOM, _UNARY, _PRODUCT, _SUM, _OTHER, _AND, _OR, _CHOICE = range(8)
+_INFIX = {
+    **dict.fromkeys("*/", _PRODUCT),
+    **dict.fromkeys("+-", _SUM),
+    **dict.fromkeys(("<", "<=", ">", ">=", "==", "!=", "&", "|", "^", ">>"), _OTHER),
+}
+_FUNCTIONS = {
+    "//": "dslc::FloorDivide",
+    "%": "dslc::Modulo",
+    "<<": "dslc::ShiftUp",
+    "clamp": "dslc::Clamp",
+    "vector_fits": "dslc::VectorFits",
+    "size": "dslc::Size",
+    "extent": "dslc::Extent",
+    "subshape": "dslc::Subshape",
+    "concatenate": "dslc::Concatenate",
+    "broadcast": "dslc::BroadcastShapes",
+    "broadcasts_to": "dslc::BroadcastsTo",
+    "is_valid": "dslc::IsValid",
+    "float": "static_cast<double>",
+    **{name: f"__builtin_{name}" for name in ("sqrt", "exp", "log", "pow")},
+    **{name: f"__builtin_{name}" for name in ("floor", "ceil", "trunc", "rint")},
+}
+
+
+class ScalarWriter:
+    """Writes the expressions of one tiling function, whose parameters are in `args`."""
+
+    def __init__(self, parameters: tuple[Parameter, ...]) -> None:
+        self._parameters = {parameter.name: parameter for parameter in parameters}
+        self._names = Names("budget", "total")
+        self._variables: dict[Scalar, str] = {}
+        self.used: set[Scalar] = set()
+
+    def declare(self, variable: Scalar) -> str:
+        if variable not in self._variables:
+            self._variables[variable] = self._names.fresh(variable.value[0])
+        return self._variables[variable]
+
+    def argument(self, name: str) -> str:
+        return f"args.{self._parameters[name].cpp_name}"
+
+    def __call__(self, scalar: Scalar, loosest: int = _CHOICE) -> str:
+        text, level = self._write(scalar)
+        return f"({text})" if level > loosest else text
+
+    def negated(self, scalar: Scalar) -> str:
+        opposite = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+        op, arguments = scalar.op, scalar.arguments
+        if op == "not":
+            return self(arguments[0])
+        if op in opposite and all(argument.kind != "float" for argument in arguments):
+            return self(Scalar(opposite[op], "bool", arguments))
+        if op in ("and", "or"):
+            parts = (
+                (
+                    f"({text})"
+                    if "?" in text or ("&&" if op == "and" else "||") in text
+                    else text
+                )
+                for text in map(self.negated, arguments)
+            )
+            return (" || " if op == "and" else " && ").join(parts)
+        return self(Scalar("not", "bool", (scalar,)))
+
+    def _write(self, scalar: Scalar) -> tuple[str, int]:
+        op, arguments = scalar.op, scalar.arguments
+        if not arguments and op != "shape":
+            return self._leaf(scalar)
+        if op in _INFIX:
+            level = _INFIX[op]
+            left, right = (self._widened(argument, scalar) for argument in arguments)
+            inner = _SUM if scalar.kind == "bool" else _UNARY  # & | ^ >> always bracket
+            first, second = (level, level - 1) if level < _OTHER else (inner, inner)
+            return f"{self(left, first)} {op} {self(right, second)}", level
+        if op in ("and", "or"):
+            level, sign = (_AND, " && ") if op == "and" else (_OR, " || ")
+            return (
+                sign.join(self(a, level if a.op == op else _OTHER) for a in arguments),
+                level,
+            )
+        if op == "choose":
+            return "{} ? {} : {}".format(*(self(a, _OR) for a in arguments)), _CHOICE
+        if op == "not" and arguments[0].op == "is_null":
+            return self._null(arguments[0].value, False)
+        if op in ("not", "invert", "negative"):
+            sign = {"not": "!", "invert": "~", "negative": "-"}[op]
+            return sign + self(self._widened(arguments[0], scalar), _ATOM), _UNARY
+        return self._call(scalar), _ATOM
+
+    @staticmethod
+    def _widened(argument: Scalar, within: Scalar) -> Scalar:
+        """Arithmetic on a bool is done in 64 bits."""
+        others = {each.kind for each in within.arguments}
+        as_number = within.kind == "int" or (
+            within.op in _INFIX
+            and (others != {"bool"} or "<" in within.op or ">" in within.op)
+        )
+        return (
+            Scalar("int", "int", (argument,))
+            if argument.kind == "bool" and as_number
+            else argument
+        )
+
+    def _call(self, scalar: Scalar) -> str:
+        op, kind = scalar.op, scalar.kind
+        if op == "rank":
+            return f"int64_t{{{self(scalar.arguments[0], _ATOM)}.rank}}"
+        texts = [self(argument) for argument in scalar.arguments]
+        if op == "shape":
+            return f"dslc::MakeShape({{{', '.join(texts)}}})"
+        if op == "columns":
+            return cpp.call("dslc::Extent", *texts, "-1")
+        if op in ("maximum", "minimum"):
+            return cpp.call(f"dslc::{op.title()}<{CPP_TYPES[kind]}>", *texts)
+        if op == "abs":
+            return cpp.call(
+                "dslc::Magnitude" if kind == "int" else "__builtin_fabs", *texts
+            )
+        if op == "int":
+            from_float = scalar.arguments[0].kind == "float"
+            return cpp.call(
+                "dslc::ToInt" if from_float else "static_cast<int64_t>", *texts
+            )
+        return cpp.call(_FUNCTIONS[op], *texts)
+
+    def _null(self, name: str, is_null: bool) -> tuple[str, int]:
+        if self._parameters[name].host_pointer:
+            return f"{'!' * is_null}{self.argument(name)}.given", _UNARY
+        return f"{self.argument(name)}.data {'==' if is_null else '!='} nullptr", _OTHER
+
+    def _leaf(self, scalar: Scalar) -> tuple[str, int]:
+        op, value = scalar.op, scalar.value
+        if op == "constant":
+            if scalar.kind == "bool":
+                return str(value).lower(), _ATOM
+            text = cpp.integer(value) if scalar.kind == "int" else cpp.floating(value)
+            return text, _UNARY if text.startswith("-") else _ATOM
+        if op == "variable":
+            self.used.add(scalar)
+            return self.declare(scalar), _ATOM
+        if op == "is_null":
+            return self._null(value, True)
+        if op == "shape_of":
+            return f"{self.argument(value)}.shape", _ATOM
+        number = self.argument(value) + ".value" * self._parameters[value].host_pointer
+        return number if op == "attribute" else f"{number}.{op}", _ATOM

@@ -1,0 +1,340 @@
+"""The tiling file: the author's host function, which fills a plan of launches."""
+
+import itertools
+
+from ..interface import Parameter
+from ..ir import host, scalars
+from ..ir.kernel import Access, Extent
+from ..ir.scalars import Scalar
+from ..ir.unit import Unit, Variant
+from ..passes.assembler import EXCHANGE_BYTES
+from . import cpp
+from .names import camel
+from .scalars import CPP_TYPES, ScalarWriter
+from .tiling_data import TilingData
+
+_PARAMETERS = ["const dslc::Platform& platform", "Arguments& args", "Plan& plan"]
+
+
+def tiling_file(unit: Unit, data: TilingData, class_names: list[str]) -> list[cpp.Node]:
+    operands = max(len(variant.machine.kernel.accesses) for variant in unit.variants)
+    launches = max(_most_launches(each.body) for each in unit.specialisations)
+    members = [
+        f"{member_type(p)} {p.cpp_name}{' = {}' * (not p.is_tensor)};"
+        for p in unit.parameters
+    ]
+    types: list[cpp.Node] = [
+        f"using Launch = dslc::Launch<TilingData, {operands}>;",
+        f"using Plan = dslc::Plan<Launch, {launches}>;",
+    ]
+    budgets = [
+        _budget(variant, class_names[variant.number]) for variant in unit.variants
+    ]
+    return cpp.spaced(
+        [
+            [cpp.Block("struct Arguments", members, ";")],
+            types,
+            *budgets,
+            *_functions(unit, data),
+        ]
+    )
+
+
+def member_type(parameter: Parameter) -> str:
+    if parameter.kind is None:
+        return "dslc::Tensor"
+    plain = (
+        "dslc::Complex" if parameter.kind == "complex" else CPP_TYPES[parameter.kind]
+    )
+    return f"dslc::Optional<{plain}>" if parameter.host_pointer else plain
+
+
+def _most_launches(block: host.Block) -> int:
+    """The most launches on any path through a block."""
+    most = 0
+    for statement in reversed(block):
+        if isinstance(statement, host.If):
+            most = max(
+                _most_launches(branch) + most * (not _returns(branch))
+                for branch in (statement.then, statement.otherwise)
+            )
+        most += isinstance(statement, host.Launch)
+    return most
+
+
+def _returns(block: host.Block) -> bool:
+    return bool(block) and isinstance(block[-1], host.Return)
+
+
+def _budget(variant: Variant, class_name: str) -> list[cpp.Node]:
+    needs = variant.budget
+    buffers = [each.buffer for each in variant.machine.allocations]
+    shares = ", ".join(
+        f"{b.name} {f'{b.copies} x ' * (b.copies > 1)}{float(b.per_index):g}"
+        for b in buffers
+        if b.per_index
+    )
+    numbers = (f"{float(needs.bytes_per_index):.12g}", *map(str, needs[1:-1]))
+    return [
+        *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
+        f"constexpr dslc::Budget kVariant{variant.number}Budget{{{', '.join(numbers)}}};",
+    ]
+
+
+def _functions(unit: Unit, data: TilingData) -> list[list[cpp.Node]]:
+    doc = cpp.prose(
+        "Fills `plan`, and gives each output of an operator its shape. Returns null, or why the call is refused."
+    )
+    bodies = [
+        _Writer(unit, data).function_body(each.body) for each in unit.specialisations
+    ]
+    if not unit.is_operator:
+        return [
+            [*doc, cpp.function("inline const char* Tiling", _PARAMETERS, bodies[0])]
+        ]
+    functions, dispatch = [], []
+    for specialisation, body in zip(unit.specialisations, bodies, strict=True):
+        signature = specialisation.signature
+        shown = signature[:1] if len(set(signature)) == 1 else signature
+        name = "Tiling" + "".join(camel(dtype.name) for dtype in shown)
+        functions.append(
+            [cpp.function(f"inline const char* {name}", _PARAMETERS, body)]
+        )
+        pairs = zip(unit.tensors, signature, strict=True)
+        test = " && ".join(
+            f"args.{p.cpp_name}.dtype == dslc::k{camel(dtype.name)}"
+            for p, dtype in pairs
+        )
+        dispatch.append(cpp.when(test, f"return {name}(platform, args, plan);"))
+    refusal = 'return "the operator does not take this combination of dtypes";'
+    return [
+        *functions,
+        [
+            *doc,
+            cpp.function(
+                "inline const char* Tiling", _PARAMETERS, [*dispatch, refusal]
+            ),
+        ],
+    ]
+
+
+class _Writer:
+    """Writes one specialisation."""
+
+    def __init__(self, unit: Unit, data: TilingData) -> None:
+        self._unit = unit
+        self._data = data
+        self._scalar = ScalarWriter(unit.parameters)
+
+    def function_body(self, block: host.Block) -> list[cpp.Node]:
+        for statement in host.statements(block):
+            if isinstance(statement, host.Assign):
+                self._scalar.declare(statement.variable)
+        return self._block(block) + ["return nullptr;"] * (not _returns(block))
+
+    def _block(self, block: host.Block) -> list[cpp.Node]:
+        """Written last to first, so that a variable that nothing uses is left out."""
+        written = [self._statement(statement) for statement in reversed(block)]
+        return [node for nodes in reversed(written) for node in nodes]
+
+    def _statement(self, statement: host.Statement) -> list[cpp.Node]:
+        scalar = self._scalar
+        match statement:
+            case host.Assign(variable, value, mutable):
+                if variable not in scalar.used:
+                    return []
+                kind, name = CPP_TYPES[variable.kind], scalar.declare(variable)
+                if value is None:
+                    return [f"{kind} {name} = {{}};"]
+                return [
+                    f"{'' if mutable else f'const {kind} '}{name} = {scalar(value)};"
+                ]
+            case host.Require(condition, message, span):
+                text = span.text[span.column - 1 :][: span.width]
+                refusal = _refusal(
+                    f"{cpp.place(span)}: {message or f'requires {text}'}"
+                )
+                return [
+                    (
+                        refusal
+                        if condition == scalars.FALSE
+                        else cpp.when(scalar.negated(condition), refusal)
+                    )
+                ] * (condition != scalars.TRUE)
+            case host.SetShape(parameter, shape):
+                return [f"{scalar.argument(parameter)}.shape = {scalar(shape)};"]
+            case host.If(condition, then, otherwise):
+                last, first = self._block(otherwise), self._block(then)
+                if len(last) == 1 and isinstance(last[0], cpp.Branches):
+                    return [cpp.Branches([(scalar(condition), first), *last[0].cases])]
+                cases = [(scalar(condition), first), *[("", last)] * bool(last)]
+                return [cpp.Branches(cases)] if first or last else []
+            case host.Return():
+                return ["return nullptr;"]
+            case _:
+                return self._launch(statement)
+
+    def _launch(self, launch: host.Launch) -> list[cpp.Node]:
+        variants = self._unit.variants_of(launch)
+        kernel, scalar = launch.kernel, self._scalar
+        body: list[cpp.Node] = [f"Launch& launch = plan.Add({variants[0].key});"]
+        accesses = kernel.accesses
+        increments = variants[-1].machine.layout.increments
+        for number, access in enumerate(accesses):
+            parameter = access.view.parameter
+            position = [p.name for p in self._unit.parameters].index(parameter)
+            verb = "Reads" if number < len(kernel.loads) else "Writes"
+            runs = self._runs(access, increments.get(access, access.view.step))
+            body.append(
+                cpp.call(
+                    f"launch.{verb}", str(position), scalar.argument(parameter), runs
+                )
+                + ";"
+            )
+        views = [
+            (a.view, number >= len(kernel.loads)) for number, a in enumerate(accesses)
+        ]
+        if any(
+            a.parameter == b.parameter and a != b and (written or also)
+            for (a, written), (b, also) in itertools.combinations(views, 2)
+        ):
+            message = f"{cpp.place(launch.span)}: two views of one tensor overlap, and one is written"
+            body.append(cpp.when("!launch.ViewsAreIndependent()", _refusal(message)))
+        cases = [
+            (self._condition(v) * (v is not variants[-1]), self._variant(v))
+            for v in variants
+        ]
+        body += [cpp.Branches(cases)] if len(cases) > 1 else cases[0][1]
+        work = _has_work(launch)
+        guarded = (
+            cpp.Block("", body)
+            if work == scalars.TRUE
+            else cpp.when(scalar(work), *body)
+        )
+        return [cpp.origin(launch.span), guarded]
+
+    def _runs(self, access: Access, increment: Scalar | None) -> str:
+        view, scalar = access.view, self._scalar
+        assert view.shape is not None
+        offset, size = scalar(view.offset), view.dtype.size
+        count = scalars.size(view.shape)
+        if increment is not None:
+            return cpp.call(
+                "dslc::Vector", offset, scalar(count), str(size), scalar(increment)
+            )
+        if view.pitch is not None:
+            rows = scalars.size(scalars.subshape(view.shape, 0, -1))
+            width, step = (
+                scalars.integer("*", each, size)
+                for each in (scalars.columns(view.shape), view.pitch)
+            )
+            return f"{{{offset}, {scalar(rows)}, {scalar(width)}, {scalar(step)}}}"
+        group = access.form.multiple
+        return cpp.call(
+            "dslc::Dense",
+            offset,
+            scalar(scalars.integer("//", count, group)),
+            str(size * group),
+        )
+
+    def _condition(self, variant: Variant) -> str:
+        machine = variant.machine
+        if machine.layout.name != "short rows":
+            return self._scalar(machine.layout.condition)
+        columns = self._scalar(scalars.columns(machine.kernel.loop.shape))
+        return cpp.call(
+            "dslc::RowFits",
+            "platform",
+            f"kVariant{variant.number}Budget",
+            columns,
+            str(variant.budget.row_align),
+        )
+
+    def _variant(self, variant: Variant) -> list[cpp.Node]:
+        machine, scalar = variant.machine, self._scalar
+        fields, budget = (
+            self._data.fields[variant.number],
+            f"kVariant{variant.number}Budget",
+        )
+        too_small = f"{cpp.place(machine.kernel.span)}: UB is too small for one tile ({machine.layout.name})"
+        body: list[cpp.Node] = [
+            f"launch.variant = {'launch.tiling.variant = ' * self._data.has_variant}{variant.number};",
+            f"launch.maxTile = dslc::MaxTile(platform, {budget});",
+            *[cpp.when("launch.maxTile == 0", _refusal(too_small))]
+            * (machine.layout.name != "short rows"),
+            *self._split(variant, budget),
+        ]
+        accesses = machine.kernel.accesses
+        values = {
+            **{
+                name: scalar(access.view.offset)
+                for access, name in fields.offsets.items()
+            },
+            **{
+                name: f"launch.StrideOf({accesses.index(access)})"
+                for access, name in fields.strides.items()
+            },
+            **{
+                name: scalar(access.view.pitch or scalars.ZERO)
+                for access, name in fields.pitches.items()
+            },
+            **{
+                name: f"static_cast<{dtype.cpp}>({scalar(value)})"
+                for (value, dtype), name in fields.immediates.items()
+            },
+        }
+        body += [f"launch.tiling.{name} = {value};" for name, value in values.items()]
+        if machine.exchanges:
+            body.append(
+                f"plan.NeedWorkspace({len(machine.exchanges) * EXCHANGE_BYTES});"
+            )
+        return body
+
+    def _split(self, variant: Variant, budget: str) -> list[cpp.Node]:
+        layout, shape, scalar = (
+            variant.machine.layout,
+            variant.machine.kernel.loop.shape,
+            self._scalar,
+        )
+        before: list[cpp.Node] = []
+        how, arguments = "SplitTiles", [scalar(scalars.size(shape))]
+        if layout.name == "broadcast":
+            repeats = self._data.fields[variant.number].repeats
+            shapes = ", ".join(scalar(layout.broadcasts[access]) for access in repeats)
+            masks = ", ".join(f"&launch.tiling.{name}" for name in repeats.values())
+            how, arguments = "SplitBoxes", [
+                scalar(shape),
+                f"{{{shapes}}}",
+                f"{{{masks}}}",
+                "launch.tiling.boxes",
+            ]
+        elif layout.name in ("short rows", "long rows"):
+            columns = scalar(scalars.columns(shape))
+            before = [
+                f"launch.tiling.rows = dslc::PadRows({columns}, {variant.budget.row_align});"
+            ]
+            how = "SplitShortRows" if layout.name == "short rows" else "SplitLongRows"
+            arguments = [
+                scalar(scalars.size(scalars.subshape(shape, 0, -1))),
+                "launch.tiling.rows",
+            ]
+        return [
+            *before,
+            f"launch.tiling.split = {cpp.call(f'dslc::{how}', 'platform', budget, *arguments)};",
+        ]
+
+
+def _refusal(message: str) -> str:
+    return f"return {cpp.string(message[:400])};"
+
+
+def _has_work(launch: host.Launch) -> Scalar:
+    """Nothing is launched for an empty tensor, unless a reduction of it is stored."""
+    loop = launch.kernel.loop
+    if all(
+        store.access.form.extent is not Extent.ROW for store in launch.kernel.stores
+    ):
+        return scalars.compare(">", scalars.size(loop.shape), 0)
+    if loop.kind == "whole":
+        return scalars.TRUE
+    return scalars.compare(">", scalars.size(scalars.subshape(loop.shape, 0, -1)), 0)

@@ -1,0 +1,1 @@
+"""The typed IR: host code, kernels as dataflow, and kernels as instructions."""

@@ -1,0 +1,17 @@
+"""The sizes past which a program is refused. docs/language.md lists them."""
+
+MAX_SOURCE_CHARACTERS = 256 * 1024  # of one file
+MAX_NESTING = 100  # of statements and expressions together
+MAX_SYNTAX_ERRORS = 20  # reported for one function
+MAX_CALL_DEPTH = 16
+MAX_STEPS = 200_000  # expressions checked, with loops unrolled and functions inlined
+MAX_UNROLL = 256  # turns of one constant loop, and items of one tuple
+MAX_VALUES = 2000  # operations in one kernel
+MAX_SIGNATURES = 256
+MAX_PARAMETERS = 48
+MAX_BUFFERS = 4  # of one queue
+
+# These three size the arrays of support/dslc_call.h too.
+MAX_RANK = 8
+MAX_LAUNCHES = 16
+MAX_OPERANDS = 64

@@ -1,0 +1,1 @@
+"""From a kernel's dataflow to instructions with buffers and barriers."""

@@ -1,0 +1,358 @@
+"""Writes instructions, and the short sequences that stand in for those a chip lacks."""
+
+import itertools
+
+from .. import dtypes
+from ..chips import Chip
+from ..diagnostics import Code, CompileError, Span, error
+from ..dtypes import FLOAT16, FLOAT32, INT16, INT32, INT64, UINT8, UINT16, UINT32, DType
+from ..ir import scalars
+from ..ir.instructions import CASTS, OPCODES
+from ..ir.kernel import Extent, Form
+from ..ir.machine import Helper, Immediate, Instruction, Ref, Register
+from ..ir.scalars import Scalar
+
+Operand = Ref | Immediate
+
+# The steps of the casts that take more than one.
+_VIA = {
+    (dtypes.INT8, INT32): (FLOAT16,),
+    (UINT8, INT32): (FLOAT16,),
+    (dtypes.INT8, FLOAT32): (FLOAT16,),
+    (UINT8, FLOAT32): (FLOAT16,),
+    (INT16, INT32): (FLOAT32,),
+    (INT32, dtypes.INT8): (INT16, FLOAT16),
+    (INT32, UINT8): (INT16, FLOAT16),
+}
+
+
+def storage(dtype: DType) -> DType:
+    """The type that a register holds elements of `dtype` as, in their GM format."""
+    return {dtypes.BOOL: UINT8, dtypes.FLOAT64: dtypes.UINT64}.get(dtype, dtype.part)
+
+
+def times(form: Form, factor: int) -> Form:
+    return Form(form.extent, form.multiple * factor)
+
+
+def literal(value: float, dtype: DType) -> Immediate:
+    return immediate(scalars.constant(value), dtype)
+
+
+def immediate(value: Scalar, dtype: DType) -> Immediate:
+    """Constants are wrapped or rounded to `dtype` here, others by the tiling code."""
+    if value.is_constant and dtype.category == "int":
+        low, high = dtype.limits
+        value = scalars.constant((int(value.value) - low) % (high - low + 1) + low)
+    elif value.is_constant:
+        value = scalars.constant(dtypes.round_to(float(value.value), dtype))
+    return Immediate(value, dtype)
+
+
+class Assembler:
+    """Appends to `looped`; where data streams, work on a row's values goes to `once`."""
+
+    def __init__(self, chip: Chip, streams: bool, span: Span) -> None:
+        self.chip = chip
+        self.streams = streams
+        self.span = span
+        self.doing = ""  # the operation being legalised, for messages
+        self.looped: list[Instruction] = []
+        self.once: list[Instruction] = []
+
+    def lacks(self, what: str, help: str = "") -> CompileError:
+        help = help or "convert to int32 or float32 with `.astype` first"
+        message = f"{self.chip.name} ({self.chip.arch.title}) has no {what}"
+        return error(Code.CHIP_LACKS, self.span, message, help)
+
+    def emit(
+        self,
+        opcode: str,
+        dtype: DType,
+        form: Form,
+        *operands: Operand,
+        detail: object = None,
+        result: Register | None = None,
+        scratch: tuple[Ref, ...] = (),
+        helper: Helper | None = None,
+        once: bool = False,
+    ) -> Ref:
+        """`dtype` is the result's; `form` counts the elements that are worked on."""
+        worked_on = operands[-1].dtype
+        if not OPCODES[opcode].takes(worked_on, self.chip.arch):
+            raise self.lacks(self.doing)
+        made = Ref(result or Register(dtype, form), dtype)
+        instruction = Instruction(
+            opcode, made, operands, form, self.span, detail, scratch, helper
+        )
+        is_once = once or (self.streams and form.extent is Extent.ROW)
+        (self.once if is_once else self.looped).append(instruction)
+        return made
+
+    def fill(self, operand: Operand, form: Form) -> Ref:
+        if isinstance(operand, Ref):
+            return operand
+        return self.emit("Duplicate", operand.dtype, form, operand)
+
+    def move(self, source: Ref, form: Form) -> Ref:
+        return self.emit("Move", source.dtype, form, source)
+
+    def arithmetic(self, opcode: str, form: Form, x: Operand, y: Operand) -> Ref:
+        """Add, Sub, Mul, Div, Max or Min, by the scalar instruction where that is exact."""
+        dtype = x.dtype
+        if isinstance(x, Immediate) and isinstance(y, Ref) and opcode != "Div":
+            if opcode == "Sub":
+                opcode, y = "Add", self.emit("Muls", dtype, form, y, literal(-1, dtype))
+            x, y = y, x
+        x = self.fill(x, form)
+        if isinstance(y, Immediate):
+            if opcode == "Sub":
+                opcode, y = "Add", immediate(
+                    scalars.apply("negative", y.value.kind, y.value), dtype
+                )
+            elif opcode == "Div" and _has_exact_reciprocal(y.value):
+                opcode, y = "Mul", literal(1 / y.value.value, dtype)
+            if opcode != "Div":
+                return self.emit(f"{opcode}s", dtype, form, x, y)
+        return self.emit(opcode, dtype, form, x, self.fill(y, form))
+
+    def bitwise(self, opcode: str, form: Form, *operands: Operand) -> Ref:
+        """And, Or, Xor or Not. A2 has them for 16 bits only, and neither chip has Xor."""
+        sources = [self.fill(operand, form) for operand in operands]
+        if opcode == "Xor":
+            neither = self.bitwise("Not", form, self.bitwise("And", form, *sources))
+            return self.bitwise(
+                "And", form, self.bitwise("Or", form, *sources), neither
+            )
+        dtype, like = sources[0].dtype, sources[0].register
+        result = Register(dtype, form, like.is_mask)
+        opcode, count = (
+            (f"Mask{opcode}", form)
+            if like.is_mask
+            else (opcode, times(form, dtype.size // 2))
+        )
+        words = (source.viewed(UINT16) for source in sources)
+        return self.emit(opcode, UINT16, count, *words, result=result).viewed(dtype)
+
+    def shift_left(self, form: Form, x: Ref, count: Scalar) -> Ref:
+        """On unsigned bits, since the signed instruction keeps the sign."""
+        unsigned = dtypes.UNSIGNED_OF_SIZE[x.dtype.size]
+        bits = immediate(count, unsigned)
+        return self.emit("ShiftLeft", unsigned, form, x.viewed(unsigned), bits).viewed(
+            x.dtype
+        )
+
+    def shift_right(self, form: Form, x: Ref, count: Scalar) -> Ref:
+        return self.emit("ShiftRight", x.dtype, form, x, immediate(count, x.dtype))
+
+    def wrap(self, form: Form, x: Ref, dtype: DType) -> Ref:
+        """Keeps the bits of an int32 that the narrower `dtype` has."""
+        spare = scalars.constant(32 - 8 * dtype.size)
+        raised = self.shift_left(form, x, spare).viewed(
+            INT32 if dtype.signed else UINT32
+        )
+        return self.shift_right(form, raised, spare).viewed(INT32)
+
+    def flip_sign(self, form: Form, x: Ref) -> Ref:
+        """Negates a float by adding to its top bit, which leaves the others as they are."""
+        bits = INT32 if x.dtype.size == 4 else INT16
+        sign = literal(bits.limits[0], bits)
+        return self.emit("Adds", bits, form, x.viewed(bits), sign).viewed(x.dtype)
+
+    def round(self, form: Form, x: Ref, mode: str) -> Ref:
+        """Cast rounds a float32 to a whole number, but turns -0 into +0."""
+        rounded = self.emit("Cast", FLOAT32, form, x, detail=mode)
+        top = scalars.constant(31)
+        sign = self.shift_left(form, self.shift_right(form, x.viewed(UINT32), top), top)
+        return self.bitwise("Or", form, rounded, sign.viewed(FLOAT32))
+
+    def cast(self, form: Form, x: Ref, dtype: DType) -> Ref:
+        """To or from the computing types; integers must fit their target."""
+        if x.dtype == UINT16:
+            return self.wrap(form, self.cast(form, x.viewed(INT16), INT32), UINT16)
+        if dtype == UINT16:
+            return self.cast(form, self.wrap(form, x, INT16), INT16).viewed(UINT16)
+        steps = (x.dtype, *_VIA.get((x.dtype, dtype), ()), dtype)
+        for pair in itertools.pairwise(steps if x.dtype != dtype else ()):
+            x = self.emit("Cast", pair[1], form, x, detail=CASTS[pair])
+        return x
+
+    # Masks
+
+    def compare(
+        self, mode: str, form: Form, x: Operand, y: Operand
+    ) -> tuple[Ref, bool]:
+        """A mask, and whether it holds the opposite of the comparison."""
+        if isinstance(x, Immediate):
+            x, y, mode = y, x, mode.translate(str.maketrans("LG", "GL"))
+        x = self.fill(x, form)
+        inverted = mode == "NE"  # the chip's NE is false for NaN
+        if (
+            x.dtype == INT32
+            and self.chip.arch.number == 2201
+            and mode not in ("EQ", "NE")
+        ):
+            # A2 compares integers for equality only: x >= y where x is the greater.
+            y = self.arithmetic("Max" if mode in ("GE", "LT") else "Min", form, x, y)
+            mode, inverted = "EQ", mode in ("LT", "GT")
+        opcode = "Compare" if isinstance(y, Ref) else "CompareScalar"
+        mask = Register(UINT8, form, is_mask=True)
+        detail = "EQ" if inverted else mode
+        return (
+            self.emit(opcode, UINT8, form, x, y, detail=detail, result=mask),
+            inverted,
+        )
+
+    def uniform_mask(self, form: Form, holds: Scalar) -> Ref:
+        word = immediate(
+            scalars.choose(holds, scalars.constant(0xFFFF), scalars.ZERO), UINT16
+        )
+        mask = Register(UINT8, form, is_mask=True)
+        return self.emit("MaskDuplicate", UINT16, form, word, result=mask).viewed(UINT8)
+
+    def select(
+        self, form: Form, mask: Ref, inverted: bool, x: Operand, y: Operand
+    ) -> Ref:
+        """Select takes floats only, but moves their bits, so integers pass as floats."""
+        dtype = x.dtype
+        if dtype.size == 8:
+            (a, b), (c, d) = (
+                self.split(form, self.fill(each, form)) for each in (x, y)
+            )
+            low, high = self.select(form, mask, inverted, a, c), self.select(
+                form, mask, inverted, b, d
+            )
+            return self.interleave(form, low, high).viewed(dtype)
+        carrier = FLOAT32 if dtype.size == 4 else FLOAT16
+        x, y = (y, x) if inverted else (x, y)
+        if isinstance(y, Ref) and _as_carrier(x, carrier):
+            mask, x, y = self.bitwise("Not", form, mask), y, x
+        first = self.fill(x, form).viewed(carrier)
+        second = _as_carrier(y, carrier) or self.fill(y, form).viewed(carrier)
+        mode = f"VSEL_TENSOR_{'TENSOR' if isinstance(second, Ref) else 'SCALAR'}_MODE"
+        return self.emit(
+            "Select", carrier, form, mask, first, second, detail=mode
+        ).viewed(dtype)
+
+    def mask_to_number(
+        self, form: Form, mask: Ref, inverted: bool, dtype: DType
+    ) -> Ref:
+        return self.select(form, mask, inverted, literal(1, dtype), literal(0, dtype))
+
+    # Movement
+
+    def gather_mask(self, x: Ref, pattern: int, source: Form, result: Form) -> Ref:
+        if x.dtype.size == 1:
+            words = self.cast(source, x.viewed(UINT8), FLOAT16)
+            return self.cast(
+                result, self.gather_mask(words, pattern, source, result), UINT8
+            ).viewed(x.dtype)
+        register = Register(x.dtype, result)
+        return self.emit(
+            "GatherMask", x.dtype, source, x, detail=pattern, result=register
+        )
+
+    def split(self, form: Form, x: Ref) -> tuple[Ref, Ref]:
+        """The low and the high words of 64-bit elements."""
+        words = x.viewed(UINT32)
+        low, high = (
+            self.gather_mask(words, pattern, times(form, 2), form) for pattern in (1, 2)
+        )
+        return low, high
+
+    def interleave(self, form: Form, even: Ref, odd: Ref) -> Ref:
+        dtype, pairs = even.dtype, times(form, 2)
+        halves = Ref(Register(dtype, pairs), dtype)
+        return self.emit(
+            "Interleave",
+            dtype,
+            form,
+            even,
+            odd,
+            result=Register(dtype, pairs),
+            scratch=(halves, _table(pairs)),
+            helper=Helper("Interleaver", dtype.size),
+        )
+
+    def fill_wide(self, form: Form, bits: Scalar, dtype: DType) -> Ref:
+        """Fills 64-bit elements, which A2's Duplicate does not take."""
+        if OPCODES["Duplicate"].takes(INT64, self.chip.arch):
+            return self.fill(immediate(bits, INT64), form).viewed(dtype)
+        low, high = (
+            self.fill(immediate(word, UINT32), form)
+            for word in (bits, scalars.integer(">>", bits, 32))
+        )
+        return self.interleave(form, low, high).viewed(dtype)
+
+    def rearrange(
+        self, opcode: str, helper: Helper, x: Ref, source: int, result: int
+    ) -> Ref:
+        """Pack or Unpack, with `source` and `result` elements to an index of the tile."""
+        size, index = helper.element_bytes, Form(Extent.TILE)
+        if size == 1:  # Gather takes no bytes, so each passes as a float16
+            x, dtype = (
+                self.cast(times(index, source), x.viewed(UINT8), FLOAT16),
+                x.dtype,
+            )
+        register = Register(
+            x.dtype, times(index, result * max(1, size // x.dtype.size))
+        )
+        table = _table(times(index, result * max(1, size // 4)))
+        made = self.emit(
+            opcode, x.dtype, index, x, result=register, scratch=(table,), helper=helper
+        )
+        return (
+            self.cast(times(index, result), made, UINT8).viewed(dtype)
+            if size == 1
+            else made
+        )
+
+    def spread(self, x: Ref, source: Form) -> Ref:
+        """From one element a row, or a column, to the whole tile."""
+        tile = Form(Extent.TILE)
+        if source.extent is Extent.COLUMN:
+            return self.emit("RepeatRow", x.dtype, tile, x)
+        blocks = Ref(Register(x.dtype, times(source, 8)), x.dtype)
+        return self.emit("SpreadRows", x.dtype, tile, x, scratch=(blocks,))
+
+    def reduce_rows(self, name: str, x: Ref) -> Ref:
+        work = Register(x.dtype, Form(Extent.TILE, 3 if x.dtype == INT32 else 1))
+        return self.emit(
+            "ReduceRows",
+            x.dtype,
+            Form(Extent.ROW),
+            x,
+            detail=name,
+            scratch=(Ref(work, x.dtype),),
+        )
+
+    def reduce_cores(self, name: str, x: Ref) -> Ref:
+        work = Register(x.dtype, None, extra_bytes=4 * EXCHANGE_BYTES)
+        return self.emit(
+            "ReduceCores",
+            x.dtype,
+            Form(Extent.ROW),
+            x,
+            detail=name,
+            scratch=(Ref(work, x.dtype),),
+        )
+
+
+EXCHANGE_BYTES = 4 * 128  # one 32-bit partial result for each of dslc::kMaxCores
+
+
+def _table(form: Form) -> Ref:
+    return Ref(Register(UINT32, form, is_table=True), UINT32)
+
+
+def _has_exact_reciprocal(value: Scalar) -> bool:
+    return value.is_constant and abs(value.value) in (2.0**n for n in range(-126, 127))
+
+
+def _as_carrier(operand: Operand, carrier: DType) -> Immediate | None:
+    """The scalar as one of the carrier type, if it has the same bits as that."""
+    if isinstance(operand, Ref):
+        return None
+    if operand.dtype == carrier:
+        return operand
+    return literal(0.0, carrier) if operand.value == scalars.ZERO else None

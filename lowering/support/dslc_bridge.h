@@ -1,0 +1,61 @@
+// Between the records of dslc_call.h and those of tiling code.
+#pragma once
+
+#include "dslc_call.h"
+#include "dslc_tiling.h"
+
+namespace dslc {
+
+static_assert(DSLC_MAX_RANK == kMaxRank && DSLC_MAX_CORES == kMaxCores);
+
+inline Platform ToPlatform(const DslcPlatform& platform)
+{
+    return {platform.cores, platform.ubBytes, platform.l2Bytes, platform.tile, platform.exactCores != 0};
+}
+
+inline Tensor ToTensor(const DslcArgument& argument)
+{
+    Tensor tensor{argument.data, argument.dtype, {argument.rank, {}}};
+    for (int32_t axis = 0; axis < argument.rank; ++axis) {
+        tensor.shape.extents[axis] = argument.shape[axis];
+    }
+    return tensor;
+}
+
+inline void ReportShape(const Shape& shape, DslcArgument& argument)
+{
+    argument.rank = shape.rank;
+    for (int32_t axis = 0; axis < shape.rank; ++axis) {
+        argument.shape[axis] = shape.extents[axis];
+    }
+}
+
+template <typename Plan>
+void ReportPlan(const Plan& plan, DslcReport& report)
+{
+    report.workspaceBytes = plan.workspaceBytes;
+    report.launchCount = plan.count;
+    for (int i = 0; i < plan.count; ++i) {
+        const auto& launch = plan.launches[i];
+        const Split& split = launch.tiling.split;
+        DslcLaunch& out = report.launches[i];
+        out.key = launch.key;
+        out.variant = launch.variant;
+        out.cores = split.cores;
+        out.total = split.total;
+        out.unit = split.unit;
+        out.maxTile = launch.maxTile;
+        out.tile = split.tile;
+        for (uint32_t core = 0; core < split.cores; ++core) {
+            out.shares[core] = ShareOf(split, core);
+        }
+        out.operandCount = launch.operandCount;
+        for (int j = 0; j < launch.operandCount; ++j) {
+            const Operand& operand = launch.operands[j];
+            const Runs& runs = operand.runs;
+            out.operands[j] = {operand.parameter, operand.written, runs.offset, runs.count, runs.width, runs.step};
+        }
+    }
+}
+
+}  // namespace dslc

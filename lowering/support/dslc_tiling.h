@@ -1,0 +1,160 @@
+// Chooses the cores and the tile. This is the only copy of that arithmetic.
+#pragma once
+
+#include "dslc_plan.h"
+
+namespace dslc {
+
+constexpr int64_t kUbMargin = 256;        // bytes of UB that stay free
+constexpr int64_t kBytesPerCore = 16384;  // the traffic that pays for launching one more core
+constexpr int64_t kBytesPerTile = 32768;  // the traffic below which a tile's copies fall off their peak rate
+constexpr int64_t kTilesPerCore = 4;      // enough for loads, compute and stores to overlap
+
+// What a kernel needs, as the compiler derived it from its buffers.
+struct Budget {
+    double bytesPerIndex;  // of UB, for each index of the tile
+    int64_t fixedBytes;    // of UB, whatever the tile
+    int64_t ubEnd;         // buffers end by this address
+    int64_t align;         // a tile is a multiple of this
+    int64_t advisedAlign;  // the multiple at which every operand is aligned as the chip likes it
+    int64_t tileLimit;     // what the instructions' fields allow
+    int64_t traffic;       // bytes loaded and stored for each index
+};
+
+constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t CeilMultiple(int64_t a, int64_t unit) { return CeilDivide(a, unit) * unit; }
+
+// The largest tile that fits UB; 0 if none does.
+inline int64_t MaxTile(const Platform& platform, const Budget& budget)
+{
+    const int64_t room = Minimum(static_cast<int64_t>(platform.ubBytes) - kUbMargin, budget.ubEnd) - budget.fixedBytes;
+    const double fits = room <= 0 ? 0 : static_cast<double>(room) / budget.bytesPerIndex;
+    return Minimum(ToInt(fits), budget.tileLimit) / budget.align * budget.align;
+}
+
+// As many cores as pay for their launch. With a tile's worth of work a core always does.
+inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t indices)
+{
+    const int64_t cores = Minimum(platform.cores, kMaxCores);
+    const int64_t worthwhile = Minimum(CeilDivide(kBytesPerCore, budget.traffic), MaxTile(platform, budget));
+    return platform.exactCores ? cores : Minimum(CeilDivide(indices, worthwhile), cores);
+}
+
+// A tile that cuts `share` indices into enough pieces to overlap, in multiples of `unit`.
+inline int64_t TileFor(const Platform& platform, const Budget& budget, int64_t share, int64_t unit)
+{
+    const int64_t largest = MaxTile(platform, budget) / unit * unit;
+    const int64_t efficient = Minimum(CeilDivide(kBytesPerTile, budget.traffic), share);
+    const int64_t wanted = platform.tile != 0 ? platform.tile : Maximum(CeilDivide(share, kTilesPerCore), efficient);
+    return Minimum(CeilMultiple(Maximum<int64_t>(wanted, 1), unit), largest);
+}
+
+// Shares `total` out in whole units. No core is left without work.
+inline Split Balance(int64_t total, int64_t unit, int64_t cores)
+{
+    const int64_t units = total / unit;
+    cores = Maximum<int64_t>(Minimum(cores, units), 1);
+    Split split = {};
+    split.total = total;
+    split.unit = unit;
+    split.units = units / cores;
+    split.extra = static_cast<uint32_t>(units % cores);
+    split.cores = static_cast<uint32_t>(cores);
+    return split;
+}
+
+inline int64_t ShareOf(const Split& split, uint32_t core)
+{
+    const int64_t tail = core + 1 == split.cores ? split.total % split.unit : 0;
+    return (split.units + (core < split.extra)) * split.unit + tail;
+}
+
+inline uint32_t ExceedsL2(const Platform& platform, const Budget& budget, int64_t indices)
+{
+    return platform.l2Bytes != 0 && indices > static_cast<int64_t>(platform.l2Bytes) / budget.traffic;
+}
+
+// Flat tiles. Large shares start where the chip's transfers are fastest.
+inline Split SplitTiles(const Platform& platform, const Budget& budget, int64_t total)
+{
+    const int64_t cores = Maximum<int64_t>(CoresFor(platform, budget, total), 1);
+    const bool large = Minimum(total / cores, MaxTile(platform, budget)) >= 8 * budget.advisedAlign;
+    Split split = Balance(total, large ? budget.advisedAlign : budget.align, cores);
+    split.tile = static_cast<uint32_t>(TileFor(platform, budget, CeilDivide(total, split.cores), split.unit));
+    split.step = split.tile;
+    split.bypassL2 = ExceedsL2(platform, budget, total);
+    return split;
+}
+
+// Tiles under broadcasting. Axes that all operands treat alike are merged first. `repeats` receives, for each of
+// `shapes`, a bit for each axis along which that operand is repeated.
+inline Split SplitBoxes(const Platform& platform, const Budget& budget, const Shape& target,
+                        std::initializer_list<Shape> shapes, std::initializer_list<uint32_t*> repeats, Boxes& boxes)
+{
+    boxes = {};
+    uint64_t previous = 0;
+    for (int32_t axis = -target.rank; axis < 0; ++axis) {
+        uint64_t repeated = 0;
+        for (size_t i = 0; i < shapes.size(); ++i) {
+            const Shape& shape = shapes.begin()[i];
+            repeated |= uint64_t{Size(shape) != Size(target) && Extent(shape, axis) == 1} << i;
+        }
+        if (Extent(target, axis) == 1) {
+            continue;
+        }
+        if (boxes.rank == 0 || repeated != previous) {
+            for (size_t i = 0; i < shapes.size(); ++i) {
+                *repeats.begin()[i] |= static_cast<uint32_t>(repeated >> i & 1) << boxes.rank;
+            }
+            boxes.extents[boxes.rank++] = 1;
+        }
+        boxes.extents[boxes.rank - 1] *= Extent(target, axis);
+        previous = repeated;
+    }
+    const Split flat = SplitTiles(platform, budget, Size(target));
+    boxes.axis = boxes.rank - 1;
+    boxes.inner = 1;
+    while (boxes.axis > 0 && boxes.inner * boxes.extents[boxes.axis] <= flat.tile) {
+        boxes.inner *= boxes.extents[boxes.axis--];
+    }
+    Split split = Balance(flat.total, boxes.inner == 1 ? flat.unit : boxes.inner, flat.cores);
+    split.period = boxes.inner * boxes.extents[boxes.axis];
+    split.tile = flat.tile;
+    split.step = static_cast<uint32_t>(flat.tile / boxes.inner * boxes.inner);
+    split.bypassL2 = flat.bypassL2;
+    return split;
+}
+
+inline Rows PadRows(int64_t columns, int64_t rowAlign) { return {columns, CeilMultiple(columns, rowAlign)}; }
+
+// Whether a row, padded to a multiple of `rowAlign`, fits one tile.
+inline bool RowFits(const Platform& platform, const Budget& budget, int64_t columns, int64_t rowAlign)
+{
+    return columns > 0 && CeilMultiple(columns, rowAlign) <= MaxTile(platform, budget);
+}
+
+// Many rows to a tile.
+inline Split SplitShortRows(const Platform& platform, const Budget& budget, int64_t count, const Rows& rows)
+{
+    Split split = Balance(count, 1, CoresFor(platform, budget, count * rows.pitch));
+    const int64_t share = CeilDivide(count, split.cores);
+    const int64_t fit = TileFor(platform, budget, share * rows.pitch, budget.align) / rows.pitch;
+    const int64_t step = Minimum(Maximum<int64_t>(fit, 1), Minimum<int64_t>(share, kMaxBursts));
+    split.step = static_cast<uint32_t>(step);
+    split.tile = static_cast<uint32_t>(CeilMultiple(step * rows.pitch, budget.align));
+    split.bypassL2 = ExceedsL2(platform, budget, count * rows.columns);
+    return split;
+}
+
+// One row at a time, in pieces of a tile.
+inline Split SplitLongRows(const Platform& platform, const Budget& budget, int64_t count, const Rows& rows)
+{
+    Split split = Balance(count, 1, CoresFor(platform, budget, count * rows.columns));
+    const bool large = MaxTile(platform, budget) >= 8 * budget.advisedAlign;
+    split.step = 1;
+    split.tile =
+        static_cast<uint32_t>(TileFor(platform, budget, rows.columns, large ? budget.advisedAlign : budget.align));
+    return split;
+}
+
+}  // namespace dslc
