@@ -114,13 +114,24 @@ bool CheckGmOperand(const Core& core, const Instruction& instruction, const Acce
     return extent.Within(begin, begin + allocation->mapped);
 }
 
+bool RegionWritten(const uint8_t* shadow, const Region& region)
+{
+    // Short runs are quicker to scan together with their gaps, which are usually written too.
+    if (region.count > 1 && region.pitch <= 4 * kBlockBytes &&
+        AllWritten(shadow + region.begin, region.End() - region.begin)) {
+        return true;
+    }
+    for (uint64_t index = 0; index < region.count; ++index) {
+        if (!AllWritten(shadow + region.Run(index).begin, region.run)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // The first bytes of a region of UB that are not wholly written, from `from` on, and within one run.
 Span FindUnwritten(const uint8_t* shadow, const Region& region, uint64_t from)
 {
-    if (from <= region.begin && region.pitch <= 4 * kBlockBytes &&
-        AllWritten(shadow + region.begin, region.End() - region.begin)) {
-        return {};
-    }
     for (uint64_t index = region.FirstRunAfter(from); index < region.count; ++index) {
         const Span run = region.Run(index);
         uint64_t begin = std::max(run.begin, from);
@@ -166,6 +177,9 @@ Fault Uninitialised(const char* summary, const Call& call, const UbView& view, S
 void CheckStoredBytes(const Core& core, const Instruction& instruction, const Access& access)
 {
     const Region region = Region::Of(access);
+    if (RegionWritten(core.shadow, region)) {
+        return;
+    }
     bool warned = false;
     for (Span span = {0, 0}; (span = FindUnwritten(core.shadow, region, span.end));) {
         const bool harmless = CurrentChip().autoSync && OnlyPadding(core.shadow, span);
@@ -261,7 +275,7 @@ bool SourcesWritten(const Instruction& instruction)
 {
     const uint8_t* shadow = CurrentCore().shadow;
     return std::none_of(instruction.accesses.begin(), instruction.accesses.end(), [shadow](const Access& access) {
-        return access.space == Space::UB && access.mode == Mode::READ && FindUnwritten(shadow, Region::Of(access), 0);
+        return access.space == Space::UB && access.mode == Mode::READ && !RegionWritten(shadow, Region::Of(access));
     });
 }
 
