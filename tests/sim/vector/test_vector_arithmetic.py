@@ -69,6 +69,10 @@ EXACT = [
     *cases("Ceil(d, a, n)", lambda a, b: np.ceil(a), "f32"),
     *cases("Trunc(d, a, n)", lambda a, b: np.trunc(a), "f32"),
     *cases("Round(d, a, n)", lambda a, b: np.rint(a), "f32"),
+    *cases("Sign(d, a, n)", lambda a, b: (a > 0) * 1 - (a < 0), "f16", "i64"),
+    *cases("Frac(d, a, n)", lambda a, b: a - np.trunc(a), "f32"),
+    *cases("Power(d, a, T(2), n)", lambda a, b: a * a, "f32"),
+    *cases("Truncate<T, RoundMode(2)>(d, a, n)", lambda a, b: np.floor(a), "", "bf16"),
 ]
 
 
@@ -96,6 +100,11 @@ ROUNDED = [
     for soc, snippet in each_type(
         f"{name}(d, a, {'b, ' * (name == 'Div')}n)", "f16 f32"
     )
+]
+ROUNDED += [
+    (soc, snippet, lambda a, b, function=function: function(a), soc == A950)
+    for name, function in {"Log": np.log, "Exp<T, 0>": np.exp}.items()
+    for soc, snippet in each_type(f"{name}(d, a, n)", "f32")
 ]
 ROUNDED += [
     (*case, reference, False)
@@ -306,3 +315,16 @@ def test_copy_repeats_the_whole_count(soc):
 def test_src1_may_accumulate_across_repeats(soc):
     a = np.arange(40 * 64).reshape(40, 64)
     assert_same(ACCUMULATE(soc, a, d=np.ones(64)), a.sum(0) + 1)
+
+
+BIT_COUNTS = Snippet(
+    "int64_t r[] = {GetBitCount<1>(n), GetSFFValue<1>(n), CountLeadingZero(n),"
+    "CountBitsCntSameAsSignBit(-n), ScalarCast<float, int, RoundMode(4)>(n / -16.f),"
+    "int(ToFloat(ToBfloat16(n + 219.f)))};"
+    "for (int i = 0; i < 6; ++i) d.SetValue(i, r[i])",
+    "i64",
+)
+
+
+def test_scalar_helpers(soc):
+    assert_same(BIT_COUNTS(soc, n=0b101000, out=6), [2, 3, 58, 57, -3, 260])

@@ -176,4 +176,17 @@ DSLC_SIM_BROADCAST(BroadCast)
 #undef DSLC_SIM_PROGRESSION
 #undef DSLC_SIM_BROADCAST
 
+template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t calCount, Site site = Site::Here())
+{
+    Exp(dst, src, static_cast<int32_t>(calCount), site);
+}
+
+template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /* sharedTmpBuffer */,
+         uint32_t calCount, Site site = Site::Here())
+{
+    Exp(dst, src, static_cast<int32_t>(calCount), site);
+}
+
 }  // namespace AscendC

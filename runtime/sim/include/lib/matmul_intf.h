@@ -1,0 +1,1 @@
+#error "lib/matmul_intf.h: the simulator has no cube unit"

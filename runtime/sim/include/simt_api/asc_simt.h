@@ -1,0 +1,1 @@
+#error "simt_api/asc_simt.h: the simulator does not run SIMT code"
