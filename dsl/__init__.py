@@ -50,6 +50,7 @@ from .dtypes import (
     uint32,
     uint64,
 )
+from .maths import cos, erf, erfc, expm1, log1p, pow, sigmoid, sin, tanh
 from .primitives import (
     ALL,
     EVEN,
@@ -59,6 +60,7 @@ from .primitives import (
     SECOND_OF_FOUR,
     THIRD_OF_FOUR,
     abs,
+    broadcast_shapes,
     ceil,
     complex,
     compute,
@@ -92,6 +94,7 @@ from .primitives import (
 )
 
 bool_ = bool
+power = pow
 round = rint
 
 __all__ = [
@@ -116,6 +119,7 @@ __all__ = [
     "bfloat16",
     "bool",
     "bool_",
+    "broadcast_shapes",
     "ceil",
     "clip",
     "complex",
@@ -127,8 +131,12 @@ __all__ = [
     "copy_in",
     "copy_out",
     "copysign",
+    "cos",
     "divmod",
+    "erf",
+    "erfc",
     "exp",
+    "expm1",
     "finfo",
     "float16",
     "float32",
@@ -149,6 +157,7 @@ __all__ = [
     "isnan",
     "kernel",
     "log",
+    "log1p",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -161,6 +170,8 @@ __all__ = [
     "nan",
     "operator",
     "pi",
+    "pow",
+    "power",
     "queue",
     "real",
     "reciprocal",
@@ -170,12 +181,15 @@ __all__ = [
     "routine",
     "rows",
     "rsqrt",
+    "sigmoid",
     "sign",
     "signbit",
+    "sin",
     "sqrt",
     "square",
     "strided",
     "sum",
+    "tanh",
     "tiles",
     "trunc",
     "uint8",

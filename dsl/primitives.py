@@ -79,8 +79,8 @@ def rows(tensor: Value) -> Iterator[Value]:
 
 
 @_primitive
-def whole(tensor: Value) -> Iterator[Value]:
-    """Loops once over all of the tensor. Reductions span the cores."""
+def whole(*tensors: Value) -> Iterator[Value]:
+    """Loops once over the tensors' broadcast shape. Reductions span the cores."""
     raise NotImplementedError
 
 
@@ -92,6 +92,11 @@ def strided(tensor: Value, n: Value, inc: Value) -> Value:
 @_primitive
 def require(condition: Value, message: str = "") -> None:
     """Refuses the call unless `condition` holds. Nothing is launched then."""
+
+
+@_primitive
+def broadcast_shapes(*shapes: Value) -> Value:
+    """The shape that these broadcast to. The call is refused if there is none."""
 
 
 @_primitive

@@ -16,10 +16,11 @@ class Arch(NamedTuple):
     advised_alignment: int  # bytes; GM transfers are fastest from such addresses
     compact_copies: bool  # DataCopyPad can pack bursts densely in UB
     orders_vector_pipe: bool  # dependent vector instructions need no barrier
+    flushes_subnormals: bool  # in Exp, Ln, Sqrt and Div, unless they are told not to
 
 
-A2 = Arch(2201, "Atlas A2/A3", 196608, 196352, 188416, 512, False, False)
-A950 = Arch(3510, "Ascend 950", 253952, 253952, None, 128, True, True)
+A2 = Arch(2201, "Atlas A2/A3", 196608, 196352, 188416, 512, False, False, False)
+A950 = Arch(3510, "Ascend 950", 253952, 253952, None, 128, True, True, True)
 
 
 class Chip(NamedTuple):

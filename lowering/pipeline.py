@@ -113,7 +113,7 @@ def _variants(
 
 
 def _keys(launches: list[host.Launch], report: Report) -> dict[host.Launch, int]:
-    """Launches without a key take the free ones from 1, by signature and then by line."""
+    """Launches without a key take the free ones from 1, by signature, then line."""
     given: dict[int, host.Launch] = {}
     for launch in launches:
         if (

@@ -34,7 +34,7 @@ def assign(context: Context, target: Node, thing: Thing, span: Span) -> None:
     elif target.data == "attribute" and target.children[1] == "shape":
         _set_shape(context, evaluate(context, target.children[0]), thing, place, span)
     else:
-        help = "assign to a name, a queue's `[:]`, a tensor's part, or an output's `.shape`"
+        help = "assign to a name, to a queue or a tensor by `[]`, or to a `.shape`"
         raise error(Code.OUTSIDE_SUBSET, place, "this cannot be assigned to", help)
 
 

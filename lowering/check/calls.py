@@ -59,11 +59,13 @@ def call(
         callee
     ):
         bound = bind(callee, f"dl.{callee.__name__}", arguments, keywords, span)
-        defaults = inspect.signature(callee).parameters.items()
-        given = [
-            bound.get(key) or Argument(from_python(parameter.default, {}, span), span)
-            for key, parameter in defaults
-        ]
+        given: list[Argument] = []
+        for key, parameter in inspect.signature(callee).parameters.items():
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                given += bound.get(key, ())
+            else:
+                default = Argument(from_python(parameter.default, {}, span), span)
+                given.append(bound.get(key, default))
         return _PRIMITIVES[callee.__name__](context, span, *given)
     else:
         name, handler = getattr(callee, "__name__", ""), _python_function(callee, span)
@@ -129,16 +131,24 @@ def _queue(context: Context, span: Span, dtype: Argument, buffers: Argument) -> 
     return Queue("", _dtype(dtype), count, span)
 
 
-def _loop(kind: str) -> Handler:
-    def handler(
-        context: Context, span: Span, tensor: Argument, align: Argument | None = None
-    ) -> Thing:
-        unit = align and numbers.constant_int(
-            align.thing, "`align`", 1, _MAX_ALIGN, align.span
-        )
-        return Iteration(kind, _view(context, tensor), unit or 1)
+def _tiles(context: Context, span: Span, tensor: Argument, align: Argument) -> Thing:
+    unit = numbers.constant_int(align.thing, "`align`", 1, _MAX_ALIGN, align.span)
+    return Iteration("tiles", (_view(context, tensor),), unit)
 
-    return handler
+
+def _loop(kind: str) -> Handler:
+    return lambda context, span, *tensors: Iteration(
+        kind, tuple(_view(context, tensor) for tensor in tensors)
+    )
+
+
+def _broadcast_shapes(context: Context, span: Span, *shapes: Argument) -> Thing:
+    given = (numbers.as_shape(*shape) for shape in shapes)
+    shape = functools.reduce(scalars.broadcast, given, scalars.shape())
+    context.code.imply(
+        scalars.is_valid(shape), "the shapes must broadcast together", span
+    )
+    return shape
 
 
 def _strided(
@@ -257,7 +267,9 @@ _PRIMITIVES: dict[str, Handler] = {
     "imag": lambda context, span, x: parts(context, *x)[1],
     "complex": _complex,
     "conj": _conj,
-    **{kind: _loop(kind) for kind in ("tiles", "rows", "whole")},
+    "tiles": _tiles,
+    "broadcast_shapes": _broadcast_shapes,
+    **{kind: _loop(kind) for kind in ("rows", "whole")},
     **{op: _unary(op) for op in ("abs", "sqrt", "exp", "log")},
     **{op: _unary(op) for op in ("floor", "ceil", "trunc", "rint")},
     **{op: _binary(op) for op in ("maximum", "minimum")},
@@ -357,6 +369,10 @@ def _length(context: Context, span: Span, x: Argument) -> Thing:
     return numbers.index_sequence(context.code, shape, scalars.ZERO, span)
 
 
+def _product(context: Context, span: Span, x: Argument) -> Thing:
+    return scalars.size(numbers.as_shape(*x))
+
+
 def _reversed(context: Context, span: Span, x: Argument) -> Thing:
     if not is_tuple(x.thing):
         raise mismatch(x.span, "a tuple", x.thing, "only constant sequences reverse")
@@ -406,6 +422,8 @@ def _python_function(callee: Thing, span: Span) -> Handler:
     name = getattr(callee, "__name__", None)
     if name in _BUILTINS and callee is getattr(builtins, name):
         return _BUILTINS[name]
+    if callee is math.prod:
+        return _product
     if inspect.isbuiltin(callee) and callee.__module__ == "math":
         return _on_constants(callee)
     raise _not_callable(callee, name, span)

@@ -68,7 +68,7 @@ class Context:
         return self.frames[-1]
 
     def span(self, node: Node) -> Span:
-        """Where a node is. What dslc's own functions do counts as done by their call."""
+        """Where a node is. For dslc's own functions, where they were called."""
         frame = self.frame
         return (
             frame.call if frame.call and frame.is_library else frame.source.span(node)

@@ -75,7 +75,7 @@ def _tuple(context: Context, node: Node, span: Span) -> Thing:
         spread = (
             evaluate(context, child.children[0]) if child.data == "starred" else None
         )
-        if numbers.is_shape(spread):
+        if isinstance(spread, scalars.Scalar) and spread.kind == "shape":
             front = scalars.concatenate(
                 head or scalars.shape(), numbers.as_shape(tuple(items), span)
             )
@@ -155,7 +155,7 @@ def _members(
 
     def dtype() -> DType:
         typed = isinstance(owner, View | Queue)
-        return owner.dtype if typed else context.value(owner, span).dtype  # type: ignore[no-any-return]
+        return owner.dtype if typed else context.value(owner, span).dtype
 
     def shape() -> scalars.Scalar:
         return views.shape_of(context.code.with_shape(owner, span), span)

@@ -115,7 +115,9 @@ class HostCode:
             message = f"`{parameter}` has its shape already"
             help = "set an output's shape once, before its first use"
             raise error(Code.MISPLACED, span, message, help)
-        self._shape(parameter, shape, f"`{parameter}` needs a valid shape", span)
+        self._shape(
+            host.SetShape(parameter, shape, span), f"`{parameter}` needs a valid shape"
+        )
         self.path.shaped |= {parameter}
 
     def shape_outputs(self, span: Span) -> None:
@@ -142,11 +144,12 @@ class HostCode:
             shapes = map(shape_of, inputs)
             shape = functools.reduce(scalars.broadcast, shapes, scalars.shape())
             message = f"the shapes of {', '.join(inputs)} must broadcast together"
-            self._shape(parameter, shape, message, span)
+            self._shape(host.SetShape(parameter, shape, span, implied=True), message)
 
-    def _shape(self, parameter: str, shape: Scalar, message: str, span: Span) -> None:
-        self.imply(scalars.is_valid(shape), message, span)
-        self.add(host.SetShape(parameter, shape, span))
+    def _shape(self, statement: host.SetShape, message: str) -> None:
+        parameter, shape = statement.parameter, statement.shape
+        self.imply(scalars.is_valid(shape), message, statement.span)
+        self.add(statement)
         # A shape that is another's is kept as that, so that their equality is known.
         is_leaf = not shape.arguments
         self.path.shapes[parameter] = shape if is_leaf else shape_of(parameter)

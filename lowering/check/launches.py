@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..diagnostics import Code, Span, error
 from ..ir import scalars
-from ..ir.kernel import REDUCTIONS, Access, Extent, Kernel, Loop, Value, in_order
+from ..ir.kernel import REDUCTIONS, Access, Extent, Kernel, Loop, Value, View, in_order
 from ..ir.scalars import Scalar, compare, either, integer
 from ..limits import MAX_OPERANDS, MAX_VALUES
 from .host_code import HostCode, is_null
@@ -33,6 +33,9 @@ def close(
     loop = body.loop or _implied_loop([s.access for s in stores], needed, span)
     names = {value: values.names[value] for value in needed if value in values.names}
     kernel = Kernel(name, doc, loop, loads, stores, names, span)
+    if loop.shape.op == "broadcast":
+        message = "the shapes of the operands must broadcast together"
+        code.imply(scalars.is_valid(loop.shape), message, loop.span)
     for load in loads:
         _check_operand(code, loop, load.access, False, load.value.span)
     for store in stores:
@@ -48,50 +51,42 @@ def reduced_count(value: Value, loop: Loop | None) -> Scalar:
     """How many elements a reduction of `value` combines."""
     if loop and loop.kind == "rows":
         return scalars.columns(loop.shape)
-    return scalars.size(_own_shape([value]))
+    return scalars.size(loop_shape(_tiled_views([value]), value.span))
 
 
 def _count(needed: list[Value], op: str) -> int:
     return sum(value.op == op for value in needed)
 
 
-def _own_shape(results: Iterable[Value]) -> Scalar:
-    """The broadcast shape of the tensors that these values are computed from."""
-    shapes: dict[Value, Scalar] = {}
+def loop_shape(views: Iterable[View], span: Span) -> Scalar:
+    """The views' broadcast shape. With no view there is nothing to go over."""
+    shapes = list(dict.fromkeys(shape_of(view, span) for view in views))
+    return functools.reduce(scalars.broadcast, shapes or [scalars.shape(scalars.ZERO)])
+
+
+def _tiled_views(results: Iterable[Value]) -> list[View]:
+    """The tensors that these values are computed from, other than by a reduction."""
+    found: dict[Value, dict[View, None]] = {}
     results = list(results)
     for value in in_order(results):
-        if value.form is None or value.form.extent is Extent.ROW:
-            shapes[value] = scalars.shape()
-        elif value.op == "load":
-            shapes[value] = shape_of(value.detail.view, value.span)
-        else:
-            shapes[value] = _broadcast(shapes[operand] for operand in value.operands)
-    return _broadcast(shapes[value] for value in results)
-
-
-def _broadcast(shapes: Iterable[Scalar]) -> Scalar:
-    leaves: dict[Scalar, None] = {}
-    pending = list(shapes)
-    while pending:
-        shape = pending.pop(0)
-        if shape.op == "broadcast":
-            pending[:0] = shape.arguments
-        else:
-            leaves[shape] = None
-    return functools.reduce(scalars.broadcast, leaves, scalars.shape())
+        found[value] = {}
+        if value.form and value.form.extent is not Extent.ROW:
+            own = [value.detail.view] if value.op == "load" else []
+            inherited = [view for operand in value.operands for view in found[operand]]
+            found[value] = dict.fromkeys(own + inherited)
+    return list(dict.fromkeys(view for value in results for view in found[value]))
 
 
 def _implied_loop(stored: list[Access], needed: list[Value], span: Span) -> Loop:
     """The loop for statements on whole tensors."""
     reduced = [value.operands[0] for value in needed if value.op in REDUCTIONS]
     loaded: list[Access] = [value.detail for value in needed if value.op == "load"]
-    tiled = [access for access in stored if access.form.extent is Extent.TILE]
-    if tiled:
-        shape = shape_of(tiled[0].view, span)
-    else:
-        shape = _own_shape(reduced) if reduced else scalars.shape(scalars.ZERO)
+    tiled = [access.view for access in stored if access.form.extent is Extent.TILE]
+    views = tuple(tiled[:1] or _tiled_views(reduced))
     singles = any(access.form.extent is Extent.ROW for access in stored + loaded)
-    return Loop("whole" if reduced or singles else "tiles", shape, 1, span)
+    if reduced or singles:
+        return Loop("whole", views, loop_shape(views, span), 1, span)
+    return Loop("tiles", views, loop_shape(views, span), 1, span)
 
 
 def _check_operand(
@@ -106,11 +101,6 @@ def _check_operand(
             compare("==", size, 0), scalars.negation(is_null(view.parameter))
         )
         code.imply(given, f"{name} must not be null", span)
-    code.imply(
-        scalars.is_valid(loop.shape) if loop.shape.op == "broadcast" else scalars.TRUE,
-        "the shapes of the operands must broadcast together",
-        loop.span,
-    )
     if form.extent is Extent.COLUMN:
         fits, message = compare("==", size, columns), "must have the length of a row"
     elif form.extent is Extent.ROW:

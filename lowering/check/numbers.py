@@ -75,7 +75,7 @@ def truth(thing: Thing, span: Span) -> Scalar:
             "on values use & | ~ and dl.where; `if`, `and`, `or`, `not` are the host's"
         )
         raise mismatch(span, "a condition on the host's numbers", thing, help)
-    return thing if thing.kind == "bool" else scalars.compare("!=", thing, 0)  # type: ignore[no-any-return]
+    return thing if thing.kind == "bool" else scalars.compare("!=", thing, 0)
 
 
 def unary(op: str, operand: Thing, span: Span) -> Thing:

@@ -1,4 +1,4 @@
-"""Python's operators, on the host's numbers or on values, whichever the operands are."""
+"""Python's operators, on the host's numbers or on values."""
 
 from ... import dsl
 from ...dsl import derived
@@ -23,6 +23,7 @@ from .things import (
 )
 
 _GREATEST_UNROLLED_POWER = 16
+_MOST_CHOICES = 64  # nested, before they take a type of their own
 
 
 def is_value(thing: Thing) -> bool:
@@ -88,11 +89,11 @@ def where(
                     scalars.apply("int", "int", t) for t in (then, otherwise)
                 )
             return scalars.choose(condition, then, otherwise)
-    if all(
+    untyped = all(
         is_number(t) or isinstance(t, Choice | ComplexScalar) for t in (then, otherwise)
-    ):
-        if sum(map(_choices, (then, otherwise))) < 64:
-            return Choice(context.values.condition(condition, span), then, otherwise)
+    )
+    if untyped and _choices(then) + _choices(otherwise) < _MOST_CHOICES:
+        return Choice(context.values.condition(condition, span), then, otherwise)
     return context.values.where(condition, then, otherwise, span)
 
 

@@ -13,7 +13,7 @@ from ..ir.kernel import Loop, Value, View
 from ..ir.scalars import Scalar
 from ..limits import MAX_CALL_DEPTH
 from ..syntax.source import Node, identifier
-from . import launches, numbers, operators, signature, views
+from . import launches, numbers, operators, signature
 from .assignments import abandon, assign, named
 from .calls import bind
 from .context import Context, Frame
@@ -37,7 +37,7 @@ _STORES = ("assignment", "annotated_assignment", "update")
 
 
 def run_function(context: Context, frame: Frame) -> bool:
-    """Checks a function's body. Like every rule here, says whether it always returns."""
+    """Checks a function's body. Like each rule here, it says whether that returns."""
     errors = context.report.count
     context.frames.append(frame)
     try:
@@ -59,23 +59,25 @@ def _block(context: Context, suite: Node) -> bool:
     returns = False
     for statement in suite.children:
         if statement.data not in _STORES:
-            _attempt(context, lambda: _flush(context))
+            _attempt(context, _flush)
         context.body.start_statement()
-        outcome = _attempt(context, lambda s=statement: _RULES[s.data](context, s))  # type: ignore[misc]
+        outcome = _attempt(context, _RULES[statement.data], statement)
         if outcome is None:
             for target in _targets(statement):
                 abandon(context, target)
         if outcome or _ends_in_refusal(context):
             returns = True
             break
-    _attempt(context, lambda: _flush(context))
+    _attempt(context, _flush)
     return returns
 
 
-def _attempt(context: Context, step: Callable[[], bool | None]) -> bool | None:
+def _attempt(
+    context: Context, step: Callable[..., object], *nodes: Node
+) -> bool | None:
     """Runs a step. If it is refused, reports that and gives None."""
     try:
-        return bool(step())
+        return bool(step(context, *nodes))
     except CompileError as failure:
         context.report.add(failure)
     except AlreadyReported:
@@ -209,7 +211,7 @@ def _branch(context: Context, node: Node | None) -> bool:
         return False
     if node.data == "suite":
         return _block(context, node)
-    return bool(_attempt(context, lambda: _if(context, node)))
+    return bool(_attempt(context, _if, node))
 
 
 def _merge(
@@ -279,7 +281,7 @@ def _check_loop(context: Context, over: Thing, target: Node, span: Span) -> None
     if not isinstance(over, Iteration):
         help = "loop over dl.tiles(x), dl.rows(x), or a constant range or tuple"
         raise mismatch(span, "something to loop over", over, help)
-    views.shape_of(over.view, span)
+    launches.loop_shape(over.views, span)
     if context.body.loop or isinstance(context.frame.definition, Function):
         message = f"dl.{over.kind} cannot be inside another loop or a @dl.function"
         raise error(
@@ -293,12 +295,12 @@ def _check_loop(context: Context, over: Thing, target: Node, span: Span) -> None
 def _kernel_loop(
     context: Context, over: Iteration, index: str, suite: Node, span: Span
 ) -> None:
-    shape = views.shape_of(over.view, span)
-    if over.kind == "tiles" and over.view.group > 1:
+    shape = launches.loop_shape(over.views, span)
+    if over.kind == "tiles" and over.views[0].group > 1:
         shape = scalars.subshape(shape, 0, -1)
     staged = any(inner.data == "with_statement" for inner in suite.iter_subtrees())
     frame, outer, errors = context.frame, context.body, context.report.count
-    loop = Loop(over.kind, shape, over.align, span)
+    loop = Loop(over.kind, over.views, shape, over.align, span)
     context.body = body = LoopBody(context.code, context.values, loop, staged)
     before = dict(frame.names)
     frame.names[index] = body.index

@@ -84,9 +84,9 @@ class Method:
 class Iteration:
     """The result of dl.tiles, dl.rows or dl.whole."""
 
-    def __init__(self, kind: Any, view: View, align: int = 1) -> None:
+    def __init__(self, kind: Any, views: tuple[View, ...], align: int = 1) -> None:
         self.kind = kind
-        self.view = view
+        self.views = views
         self.align = align
 
 
@@ -176,7 +176,7 @@ def dtype_of(found: object, bindings: Bindings, span: Span) -> DType | None:
             help = "use it in a parameter's annotation, or take a tensor's `.dtype`"
             raise error(Code.BAD_SIGNATURE, span, message, help)
         return bindings[found]
-    if issubclass(type(found), type) and issubclass(found, words.DType):  # type: ignore[arg-type]
+    if type(found) is type and issubclass(found, words.DType):
         return dtypes.BY_NAME.get(getattr(found, "__name__", ""))
     if type(found).__module__ == "typing" and typing.get_origin(found) is words.Complex:
         return complex_of(dtype_of(typing.get_args(found)[0], bindings, span), span)

@@ -210,7 +210,8 @@ class Values:
     def rounded(self, x: Value, span: Span) -> Value:
         """`x` as it is once stored: 16-bit floats lose their extra precision."""
         if x.dtype == dtypes.COMPLEX32 and x.op == "complex":
-            return self.complex(*(self.rounded(p, span) for p in x.operands), span)  # type: ignore[call-arg]
+            real, imag = (self.rounded(part, span) for part in x.operands)
+            return self.complex(real, imag, span)
         is_stored = x.op in ("load", "view") or (x.op == "cast" and x.detail)
         if x.dtype not in (dtypes.FLOAT16, dtypes.BFLOAT16) or is_stored:
             return x
@@ -303,7 +304,7 @@ def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
 def length_mismatch(left: Form, right: Form, span: Span) -> CompileError:
     lengths = (f"{form.multiple} for {form.extent.value}" for form in (left, right))
     message = "the numbers of elements differ: {} against {}".format(*lengths)
-    help = "`.view` scales a length by element size; EVEN and ODD halve it, 3 to 6 quarter it"
+    help = "`.view` scales a length; EVEN and ODD halve it, patterns 3-6 quarter it"
     return error(Code.LENGTH_MISMATCH, span, message, help)
 
 

@@ -2,8 +2,6 @@
 
 import functools
 
-import attrs
-
 from ..diagnostics import Code, Span, error
 from ..dtypes import DType
 from ..ir import scalars
@@ -33,7 +31,9 @@ def subscript(code: HostCode, view: View, index: Thing, span: Span) -> View:
         if view.shape is not None:
             single = compare("==", scalars.size(view.shape), 1)
             code.imply(single, f"`{view.name}` must have one element", span)
-        return attrs.evolve(view, shape=scalars.shape(), step=None, pitch=None, group=1)
+        return view.after(
+            "single", shape=scalars.shape(), step=None, pitch=None, group=1
+        )
     if is_tuple(index) and len(index) == 2 and index[0] is Ellipsis:
         if isinstance(index[1], Slice):
             return cut_columns(code, view, index[1], span)
@@ -54,8 +54,10 @@ def cut_columns(code: HostCode, view: View, cut: Slice, span: Span) -> View:
         _check_plain(view, "sliced", span)
     _imply_an_axis(code, view, shape, span)
     start, length = _clamp(cut, scalars.columns(shape), span)
-    return attrs.evolve(
-        view,
+    return view.after(
+        "columns",
+        cut.start,
+        cut.stop,
         shape=_with_columns(shape, length),
         offset=_advance(view, start),
         pitch=view.pitch or scalars.columns(shape),
@@ -74,13 +76,13 @@ def strided(code: HostCode, view: View, n: Scalar, inc: Scalar, span: Span) -> V
         message = f"`{view.name}` is too short for its length and increment"
     code.imply(Scalar("vector_fits", "bool", (n, inc, room)), message, span)
     step = None if inc == ONE else inc
-    return attrs.evolve(view, shape=scalars.shape(n), step=step, group=1)
+    return view.after("strided", n, inc, shape=scalars.shape(n), step=step, group=1)
 
 
 def reinterpret(code: HostCode, view: View, dtype: DType, span: Span) -> View:
     old, new = view.dtype.size, dtype.size
     if old == new or view.shape is None:
-        return attrs.evolve(view, dtype=dtype)
+        return view.after("view", dtype, dtype=dtype)
     _check_plain(view, "viewed as a type of another size", span)
     columns = scalars.columns(view.shape)
     if new > old:
@@ -93,8 +95,8 @@ def reinterpret(code: HostCode, view: View, dtype: DType, span: Span) -> View:
         else integer("//", columns, new // old)
     )
     group = view.group * old // new if view.group > 1 else 1
-    return attrs.evolve(
-        view, dtype=dtype, shape=_with_columns(view.shape, length), group=group
+    return view.after(
+        "view", dtype, dtype=dtype, shape=_with_columns(view.shape, length), group=group
     )
 
 
@@ -102,7 +104,7 @@ def reshape(code: HostCode, view: View, extents: list[Thing], span: Span) -> Vie
     size = scalars.size(shape_of(view, span))
     _check_plain(view, "reshaped", span)
     given = len(extents) == 1 and (is_tuple(extents[0]) or is_shape(extents[0]))
-    shape = as_shape(extents[0] if given else tuple(extents), span)
+    shape = asked = as_shape(extents[0] if given else tuple(extents), span)
     message = f"the new shape must have the size of `{view.name}`"
     free, group = scalars.constant(-1), 1
     if shape.op == "shape" and free in shape.arguments:
@@ -121,7 +123,7 @@ def reshape(code: HostCode, view: View, extents: list[Thing], span: Span) -> Vie
     else:
         same = compare("==", scalars.size(shape), size)
         code.imply(scalars.both(scalars.is_valid(shape), same), message, span)
-    return attrs.evolve(view, shape=shape, group=group)
+    return view.after("reshape", asked, shape=shape, group=group)
 
 
 def _check_plain(view: View, done: str, span: Span) -> None:
@@ -154,6 +156,14 @@ def _clamp(cut: Slice, length: Scalar, span: Span) -> tuple[Scalar, Scalar]:
     return start, rest if None in (cut.start, cut.stop) else integer("maximum", rest, 0)
 
 
+def _step(index: Thing) -> tuple[Thing, ...]:
+    return (
+        ("slice", index.start, index.stop)
+        if isinstance(index, Slice)
+        else ("index", index)
+    )
+
+
 def _take_from_pointer(code: HostCode, view: View, index: Thing, span: Span) -> View:
     first = index.start if isinstance(index, Slice) else index
     start = ZERO if first is None else as_int(first, span)
@@ -165,7 +175,7 @@ def _take_from_pointer(code: HostCode, view: View, index: Thing, span: Span) -> 
         code.imply(
             scalars.is_valid(shape), "a slice must not end before it starts", span
         )
-    return attrs.evolve(view, shape=shape, offset=_advance(view, start))
+    return view.after(*_step(index), shape=shape, offset=_advance(view, start))
 
 
 def _take_from_tensor(code: HostCode, view: View, index: Thing, span: Span) -> View:
@@ -185,4 +195,4 @@ def _take_from_tensor(code: HostCode, view: View, index: Thing, span: Span) -> V
         code.imply(inside, f"the index must be inside `{view.name}`", span)
         start, shape, group = integer("clamp", index, first), rest, 1
     offset = _advance(view, integer("*", start, scalars.size(rest)))
-    return attrs.evolve(view, shape=shape, offset=offset, group=group)
+    return view.after(*_step(index), shape=shape, offset=offset, group=group)

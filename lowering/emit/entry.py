@@ -32,7 +32,7 @@ def kernel_entries(unit: Unit) -> list[list[cpp.Node]]:
         f"{unit.namespace}::TilingData tiling",
     ]
     run = cpp.call(f"{unit.namespace}::Run<KEY>", *names, "tiling") + ";"
-    entries = []
+    entries: list[list[cpp.Node]] = []
     for name in dict.fromkeys(_entry_name(unit, key) for key in unit.by_key()):
         synchronises = name.endswith("_synchronised")
         kind = (
@@ -168,15 +168,13 @@ def _take_argument(parameter: Parameter) -> cpp.Node:
             else name
         )
         return f"args.{name}.data = {pointer};"
+    dot, value = ("->", f"*{name}") if parameter.host_pointer else (".", name)
+    if parameter.kind == "complex":
+        value = f"{{{name}{dot}real, {name}{dot}imag}}"
     if not parameter.host_pointer:
-        return f"args.{name} = {f'{{{name}.real, {name}.imag}}' if parameter.kind == 'complex' else name};"
-    value = (
-        f"{{{name}->real, {name}->imag}}" if parameter.kind == "complex" else f"*{name}"
-    )
-    return cpp.when(
-        f"{name} != nullptr",
-        f"args.{name} = {member_type(parameter)}{{true, {value}}};",
-    )
+        return f"args.{name} = {value};"
+    given = f"{member_type(parameter)}{{true, {value}}}"
+    return cpp.when(f"{name} != nullptr", f"args.{name} = {given};")
 
 
 def _routine(unit: Unit) -> list[cpp.Node]:
@@ -189,7 +187,8 @@ def _routine(unit: Unit) -> list[cpp.Node]:
             f"{space}::Tiling(dslc::CurrentPlatform(), args, plan) != nullptr", _INVALID
         ),
         "void* workspace = nullptr;",
-        "const aclblasStatus_t status = dslc::FindWorkspace(handle, plan.workspaceBytes, workspace);",
+        "const aclblasStatus_t status = "
+        "dslc::FindWorkspace(handle, plan.workspaceBytes, workspace);",
         cpp.when(
             "status == ACLBLAS_STATUS_SUCCESS",
             "Enqueue(args, plan, workspace, handle->stream);",

@@ -1,14 +1,17 @@
 """The kernel file: a class for each variant, and Run, which picks one by tiling key."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from ..ir.unit import Unit, Variant
 from . import cpp
-from .kernel_class import INLINE, KernelClass
+from .kernel_class import class_body, headers
 from .names import Names, camel
+from .symbols import INLINE, Symbols
 from .tiling_data import TilingData
 
 _LAYOUT_NOTES = {
+    "dense": "",
     "broadcast": "For operands that are broadcast.",
     "compact": "For increments that ascend together: Compact copies pack the elements.",
     "gathered": "For any increments: Gather puts the elements in order in UB.",
@@ -24,42 +27,31 @@ class KernelFile(NamedTuple):
 
 
 def kernel_file(unit: Unit, data: TilingData) -> KernelFile:
-    classes = [KernelClass(unit, v, data.fields[v.number], None) for v in unit.variants]
+    arch = unit.chip.arch
+    symbols = [Symbols(v.machine, data.fields[v.number], None) for v in unit.variants]
     groups = _alike(unit, data)
-    names, class_names, definitions = Names(), [""] * len(classes), []
+    titles = Counter(_title(group[0]) for group in groups)
+    names, class_names, definitions = Names(), [""] * len(symbols), []
     for group in groups:
-        first = group[0]
-        machine, element = first.machine, _element(first)
+        first, title = group[0], _title(group[0])
         is_template = len({_element(variant) for variant in group}) > 1
-        rivals = [g for g in groups if _title(g[0]) == _title(first)]
-        name = names.fresh(
-            _title(first) + _dtype_names(first) * (len(rivals) > 1 and not is_template),
-            "Kernel",
-        )
+        if titles[title] > 1 and not is_template:
+            title += _dtype_names(first)
+        name = names.fresh(title, "Kernel")
         for variant in group:
-            class_names[variant.number] = (
-                f"{name}<{_element(variant)}>" if is_template else name
-            )
-        writer = (
-            KernelClass(unit, first, data.fields[first.number], element)
-            if is_template
-            else classes[first.number]
-        )
-        kernel = machine.kernel
-        heading = [
-            f"{kernel.name}, from {cpp.place(kernel.span)}.",
-            _LAYOUT_NOTES.get(machine.layout.name, ""),
-        ]
+            class_names[variant.number] = name + f"<{_element(variant)}>" * is_template
+        written = _generic(first, data) if is_template else symbols[first.number]
+        kernel, note = first.machine.kernel, _LAYOUT_NOTES[first.machine.layout.name]
+        heading = f"{kernel.name}, from {cpp.place(kernel.span)}. {note}\n{kernel.doc}"
+        definition = cpp.Block(f"class {name}", class_body(written, arch), ";")
         definitions.append(
-            [
-                *cpp.prose(f"{' '.join(heading)}\n{kernel.doc}"),
-                *["template <typename T>"] * is_template,
-                cpp.Block(f"class {name}", writer.body(), ";"),
-            ]
+            [*cpp.prose(heading), *["template <typename T>"] * is_template, definition]
         )
-    run = _run(unit, classes, class_names)
-    headers = {header for each in classes for header in each.headers}
-    return KernelFile(cpp.spaced([*definitions, run]), headers, class_names)
+    return KernelFile(
+        cpp.spaced([*definitions, _run(unit, symbols, class_names)]),
+        {header for each in symbols for header in headers(each, arch)},
+        class_names,
+    )
 
 
 def entry_parameters(unit: Unit) -> list[str]:
@@ -68,10 +60,9 @@ def entry_parameters(unit: Unit) -> list[str]:
 
 
 def _title(variant: Variant) -> str:
-    layout = variant.machine.layout.name
-    return camel(variant.machine.kernel.name) + (
-        "" if layout == "dense" else camel(layout.replace(" ", "_"))
-    )
+    machine = variant.machine
+    layout = machine.layout.name.replace(" ", "_")
+    return camel(machine.kernel.name) + camel(layout) * (layout != "dense")
 
 
 def _dtype_names(variant: Variant) -> str:
@@ -80,34 +71,36 @@ def _dtype_names(variant: Variant) -> str:
 
 
 def _element(variant: Variant) -> str:
-    """The type that a template would abstract from."""
-    types = [access.view.dtype for access in variant.machine.kernel.accesses]
-    return next((dtype for dtype in types if dtype.category != "bool"), types[0]).cpp
+    return variant.machine.kernel.element.cpp
+
+
+def _generic(variant: Variant, data: TilingData) -> Symbols:
+    return Symbols(variant.machine, data.fields[variant.number], _element(variant))
 
 
 def _alike(unit: Unit, data: TilingData) -> list[list[Variant]]:
     """Groups the variants whose text is the same, once their element type is T."""
-    titles = [_title(variant) for variant in unit.variants]
+
+    def outline(variant: Variant) -> object:
+        opcodes = tuple(each.opcode for each in variant.machine.instructions)
+        return _title(variant), opcodes
+
+    outlines = Counter(map(outline, unit.variants))
     groups: dict[object, list[Variant]] = {}
-    for variant, title in zip(unit.variants, titles, strict=True):
+    for variant in unit.variants:
         text = ""
-        if titles.count(title) > 1:
-            generic = KernelClass(
-                unit, variant, data.fields[variant.number], _element(variant)
-            )
-            text = cpp.render(generic.body())
-        groups.setdefault((title, text), []).append(variant)
+        if outlines[outline(variant)] > 1:
+            text = cpp.render(class_body(_generic(variant, data), unit.chip.arch))
+        groups.setdefault((outline(variant), text), []).append(variant)
     return list(groups.values())
 
 
-def _run(
-    unit: Unit, classes: list[KernelClass], class_names: list[str]
-) -> list[cpp.Node]:
+def _run(unit: Unit, symbols: list[Symbols], class_names: list[str]) -> list[cpp.Node]:
     cpp_names = {parameter.name: parameter.cpp_name for parameter in unit.tensors}
     local = Names(*cpp_names.values()).fresh("kernel")
 
     def run(variant: Variant) -> list[cpp.Node]:
-        addresses = [cpp_names[name] for name in classes[variant.number].addresses]
+        addresses = [cpp_names[name] for name in symbols[variant.number].addresses]
         addresses += ["workspace"] * bool(variant.machine.exchanges)
         return [
             f"{class_names[variant.number]} {local};",
@@ -116,20 +109,11 @@ def _run(
         ]
 
     cases: list[tuple[str, list[cpp.Node]]] = []
-    for key, variants in unit.by_key().items():
-        choices = [
-            (f"tiling.variant == {v.number}" * (v is not variants[-1]), run(v))
-            for v in variants
-        ]
-        cases.append(
-            (
-                f"KEY == {key}",
-                [cpp.Branches(choices)] if len(choices) > 1 else choices[0][1],
-            )
-        )
+    for key, (*others, last) in unit.by_key().items():
+        choices = [(f"tiling.variant == {each.number}", run(each)) for each in others]
+        chosen = [cpp.Branches([*choices, ("", run(last))])] if others else run(last)
+        cases.append((f"KEY == {key}", list(chosen)))
     parameters = [f"GM_ADDR {name}" for name in entry_parameters(unit)]
+    parameters.append("const TilingData& tiling")
     body: list[cpp.Node] = ["AscendC::TPipe pipe;", cpp.Branches(cases, "if constexpr")]
-    return [
-        "template <uint64_t KEY>",
-        cpp.function(f"{INLINE} Run", [*parameters, "const TilingData& tiling"], body),
-    ]
+    return ["template <uint64_t KEY>", cpp.function(f"{INLINE} Run", parameters, body)]

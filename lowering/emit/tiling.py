@@ -2,6 +2,7 @@
 
 import itertools
 
+from ..diagnostics import Span
 from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.kernel import Access, Extent
@@ -66,6 +67,10 @@ def _returns(block: host.Block) -> bool:
     return bool(block) and isinstance(block[-1], host.Return)
 
 
+def _budget_name(variant: Variant) -> str:
+    return f"kVariant{variant.number}Budget"
+
+
 def _budget(variant: Variant, class_name: str) -> list[cpp.Node]:
     needs = variant.budget
     buffers = [each.buffer for each in variant.machine.allocations]
@@ -77,13 +82,14 @@ def _budget(variant: Variant, class_name: str) -> list[cpp.Node]:
     numbers = (f"{float(needs.bytes_per_index):.12g}", *map(str, needs[1:-1]))
     return [
         *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
-        f"constexpr dslc::Budget kVariant{variant.number}Budget{{{', '.join(numbers)}}};",
+        f"constexpr dslc::Budget {_budget_name(variant)}{{{', '.join(numbers)}}};",
     ]
 
 
 def _functions(unit: Unit, data: TilingData) -> list[list[cpp.Node]]:
     doc = cpp.prose(
-        "Fills `plan`, and gives each output of an operator its shape. Returns null, or why the call is refused."
+        "Fills `plan`, and gives each output of an operator its shape. "
+        "Returns null, or why the call is refused."
     )
     bodies = [
         _Writer(unit, data).function_body(each.body) for each in unit.specialisations
@@ -92,7 +98,8 @@ def _functions(unit: Unit, data: TilingData) -> list[list[cpp.Node]]:
         return [
             [*doc, cpp.function("inline const char* Tiling", _PARAMETERS, bodies[0])]
         ]
-    functions, dispatch = [], []
+    functions: list[list[cpp.Node]] = []
+    dispatch: list[cpp.Node] = []
     for specialisation, body in zip(unit.specialisations, bodies, strict=True):
         signature = specialisation.signature
         shown = signature[:1] if len(set(signature)) == 1 else signature
@@ -151,9 +158,7 @@ class _Writer:
                 ]
             case host.Require(condition, message, span):
                 text = span.text[span.column - 1 :][: span.width]
-                refusal = _refusal(
-                    f"{cpp.place(span)}: {message or f'requires {text}'}"
-                )
+                refusal = _refusal(span, message or f"requires {text}")
                 return [
                     (
                         refusal
@@ -198,8 +203,12 @@ class _Writer:
             a.parameter == b.parameter and a != b and (written or also)
             for (a, written), (b, also) in itertools.combinations(views, 2)
         ):
-            message = f"{cpp.place(launch.span)}: two views of one tensor overlap, and one is written"
-            body.append(cpp.when("!launch.ViewsAreIndependent()", _refusal(message)))
+            message = "two views of one tensor overlap, and one is written"
+            body.append(
+                cpp.when(
+                    "!launch.ViewsAreIndependent()", _refusal(launch.span, message)
+                )
+            )
         cases = [
             (self._condition(v) * (v is not variants[-1]), self._variant(v))
             for v in variants
@@ -245,25 +254,22 @@ class _Writer:
         return cpp.call(
             "dslc::RowFits",
             "platform",
-            f"kVariant{variant.number}Budget",
+            _budget_name(variant),
             columns,
             str(variant.budget.row_align),
         )
 
     def _variant(self, variant: Variant) -> list[cpp.Node]:
         machine, scalar = variant.machine, self._scalar
-        fields, budget = (
-            self._data.fields[variant.number],
-            f"kVariant{variant.number}Budget",
-        )
-        too_small = f"{cpp.place(machine.kernel.span)}: UB is too small for one tile ({machine.layout.name})"
-        body: list[cpp.Node] = [
-            f"launch.variant = {'launch.tiling.variant = ' * self._data.has_variant}{variant.number};",
-            f"launch.maxTile = dslc::MaxTile(platform, {budget});",
-            *[cpp.when("launch.maxTile == 0", _refusal(too_small))]
-            * (machine.layout.name != "short rows"),
-            *self._split(variant, budget),
-        ]
+        fields, budget = self._data.fields[variant.number], _budget_name(variant)
+        body: list[cpp.Node] = [f"launch.variant = {variant.number};"]
+        body += ["launch.tiling.variant = launch.variant;"] * self._data.has_variant
+        body.append(f"launch.maxTile = dslc::MaxTile(platform, {budget});")
+        if machine.layout.name != "short rows":
+            message = f"UB is too small for one tile ({machine.layout.name})"
+            refusal = _refusal(machine.kernel.span, message)
+            body.append(cpp.when("launch.maxTile == 0", refusal))
+        body += self._split(variant, budget)
         accesses = machine.kernel.accesses
         values = {
             **{
@@ -310,22 +316,19 @@ class _Writer:
             ]
         elif layout.name in ("short rows", "long rows"):
             columns = scalar(scalars.columns(shape))
-            before = [
-                f"launch.tiling.rows = dslc::PadRows({columns}, {variant.budget.row_align});"
-            ]
+            padded = cpp.call("dslc::PadRows", columns, str(variant.budget.row_align))
+            before = [f"launch.tiling.rows = {padded};"]
             how = "SplitShortRows" if layout.name == "short rows" else "SplitLongRows"
             arguments = [
                 scalar(scalars.size(scalars.subshape(shape, 0, -1))),
                 "launch.tiling.rows",
             ]
-        return [
-            *before,
-            f"launch.tiling.split = {cpp.call(f'dslc::{how}', 'platform', budget, *arguments)};",
-        ]
+        split = cpp.call(f"dslc::{how}", "platform", budget, *arguments)
+        return [*before, f"launch.tiling.split = {split};"]
 
 
-def _refusal(message: str) -> str:
-    return f"return {cpp.string(message[:400])};"
+def _refusal(span: Span, message: str) -> str:
+    return f"return {cpp.string(f'{cpp.place(span)}: {message[:400]}')};"
 
 
 def _has_work(launch: host.Launch) -> Scalar:

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ..ir.kernel import Access, Extent
-from ..ir.machine import Immediate, Machine
-from ..ir.scalars import Scalar
+from ..ir.machine import Immediate, Machine, Ref
 from ..ir.unit import Unit
 from . import cpp
 from .names import Names
@@ -57,17 +56,11 @@ class TilingData:
                 fields.pitches[access] = member("int64_t", view.name, "Pitch")
         for each in machine.instructions:
             for operand in each.operands:
-                is_field = (
-                    isinstance(operand, Immediate) and not operand.value.is_constant
-                )
-                if (
-                    isinstance(operand, Immediate)
-                    and is_field
-                    and operand not in fields.immediates
-                ):
-                    fields.immediates[operand] = member(
-                        operand.dtype.cpp, _name(operand.value)
-                    )
+                if isinstance(operand, Ref) or operand.value.is_constant:
+                    continue
+                if operand not in fields.immediates:
+                    name = member(operand.dtype.cpp, operand.value.name)
+                    fields.immediates[operand] = name
         return fields
 
     def header(self) -> list[cpp.Node]:
@@ -80,13 +73,3 @@ class TilingData:
             *["uint32_t variant;  // which of a key's kernels runs"] * self.has_variant,
         ]
         return [cpp.Block("struct TilingData", members, ";")]
-
-
-def _name(scalar: Scalar) -> str:
-    """After the first attribute or variable in the expression."""
-    for leaf in scalar.walk():
-        if leaf.op in ("attribute", "variable", "real", "imag"):
-            name = leaf.value[0] if leaf.op == "variable" else leaf.value
-            name += f"_{leaf.op}" * (leaf.op in ("real", "imag"))
-            return str(name if leaf is scalar else f"from_{name}")
-    return "scalar"

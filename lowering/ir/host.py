@@ -34,6 +34,7 @@ class SetShape:
     parameter: str
     shape: Scalar
     span: Span
+    implied: bool = False  # the inputs' broadcast shape
 
 
 @attrs.frozen

@@ -25,6 +25,11 @@ class View:
     name: str = attrs.field(default="", eq=False)  # what the kernel calls it
     readable: bool = attrs.field(default=True, eq=False)
     writable: bool = attrs.field(default=True, eq=False)
+    steps: tuple[tuple[Any, ...], ...] = attrs.field(default=(), eq=False)
+
+    def after(self, *step: Any, **changes: Any) -> "View":
+        """The view that a step makes of this one. Steps are kept to be printed."""
+        return attrs.evolve(self, steps=(*self.steps, step), **changes)
 
 
 class Extent(enum.Enum):
@@ -118,6 +123,7 @@ class Loop:
     """What the kernel's one loop goes over."""
 
     kind: Literal["tiles", "rows", "whole"]
+    views: tuple[View, ...]
     shape: Scalar
     align: int
     span: Span
@@ -138,6 +144,12 @@ class Kernel:
     @property
     def accesses(self) -> list[Access]:
         return [load.access for load in self.loads] + [s.access for s in self.stores]
+
+    @property
+    def element(self) -> DType:
+        """The type that a generic form of the kernel would abstract from."""
+        types = [access.view.dtype for access in self.accesses]
+        return next((each for each in types if each.category != "bool"), types[0])
 
     @property
     def values(self) -> list[Value]:

@@ -134,6 +134,10 @@ class Allocation:
     buffer: Buffer
     registers: tuple[Register, ...]
 
+    @property
+    def is_queue(self) -> bool:
+        return self.buffer.kind in ("in", "out", "bound")
+
 
 @attrs.frozen(eq=False)
 class Machine:

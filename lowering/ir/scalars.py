@@ -72,6 +72,16 @@ class Scalar:
     def is_constant(self) -> bool:
         return self.op == "constant"
 
+    @property
+    def name(self) -> str:
+        """A name for the expression, after the first attribute or variable in it."""
+        for leaf in self.walk():
+            if leaf.op in ("attribute", "variable", "real", "imag"):
+                name = leaf.value[0] if leaf.op == "variable" else leaf.value
+                name += f"_{leaf.op}" * (leaf.op in ("real", "imag"))
+                return str(name if leaf is self else f"from_{name}")
+        return "scalar"
+
     def walk(self) -> Iterator["Scalar"]:
         yield self
         for argument in self.arguments:

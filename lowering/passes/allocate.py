@@ -141,7 +141,8 @@ def _share(
     last_use = {
         r: each for each in phase.instructions for r in (*each.writes, *each.reads)
     }
-    free, held = list(slots), {}
+    free = list(slots)
+    held: dict[Register, _Slot] = {}
     for each in phase.instructions:
         ending = [
             r for r in dict.fromkeys((*each.reads, *each.writes)) if last_use[r] is each
@@ -169,7 +170,10 @@ def _share(
                 if reusable
                 else _best_fit(free, slots, family, size)
             )
-            slot.size = Size(*map(max, slot.size, size))  # type: ignore[arg-type]
+            slot.size = Size(
+                max(slot.size.per_index, size.per_index),
+                max(slot.size.fixed, size.fixed),
+            )
             slot.registers.append(register)
             held[register] = slot
         free += [held.pop(register) for register in ending if register in held]

@@ -50,7 +50,7 @@ def immediate(value: Scalar, dtype: DType) -> Immediate:
 
 
 class Assembler:
-    """Appends to `looped`; where data streams, work on a row's values goes to `once`."""
+    """Appends to `looped`. Where data streams, work on row values goes to `once`."""
 
     def __init__(self, chip: Chip, streams: bool, span: Span) -> None:
         self.chip = chip
@@ -98,7 +98,7 @@ class Assembler:
         return self.emit("Move", source.dtype, form, source)
 
     def arithmetic(self, opcode: str, form: Form, x: Operand, y: Operand) -> Ref:
-        """Add, Sub, Mul, Div, Max or Min, by the scalar instruction where that is exact."""
+        """Add, Sub, Mul, Div, Max or Min; by the scalar form where that is exact."""
         dtype = x.dtype
         if isinstance(x, Immediate) and isinstance(y, Ref) and opcode != "Div":
             if opcode == "Sub":
@@ -117,7 +117,7 @@ class Assembler:
         return self.emit(opcode, dtype, form, x, self.fill(y, form))
 
     def bitwise(self, opcode: str, form: Form, *operands: Operand) -> Ref:
-        """And, Or, Xor or Not. A2 has them for 16 bits only, and neither chip has Xor."""
+        """And, Or, Xor or Not. A2 has them for 16 bits only, and no chip has Xor."""
         sources = [self.fill(operand, form) for operand in operands]
         if opcode == "Xor":
             neither = self.bitwise("Not", form, self.bitwise("And", form, *sources))
@@ -154,7 +154,7 @@ class Assembler:
         return self.shift_right(form, raised, spare).viewed(INT32)
 
     def flip_sign(self, form: Form, x: Ref) -> Ref:
-        """Negates a float by adding to its top bit, which leaves the others as they are."""
+        """Negates a float by adding to its top bit, which keeps all its other bits."""
         bits = INT32 if x.dtype.size == 4 else INT16
         sign = literal(bits.limits[0], bits)
         return self.emit("Adds", bits, form, x.viewed(bits), sign).viewed(x.dtype)
@@ -213,7 +213,7 @@ class Assembler:
     def select(
         self, form: Form, mask: Ref, inverted: bool, x: Operand, y: Operand
     ) -> Ref:
-        """Select takes floats only, but moves their bits, so integers pass as floats."""
+        """Select takes floats only. It moves their bits, so integers pass as such."""
         dtype = x.dtype
         if dtype.size == 8:
             (a, b), (c, d) = (
@@ -287,7 +287,7 @@ class Assembler:
     def rearrange(
         self, opcode: str, helper: Helper, x: Ref, source: int, result: int
     ) -> Ref:
-        """Pack or Unpack, with `source` and `result` elements to an index of the tile."""
+        """Pack or Unpack, from `source` to `result` elements for each index."""
         size, index = helper.element_bytes, Form(Extent.TILE)
         if size == 1:  # Gather takes no bytes, so each passes as a float16
             x, dtype = (

@@ -63,10 +63,12 @@ def overflow(
     room = max(min(ub_bytes - UB_MARGIN, needs.ub_end), 0)
     if least <= room and needs.align <= needs.tile_limit:
         return None
-    shares = [
-        f"{b.name}: {b.copies} x {b.size(needs.align)} bytes ({b.copies * b.size(needs.align) / least:.0%})"
-        for b in (each.buffer for each in machine.allocations)
-    ]
+    shares = []
+    for buffer in (each.buffer for each in machine.allocations):
+        copies, size = buffer.copies, buffer.size(needs.align)
+        shares.append(
+            f"{buffer.name}: {copies} x {size} bytes ({copies * size / least:.0%})"
+        )
     message = (
         f"`{machine.kernel.name}` overflows UB: its smallest tile, of {needs.align}, "
         f"needs {least} bytes, and {chip.name} has {room} for it"

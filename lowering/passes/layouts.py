@@ -14,7 +14,7 @@ SPANNED_BYTES = 32  # an increment of up to so many bytes is loaded with its gap
 
 def layouts(kernel: Kernel, arch: Arch) -> list[Layout]:
     if kernel.loop.kind == "rows":
-        # Whether a row fits depends on the UB budget, so the tiling code adds that test.
+        # Whether a row fits depends on the UB budget; the tiling code tests that.
         return [Layout("short rows", TRUE, {}, {}), Layout("long rows", TRUE, {}, {})]
     increments = _increments(kernel)
     found = _strided(kernel, increments, arch) if increments else _broadcast(kernel)

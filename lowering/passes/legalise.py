@@ -126,8 +126,8 @@ class Legaliser:
         elif op == "load":
             return self._load(value)
         elif op == "view":
-            source = value.operands[0]
-            return self.stored(source, self.form_of(source, form)).viewed(
+            viewed = value.operands[0]
+            return self.stored(viewed, self.form_of(viewed, form)).viewed(
                 storage(dtype)
             )
         elif op in ("real", "imag"):

@@ -5,14 +5,14 @@ and the vendor compiler's auto-sync may be off, so the kernel says it itself. Ea
 barrier that is placed is needed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import attrs
 
 from ..chips import Arch
 from ..ir.machine import Instruction, Machine, Phase
 
-_Step = tuple[Instruction, set[object], set[object]]  # with what it reads and writes
+_Step = tuple[Instruction, Set[object], Set[object]]  # with what it reads and writes
 
 
 def synchronise(machine: Machine, arch: Arch) -> Machine:

@@ -20,13 +20,19 @@ public:
         spansGaps_ = stride.spansGaps != 0;
     }
 
-    // With SPAN, a small increment is loaded with its gaps; Pack then drops them.
-    template <bool SPAN, typename T>
-    __aicore__ inline void Load(const Local<T>& dst, int64_t offset, uint32_t count)
+    // A small increment is loaded with its gaps, which Pack then drops.
+    template <typename T>
+    __aicore__ inline void LoadForPack(const Local<T>& dst, int64_t offset, uint32_t count)
+    {
+        Load(dst, offset, count, spansGaps_);
+    }
+
+    template <typename T>
+    __aicore__ inline void Load(const Local<T>& dst, int64_t offset, uint32_t count, bool withGaps = false)
     {
         const Local<uint8_t> ub = dst.template ReinterpretCast<uint8_t>();
         const int64_t lowest = Lowest(offset, count);
-        if (apart_ == 1 || (SPAN && spansGaps_)) {
+        if (apart_ == 1 || withGaps) {
             dslc::Load(ub, gm_[lowest], static_cast<uint32_t>(((count - 1) * apart_ + 1) * SIZE));
             return;
         }
@@ -62,7 +68,7 @@ public:
         }
     }
 
-    // From what Load<true> left in UB to a dense tile in the vector's order.
+    // From what LoadForPack left in UB to a dense tile in the vector's order.
     template <typename T>
     __aicore__ inline void Pack(const Local<T>& dst, const Local<T>& src, const Local<uint32_t>& table, uint32_t count)
     {

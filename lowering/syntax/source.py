@@ -9,17 +9,26 @@ import linecache
 import unicodedata
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
-from lark import Token, Tree
+from lark import Token
 from lark.exceptions import UnexpectedInput
 
 from ...dsl.decorators import Definition
-from ..diagnostics import Code, Report, Span, error
+from ..diagnostics import Code, CompileError, Report, Span, error
 from ..limits import MAX_NESTING, MAX_SOURCE_CHARACTERS, MAX_SYNTAX_ERRORS
 from .parser import parser
 
-Node: TypeAlias = Tree[Any]
+
+class Node(Protocol):
+    """A lark tree. Which children a rule has, and of what kind, is in the grammar."""
+
+    data: str
+    children: list[Any]
+    meta: Any
+
+    def iter_subtrees(self) -> Iterator["Node"]: ...
+
 
 _BRANCH = "use `if` on the host, and dl.where on values"
 _LOOP = "loop with `for` over dl.tiles, dl.rows, a constant range or a tuple"
@@ -100,7 +109,7 @@ class Sources:
         refused: list[ast.stmt] = []
         while True:
             try:
-                tree = parser(self._cache_dir).parse("\n" + "".join(text) + "\n")
+                tree: Any = parser(self._cache_dir).parse("\n" + "".join(text) + "\n")
             except UnexpectedInput as failure:
                 line = min(max(failure.line + offset, 1), len(lines))
                 statement = _statement_at(function, lines, line, failure.column)
@@ -200,7 +209,7 @@ def _outside(
     lines: list[str],
     line: int,
     column: int,
-) -> Any:
+) -> CompileError:
     for node in ast.walk(statement):
         if node is not function and type(node) in _OUTSIDE:
             start, end = _extent(node, lines)

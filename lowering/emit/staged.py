@@ -1,0 +1,177 @@
+"""A whole program, written back in the staged form that its short form became."""
+
+import itertools
+
+from ..dtypes import DType
+from ..interface import Parameter
+from ..ir import host
+from ..ir.unit import Unit
+from . import python_scalars as python
+from .python_kernel import StagedKernel, definition, indented
+from .python_scalars import PythonNames
+
+_ROLES = {"in": "In", "out": "Out", "inout": "InOut"}
+
+
+def staged_source(unit: Unit) -> str:
+    return _Writer(unit).source()
+
+
+class _Writer:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._parameter_names = [parameter.name for parameter in unit.parameters]
+        self._globals = PythonNames(unit.name, "TypeVar", *self._parameter_names)
+        self._kernels: dict[host.Launch, tuple[str, StagedKernel]] = {}
+        self._definitions: list[list[str]] = []
+        self._variables: dict[tuple[DType, ...], str] = {}
+
+    def source(self) -> str:
+        unit = self._unit
+        self._write_kernels()
+        parameters = [self._parameter(parameter) for parameter in unit.parameters]
+        optional = [parameter.default is not None for parameter in unit.parameters]
+        if optional != sorted(optional):
+            parameters.insert(optional.index(True), "*")
+        kind = "operator" if unit.is_operator else "routine"
+        decorator = f'@dl.{kind}("{unit.public_name}")'
+        entry = [
+            decorator,
+            *definition(unit.name, parameters),
+            *indented(self._dispatch()),
+        ]
+        functions = "\n\n\n".join(map("\n".join, [*self._definitions, entry]))
+        variables = ['T = TypeVar("T")'] * ("[T]" in functions) + [
+            f'{name} = TypeVar("{name}", {", ".join(map(_dtype, dict.fromkeys(column)))})'
+            for column, name in self._variables.items()
+        ]
+        imports = ["import math"] * ("math." in functions) + [
+            "from typing import TypeVar"
+        ] * bool(variables)
+        head = [
+            [f'"""{unit.public_name}, in the staged form."""'],
+            imports,
+            ["import dslc.dsl as dl"],
+            variables,
+        ]
+        return "\n\n".join(map("\n".join, filter(None, head))) + f"\n\n\n{functions}\n"
+
+    def _write_kernels(self) -> None:
+        """Kernels that differ in their element type alone become one."""
+        groups: dict[object, list[tuple[host.Launch, StagedKernel]]] = {}
+        for specialisation in self._unit.specialisations:
+            for launch in host.launches(specialisation.body):
+                staged = StagedKernel(self._unit.staged_kernel(launch), generic=True)
+                groups.setdefault(tuple(staged.lines(launch.kernel.name)), []).append(
+                    (launch, staged)
+                )
+        for text, members in groups.items():
+            launch, staged = members[0]
+            if len({each.kernel.element for each, _ in members}) == 1:
+                staged = StagedKernel(self._unit.staged_kernel(launch), generic=False)
+            wanted = launch.kernel.name + "_kernel" * (
+                launch.kernel.name == self._unit.name
+            )
+            name = self._globals.of(text, wanted)
+            self._definitions.append(staged.lines(name))
+            self._kernels |= {each: (name, written) for each, written in members}
+
+    def _column(self, parameter: Parameter) -> tuple[DType, ...]:
+        position = self._unit.tensors.index(parameter)
+        return tuple(each.signature[position] for each in self._unit.specialisations)
+
+    def _parameter(self, parameter: Parameter) -> str:
+        if parameter.is_tensor:
+            column = self._column(parameter)
+            element = _dtype(column[0])
+            if len(set(column)) > 1:
+                wanted = parameter.name.upper()
+                element = self._variables.setdefault(
+                    column, self._globals.of(column, wanted)
+                )
+            return f"{parameter.name}: dl.{_ROLES[parameter.role]}[{element}]"
+        kind = _dtype(parameter.dtype) if parameter.dtype else parameter.kind
+        if parameter.host_pointer or parameter.graph_only:
+            kind = f"dl.{'HostPtr' if parameter.host_pointer else 'GraphOnly'}[{kind}]"
+        default = (
+            ""
+            if parameter.default is None
+            else f" = {python.number(parameter.default)}"
+        )
+        return f"{parameter.name}: {kind}{default}"
+
+    def _dispatch(self) -> list[str]:
+        """One branch for the signatures that have the same body."""
+        unit = self._unit
+        columns = {
+            self._column(p): p
+            for p in reversed(unit.tensors)
+            if len(set(self._column(p))) > 1
+        }
+        bodies: dict[tuple[str, ...], list[int]] = {}
+        for number, specialisation in enumerate(unit.specialisations):
+            names = PythonNames(
+                *self._parameter_names, *(name for name, _ in self._kernels.values())
+            )
+            bodies.setdefault(
+                tuple(self._block(specialisation.body, names)), []
+            ).append(number)
+        combinations = len(list(itertools.product(*map(set, columns))))
+        if len(bodies) == 1 and combinations == len(unit.specialisations):
+            return list(next(iter(bodies)))
+        lines: list[str] = []
+        for body, numbers in bodies.items():
+            tests = (
+                " and ".join(
+                    f"{p.name}.dtype == {_dtype(column[n])}"
+                    for column, p in reversed(columns.items())
+                )
+                for n in numbers
+            )
+            lines += [
+                f"{'elif' if lines else 'if'} {' or '.join(tests)}:",
+                *indented(list(body)),
+            ]
+        refusal = ["else:", "    dl.require(False)"] * (
+            combinations > len(unit.specialisations)
+        )
+        return lines + refusal
+
+    def _block(self, block: host.Block, names: PythonNames) -> list[str]:
+        lines = [
+            line for statement in block for line in self._statement(statement, names)
+        ]
+        return lines or ["pass"]
+
+    def _statement(self, statement: host.Statement, names: PythonNames) -> list[str]:
+        """What the compiler implies, it implies again, so that is left out."""
+        match statement:
+            case host.Assign(variable, value) if value is not None:
+                return [
+                    f"{python.scalar(variable, names)} = {python.scalar(value, names)}"
+                ]
+            case host.Require(condition, message, implied=False):
+                said = f", {message!r}" * bool(message)
+                return [f"dl.require({python.scalar(condition, names)}{said})"]
+            case host.SetShape(parameter, shape, implied=False):
+                return [f"{parameter}.shape = {python.scalar(shape, names)}"]
+            case host.If(condition, then, otherwise):
+                lines = [
+                    f"if {python.scalar(condition, names)}:",
+                    *indented(self._block(then, names)),
+                ]
+                rest = self._block(otherwise, names)
+                return lines + ["else:", *indented(rest)] * (rest != ["pass"])
+            case host.Return():
+                return ["return"]
+            case host.Launch(key=key):
+                name, staged = self._kernels[statement]
+                arguments = [python.view(view, names, _dtype) for view in staged.views]
+                arguments += [python.scalar(scalar, names) for scalar in staged.scalars]
+                arguments += [f"key={key}"] * (key is not None)
+                return [f"{name}({', '.join(arguments)})"]
+        return []
+
+
+def _dtype(dtype: DType) -> str:
+    return f"dl.{dtype}"
