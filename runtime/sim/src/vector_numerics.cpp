@@ -77,7 +77,8 @@ void ComputeFloats(Op op, float* d, const float* a, const float* b, size_t n)
         case Op::MIN:
             return Apply<float, float>(d, a, b, n, [](float x, float y) { return Smaller(x, y); });
         case Op::LEAKY_RELU:
-            return Apply<float, float>(d, a, b, n, [](float x, float y) { return Choose(x < 0, x * y, x); });
+            return Apply<float, float>(d, a, b, n,
+                                       [](float x, float y) { return Choose(BitCast<int32_t>(x) < 0, x * y, x); });
         case Op::ABS:
             return Apply<float, float>(d, a, n, [](float x) { return Magnitude(x); });
         case Op::NEG:

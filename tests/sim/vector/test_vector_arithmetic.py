@@ -328,3 +328,10 @@ BIT_COUNTS = Snippet(
 
 def test_scalar_helpers(soc):
     assert_same(BIT_COUNTS(soc, n=0b101000, out=6), [2, 3, 58, 57, -3, 260])
+
+
+LEAKY = Snippet("LeakyRelu(d, a, -1.f, n)", "f32", ON_A2)
+
+
+def test_leaky_relu_scales_negative_zero():
+    assert_same(LEAKY(A2, [-0.0, 0, -2, 3]), [0, 0, 2, 3])
