@@ -1,16 +1,16 @@
 // ACL: streams, launches, events and captured graphs. A stream does nothing until something waits for it.
-#include <time.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 
 #include "acl_context.h"
 #include "device.h"
 #include "dslc_sim/bound_kernel.h"
 #include "report.h"
+#include "timing/timing.h"
 
 namespace dslc_sim {
 namespace {
@@ -41,7 +41,7 @@ struct Mark {
     uint64_t position;  // How many of the stream's tasks it follows, its own included.
     Graph* capture;
     bool reached = false;
-    double milliseconds = 0;
+    std::optional<double> milliseconds = {};
 };
 
 struct Event {
@@ -88,14 +88,6 @@ aclError RefuseHandle(const char* function, const char* what)
                   Format("that is no live %s", what));
 }
 
-// The device's clock, which events read.
-double DeviceMilliseconds()
-{
-    timespec now = {};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
-}
-
 class MarkTask final : public Task {
 public:
     explicit MarkTask(std::shared_ptr<Mark> mark) : mark_(std::move(mark)) {}
@@ -104,7 +96,7 @@ public:
     const char* Name() const override { return "aclrtRecordEvent"; }
     aclError Run() override
     {
-        mark_->milliseconds = DeviceMilliseconds();
+        mark_->milliseconds = timing::DeviceMilliseconds();
         mark_->reached = true;
         return ACL_SUCCESS;
     }
@@ -163,11 +155,17 @@ public:
     LaunchTask(const LaunchConfig& config, BoundKernel kernel) : config_(config), kernel_(kernel) {}
     ~LaunchTask() override { kernel_.destroy(kernel_.closure); }
     const char* Name() const override { return config_.name; }
-    aclError Run() override { return RunLaunch(config_, kernel_) ? ACL_SUCCESS : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION; }
+    // Only events read the clock, so it stands still while there is none.
+    aclError Run() override
+    {
+        const bool ended = timing::RunTimed(config_, kernel_, recording_.get(), !Handles<Event>().empty());
+        return ended ? ACL_SUCCESS : ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
+    }
 
 private:
     LaunchConfig config_;
     BoundKernel kernel_;
+    std::shared_ptr<timing::Recording> recording_ = timing::OpenRecording();
 };
 
 [[gnu::destructor]] void PointOutWorkNeverRun()
@@ -377,11 +375,11 @@ aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent startHandle, aclr
         return RefuseHandle(__func__, "event");
     }
     for (const Event* event : {start, end}) {
-        if (event->mark == nullptr || event->mark->milliseconds == 0) {
+        if (event->mark == nullptr || !event->mark->milliseconds) {
             return Refuse(ACL_ERROR_RT_PARAM_INVALID, __func__, "record both events and synchronise first");
         }
     }
-    *milliseconds = static_cast<float>(end->mark->milliseconds - start->mark->milliseconds);
+    *milliseconds = static_cast<float>(*end->mark->milliseconds - *start->mark->milliseconds);
     return ACL_SUCCESS;
 }
 

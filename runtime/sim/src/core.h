@@ -134,6 +134,7 @@ struct LaunchConfig {
     uint64_t tilingKey;
     bool warnOnly;
     double timeoutSeconds;
+    bool dry = false;  // For timing alone: copies and vector instructions are announced, but not carried out.
 };
 
 struct Warning {
@@ -173,8 +174,8 @@ void Poll(uint64_t address);
 [[noreturn]] void AbandonLaunch();
 
 struct BoundKernel;
-// False if a fault ended it.
-bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel);
+// False if a fault ended it. It takes over the further listener, if there is one.
+bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel, Listener* further = nullptr);
 
 // Tells the listeners.
 void Announce(SyncEvent::Op op, Pipe pipe, SyncEvent::Family family, uint64_t channel, Site site);

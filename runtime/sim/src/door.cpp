@@ -196,6 +196,12 @@ void CheckStoredBytes(const Core& core, const Instruction& instruction, const Ac
     }
 }
 
+// Tiling data and barriers go this way, so even a dry launch carries it out.
+bool IsScalarInGm(const Instruction& instruction)
+{
+    return instruction.pipe == Pipe::S && !instruction.accesses.empty() && instruction.accesses[0].space == Space::GM;
+}
+
 void Declare(Instruction& instruction, const Access& access)
 {
     if (access.bytes.run != 0 && access.bytes.count != 0) {
@@ -241,6 +247,9 @@ bool Issue(const Instruction& instruction)
     }
     for (Listener* listener : launch.listeners) {
         listener->OnInstruction(core.index, instruction);
+    }
+    if (launch.config.dry && !IsScalarInGm(instruction)) {
+        return false;
     }
     for (const Access& access : instruction.accesses) {
         if (access.space == Space::GM) {

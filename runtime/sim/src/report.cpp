@@ -38,16 +38,6 @@ std::string FormatList(const char* format, va_list arguments)
     return text;
 }
 
-std::string Quoted(const char* text)
-{
-    std::string quoted = "\"";
-    for (; *text != '\0'; ++text) {
-        const bool plain = static_cast<unsigned char>(*text) >= ' ' && *text != '"' && *text != '\\';
-        quoted += plain ? std::string(1, *text) : Format("\\u%04x", *text);
-    }
-    return quoted + '"';
-}
-
 std::string Describe(const Call& call, bool withCore)
 {
     static const char* const kVerbs[] = {"reads", "writes", "atomically updates"};
@@ -140,6 +130,16 @@ void Emit(const char* message)
 }
 
 }  // namespace
+
+std::string Quoted(const char* text)
+{
+    std::string quoted = "\"";
+    for (; *text != '\0'; ++text) {
+        const bool plain = static_cast<unsigned char>(*text) >= ' ' && *text != '"' && *text != '\\';
+        quoted += plain ? std::string(1, *text) : Format("\\u%04x", *text);
+    }
+    return quoted + '"';
+}
 
 std::string Format(const char* format, ...)
 {

@@ -8,6 +8,8 @@
 namespace dslc_sim {
 
 [[gnu::format(printf, 1, 2)]] std::string Format(const char* format, ...);
+// As a JSON string.
+std::string Quoted(const char* text);
 const char* NameOf(Pipe pipe);
 std::string NameOf(Site site);
 

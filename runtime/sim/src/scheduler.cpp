@@ -424,11 +424,17 @@ void AbandonLaunch()
     __builtin_unreachable();
 }
 
-bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel)
+bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel, Listener* further)
 {
     Scheduler scheduler;
     scheduler.launch.config = config;
-    scheduler.launch.listeners = {NewRaceChecker()};
+    // A dry launch needs the checker only for the fences of auto-sync.
+    if (!config.dry || config.chip.autoSync) {
+        scheduler.launch.listeners.push_back(NewRaceChecker());
+    }
+    if (further != nullptr) {
+        scheduler.launch.listeners.push_back(further);
+    }
     scheduler.kernel = &kernel;
     g_scheduler = &scheduler;
     {

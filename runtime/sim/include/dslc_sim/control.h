@@ -19,6 +19,28 @@ void dslcSimSetTilingKey(uint64_t key);
 // dslcSimSetLimits is taken to collect its faults, so they are not also printed as they happen.
 const char* dslcSimTakeFault(void);
 
+// The instruction streams of some launches, for the timing model.
+typedef struct DslcSimRecording DslcSimRecording;
+
+typedef struct {
+    int warm;                 // If not 0, L2 holds what one run of the same launches left there; otherwise nothing.
+    uint32_t timelineBlocks;  // The timeline covers the first so many blocks,
+    uint32_t timelineSpans;   // and the first so many instructions on each of their pipes.
+    const double* constants;  // NULL, or a value for each of dslcSimModelConstants, in its order.
+} DslcSimModelOptions;
+
+// Launches that are queued from now until dslcSimEndRecording join the recording when they run. With `dry`, they move
+// and compute no data, and few checks apply: that is much faster, and right unless data steers the kernel.
+DslcSimRecording* dslcSimBeginRecording(int dry);
+void dslcSimEndRecording(void);
+void dslcSimFreeRecording(DslcSimRecording* recording);
+
+// The JSON of each recorded launch's modelled times and counts. The text lasts until the next call.
+const char* dslcSimModel(const DslcSimRecording* recording, const DslcSimModelOptions* options);
+
+// The JSON of the model's constants for the architecture 2201 or 3510. The text lasts until the next call.
+const char* dslcSimModelConstants(int arch);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,196 @@
+// Turns what passes the door into a trace.
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "core.h"
+#include "timing/trace.h"
+
+namespace dslc_sim::timing {
+namespace {
+
+constexpr size_t kScalarCacheLines = 256;
+
+// A2's UB: consecutive blocks lie in 16 bank groups, and each 64 KiB takes another bank of the groups.
+constexpr int64_t kBankGroups = 16;
+constexpr int64_t kBankLayerBytes = 65536;
+constexpr int64_t kBlocksPerRepeat = 8;
+
+VectorClass ClassOf(std::string_view name)
+{
+    const auto among = [name](std::initializer_list<std::string_view> names) {
+        return std::find(names.begin(), names.end(), name) != names.end();
+    };
+    if (among({"Exp", "Ln", "Sqrt", "Div", "Divs"})) {
+        return VectorClass::TRANSCENDENTAL;
+    }
+    if (name == "GatherMask") {
+        return VectorClass::GATHER_MASK;
+    }
+    if (among({"Gather", "Scatter"})) {
+        return VectorClass::GATHER;
+    }
+    if (name.find("Reduce") != name.npos && name.find("Pair") == name.npos) {
+        return VectorClass::REDUCTION;
+    }
+    const bool library =
+        name.find("Sort") != name.npos || among({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cos", "Cosh",
+                                                 "Erf", "Erfc", "Power", "Sigmoid", "Sin", "Sinh", "Tan", "Tanh"});
+    return library ? VectorClass::LIBRARY : VectorClass::PLAIN;
+}
+
+// In a cycle each group serves one read and one write, and never both from one bank. The first repeat stands for all.
+uint32_t BankCycles(const VectorWork& work)
+{
+    struct Group {
+        uint32_t rows[2] = {};  // Read, then written, as are the banks.
+        uint32_t banks[2] = {};
+        int64_t last[2] = {-1, -1};
+    } groups[kBankGroups];
+    uint32_t cycles = 1;
+    for (uint32_t index = 0; index < work.operandCount; ++index) {
+        const VectorWork::Operand& operand = work.operands[index];
+        const int side = operand.written;
+        for (int64_t block = 0; block < kBlocksPerRepeat; ++block) {
+            const int64_t address = std::max<int64_t>(operand.address, 0) + block * operand.blockStride * kBlockBytes;
+            Group& group = groups[address / kBlockBytes % kBankGroups];
+            group.rows[side] += std::exchange(group.last[side], address) != address;
+            group.banks[side] |= 1u << (address / kBankLayerBytes % 32);
+            cycles = std::max({cycles, group.rows[side], (group.banks[0] & group.banks[1]) != 0 ? 2u : 1u});
+        }
+    }
+    return cycles;
+}
+
+Step NewStep(Step::Kind kind, Pipe pipe, uint32_t index)
+{
+    Step step = {};
+    step.kind = kind;
+    step.pipe = pipe;
+    step.index = index;
+    return step;
+}
+
+class Recorder final : public Listener {
+public:
+    explicit Recorder(Trace& trace) : trace_(trace) {}
+
+    void OnCoreBegin(uint32_t core) override
+    {
+        trace_.blocks.resize(core + 1);
+        cores_[core];
+    }
+
+    void OnCoreEnd(uint32_t core) override
+    {
+        trace_.blocks[core].shrink_to_fit();
+        cores_.erase(core);
+    }
+
+    void OnInstruction(uint32_t core, const Instruction& instruction) override
+    {
+        if (instruction.pipe == Pipe::S) {
+            AddScalar(core, instruction);
+        } else if (instruction.pipe == Pipe::V) {
+            const uint32_t label = LabelOf(instruction);
+            const VectorWork& work = instruction.vector;
+            Step step = NewStep(Step::Kind::VECTOR, Pipe::V, label);
+            step.vector = {work.repeats, work.elementBytes, Is950() ? 1 : BankCycles(work), classes_[label]};
+            trace_.blocks[core].push_back(step);
+        } else {
+            AddCopy(core, instruction);
+        }
+    }
+
+    void OnSync(uint32_t core, const SyncEvent& event) override
+    {
+        uint32_t& token = event.CrossesCores() ? channels_[{event.family, event.channel}]
+                                               : cores_[core].channels[static_cast<int>(event.family)][event.channel];
+        const bool awaits = event.op == SyncEvent::Op::AWAIT;
+        if (!awaits) {
+            trace_.tokenAddsTo.push_back(event.op == SyncEvent::Op::SIGNAL_ALSO ? token : 0);
+            token = static_cast<uint32_t>(trace_.tokenAddsTo.size() - 1);
+        }
+        trace_.blocks[core].push_back(NewStep(awaits ? Step::Kind::AWAIT : Step::Kind::SIGNAL, event.pipe, token));
+    }
+
+private:
+    struct CoreState {
+        uint32_t channels[3][SyncEvent::kCoreChannels] = {};
+        std::array<uint64_t, kScalarCacheLines> cachedLines = {};
+    };
+
+    uint32_t LabelOf(const Instruction& instruction)
+    {
+        const Site site = instruction.site;
+        const Site origin = CurrentCore().origin;
+        const auto [at, added] = labels_.try_emplace({site.line, origin.line, instruction.name, site.file, origin.file},
+                                                     static_cast<uint32_t>(labels_.size()));
+        if (added) {
+            const auto text = [](const char* file) { return file != nullptr ? file : ""; };
+            trace_.labels.push_back({instruction.name, text(site.file), site.line, text(origin.file), origin.line});
+            classes_.push_back(ClassOf(instruction.name));
+        }
+        return at->second;
+    }
+
+    void AddScalar(uint32_t core, const Instruction& instruction)
+    {
+        std::vector<Step>& steps = trace_.blocks[core];
+        if (steps.empty() || steps.back().kind != Step::Kind::SCALAR) {
+            steps.push_back(NewStep(Step::Kind::SCALAR, Pipe::S, LabelOf(instruction)));
+            steps.back().scalar = {0, 0};
+        }
+        Step::Scalar& run = steps.back().scalar;
+        ++run.accesses;
+        for (const Access& access : instruction.accesses) {
+            if (access.space == Space::GM) {
+                const uint64_t line = access.gm.address / kCacheLineBytes;
+                run.misses += instruction.scalarPath != ScalarPath::CACHED ||
+                              std::exchange(cores_[core].cachedLines[line % kScalarCacheLines], line) != line;
+            }
+        }
+    }
+
+    void AddCopy(uint32_t core, const Instruction& instruction)
+    {
+        Step step = NewStep(Step::Kind::COPY, instruction.pipe, LabelOf(instruction));
+        bool continues = false;
+        for (const Access& access : instruction.accesses) {
+            if (access.space == Space::GM) {
+                const Bytes& bytes = access.bytes;
+                const bool joined = instruction.dma.burstBytes > bytes.run;  // Its runs are the elements of one burst.
+                step.copy = {access.gm.address + static_cast<uint64_t>(bytes.offset),
+                             joined ? instruction.dma.burstBytes : bytes.run,
+                             bytes.pitch,
+                             static_cast<uint32_t>(joined ? 1 : bytes.count),
+                             access.mode == Mode::READ ? access.gm.readsBypassL2 : access.gm.writesBypassL2,
+                             std::exchange(continues, true)};
+                trace_.blocks[core].push_back(step);
+            }
+        }
+    }
+
+    Trace& trace_;
+    std::map<uint32_t, CoreState> cores_;  // Those that are running.
+    std::map<std::pair<SyncEvent::Family, uint64_t>, uint32_t> channels_;
+    std::map<std::tuple<int, int, const void*, const void*, const void*>, uint32_t> labels_;
+    std::vector<VectorClass> classes_;  // By label.
+};
+
+}  // namespace
+
+Listener* NewRecorder(Trace& trace, const Chip& chip, uint32_t cores)
+{
+    trace = {};
+    trace.arch = chip.arch;
+    trace.mhz = chip.mhz;
+    trace.l2Bytes = uint64_t{chip.l2MiB} << 20;
+    trace.cores = cores;
+    return new Recorder(trace);
+}
+
+}  // namespace dslc_sim::timing

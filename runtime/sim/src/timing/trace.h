@@ -1,0 +1,70 @@
+// All that the timing model knows of a launch: each block's instructions and synchronisation, in program order.
+// A trace holds no time and no constant of the model, so it can be replayed with others.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "listener.h"
+
+namespace dslc_sim::timing {
+
+// Vector instructions, by what a repeat costs.
+enum class VectorClass : uint8_t { PLAIN, TRANSCENDENTAL, GATHER_MASK, GATHER, REDUCTION, LIBRARY };
+
+struct Step {
+    enum class Kind : uint8_t { SCALAR, VECTOR, COPY, SIGNAL, AWAIT };
+
+    struct Scalar {  // A run of accesses.
+        uint64_t accesses;
+        uint64_t misses;  // Of those, the ones that wait for GM.
+    };
+    struct Vector {
+        uint64_t repeats;
+        uint32_t elementBytes;
+        uint32_t bankCycles;  // That the banks of UB need to serve one repeat.
+        VectorClass type;
+    };
+    struct Copy {
+        uint64_t address;  // In GM.
+        uint64_t burstBytes;
+        uint64_t pitch;
+        uint32_t bursts;
+        bool bypassesL2;
+        bool continues;  // It is a further pass of the call before it.
+    };
+
+    Kind kind;
+    Pipe pipe;
+    uint32_t index;  // Of an instruction's label; of the token that is signalled or awaited, where 0 is none.
+    union {
+        Scalar scalar;
+        Vector vector;
+        Copy copy;
+    };
+};
+
+// What a timeline shows of an instruction.
+struct Label {
+    std::string name;
+    std::string file;
+    int line;
+    std::string sourceFile;  // The Python, for generated code.
+    int sourceLine;
+};
+
+struct Trace {
+    int arch = 0;
+    uint32_t mhz = 0;
+    uint64_t l2Bytes = 0;
+    uint32_t cores = 0;
+    std::vector<std::vector<Step>> blocks;
+    std::vector<Label> labels;
+    // Each signal makes a token. One that adds to its channel is reached only with the token that it adds to.
+    std::vector<uint32_t> tokenAddsTo = {0};
+};
+
+// A listener that fills `trace`.
+Listener* NewRecorder(Trace& trace, const Chip& chip, uint32_t cores);
+
+}  // namespace dslc_sim::timing
