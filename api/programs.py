@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from dslc.runtime.simulator import Unit, generated_units, simulator_toolchain
+from dslc.runtime.simulator import Unit, simulator_toolchain
 
 from .backends import target_of
 from .compiling import choose_chip, compile_entry
@@ -30,21 +30,18 @@ def build_program(
     auto_sync: bool = True,
 ) -> Build:
     """Compiles `sources` with `flags`, and links them and the simulator to `output`."""
-    entries = []
-    for source in operators:  # a program of plain Ascend C needs none of the language
+    include_dirs = tuple(Path(flag[2:]) for flag in flags if flag.startswith("-I"))
+    generated: tuple[Unit, ...] = ()
+    if operators:  # a program of plain Ascend C needs none of the language
+        from .linking import link
         from .modules import find_entry
 
-        entries.append(find_entry(source, compiling_only=True))
-    chip = choose_chip(soc, *entries, ask_device=False)
-    programs = [compile_entry(entry, chip) for entry in entries]
-    # An operator that is named twice is linked once.
-    generated = dict.fromkeys(
-        unit for program in programs for unit in generated_units(program.files)
-    )
-    include_dirs = (
-        *(unit.source.parent for unit in generated),
-        *(Path(flag[2:]) for flag in flags if flag.startswith("-I")),
-    )
+        entries = [find_entry(source, compiling_only=True) for source in operators]
+        chip = choose_chip(soc, *entries, ask_device=False)
+        linked = link([compile_entry(entry, chip) for entry in entries])
+        generated, include_dirs = linked.units, (linked.include_dir, *include_dirs)
+    else:
+        chip = choose_chip(soc, ask_device=False)
     others = tuple(flag for flag in flags if not flag.startswith("-I"))
     units = [Unit(source, others, include_dirs, auto_sync) for source in sources]
     warnings = simulator_toolchain().build_program(

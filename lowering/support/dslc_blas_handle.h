@@ -3,9 +3,8 @@
 
 #include <new>
 
-#include "tiling/platform/platform_ascendc.h"
 #include "dslc_blas.h"
-#include "dslc_plan.h"
+#include "dslc_platform.h"
 
 struct _aclblas_handle {
     aclrtStream stream = nullptr;
@@ -16,17 +15,6 @@ struct _aclblas_handle {
 };
 
 namespace dslc {
-
-static inline Platform CurrentPlatform()
-{
-    Platform platform;
-    if (auto* chip = platform_ascendc::PlatformAscendCManager::GetInstance()) {
-        platform.cores = chip->GetCoreNumAiv();
-        chip->GetCoreMemSize(platform_ascendc::CoreMemType::UB, platform.ubBytes);
-        chip->GetCoreMemSize(platform_ascendc::CoreMemType::L2, platform.l2Bytes);
-    }
-    return platform;
-}
 
 // Waits for the handle's work, then frees its own workspace.
 inline aclblasStatus_t Drain(aclblasHandle_t handle)

@@ -59,6 +59,13 @@ typedef enum aclFormat {
     ACL_FORMAT_NCHW = 0,
     ACL_FORMAT_NHWC = 1,
     ACL_FORMAT_ND = 2,
+    ACL_FORMAT_NC1HWC0 = 3,
+    ACL_FORMAT_HWCN = 16,
+    ACL_FORMAT_NDHWC = 27,
+    ACL_FORMAT_FRACTAL_NZ = 29,
+    ACL_FORMAT_NCDHW = 30,
+    ACL_FORMAT_NC = 35,
+    ACL_FORMAT_NCL = 47,
 } aclFormat;
 
 typedef enum aclrtMemcpyKind {

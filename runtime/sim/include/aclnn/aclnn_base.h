@@ -1,0 +1,16 @@
+// What every aclnn header includes.
+#pragma once
+
+#include "aclnn/acl_meta.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The simulator needs neither.
+aclnnStatus aclnnInit(const char* configPath);
+aclnnStatus aclnnFinalize(void);
+
+#ifdef __cplusplus
+}
+#endif
