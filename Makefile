@@ -6,9 +6,10 @@ BIN := $(VENV)/bin
 JOBS := $(shell nproc)
 CPP_FILES = $(shell find . \( -name '.?*' -o -name build -o -name golden \) -prune -o \
 	-type f \( -name '*.h' -o -name '*.cpp' \) -print)
-WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only -Iruntime/sim/include
+WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only -Iruntime/sim/include -Iruntime/sim/src
+LINTERS := ruff black clang-format mypy warnings
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format bench clean $(LINTERS)
 
 demo: $(VENV)/.has-dslc
 	$(BIN)/python examples/demo.py
@@ -18,14 +19,26 @@ test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-lint
+	@$(MAKE) --no-print-directory --keep-going $(LINTERS)
+
+ruff:
 	$(BIN)/ruff check .
+
+black:
 	$(BIN)/black --check --quiet --diff .
-	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
-	@# mypy reads the package as it is installed, with the five folders as one.
+
+clang-format:
+	@echo $(BIN)/clang-format --dry-run --Werror ...
+	@$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+
+# mypy reads the package as it is installed, with the five folders as one.
+mypy:
 	rm -rf build/typing/dslc && mkdir -p build/typing
 	cp -r api build/typing/dslc && cp -r dsl lowering ops runtime build/typing/dslc
 	cd build/typing && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml -p dslc
-	find runtime/sim/src -name '*.cpp' | xargs -n 1 -P $(JOBS) $(CXX) $(WARNINGS) -Iruntime/sim/src
+
+warnings:
+	find runtime/sim/src -name '*.cpp' | xargs -n 1 -P $(JOBS) $(CXX) $(WARNINGS)
 
 format: $(VENV)/.has-lint
 	$(BIN)/ruff check --fix-only --quiet .

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.dtypes import INT64, DType
+from dslc.lowering.dtypes import BY_NAME, INT64, DType
 from dslc.lowering.interface import Parameter, Program
 
 from .abi import MAX_RANK
@@ -155,7 +155,7 @@ def _with_output_dtype(
     program: Program, known: dict[str, str], dtype: Any
 ) -> dict[str, str]:
     try:
-        name = dtype if dtype in ("bfloat16", "complex32") else np.dtype(dtype).name
+        name = str(dtype) if str(dtype) in BY_NAME else np.dtype(dtype).name
     except TypeError:
         raise ArgumentError(f"dtype={dtype!r} is not a NumPy dtype") from None
     for parameter in program.tensors:

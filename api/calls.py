@@ -112,10 +112,8 @@ class Call:
         """Queues the kernels for tensors at these device addresses."""
         machine, platform = self.machine, self.machine.platform
         acl, arguments = machine.backend.acl, self._arguments(addresses)
-        acl.attach()
-        with acl.shrunk(platform.cores, platform.ub_bytes):
+        with acl.launching(platform.cores, platform.ub_bytes):
             machine.entry_point.launch(platform, arguments, stream, workspace)
-        acl.check_launch()
 
     def launch_and_wait(self, addresses: Mapping[str, int]) -> None:
         """Launches on this thread's stream, with a workspace if one is needed."""

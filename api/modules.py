@@ -6,15 +6,18 @@ reads every file afresh.
 """
 
 import builtins
+import codecs
 import importlib
 import itertools
 import linecache
 import os
+import re
 import sys
+import tokenize
 import types
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import decode_source, module_from_spec, spec_from_file_location
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -187,7 +190,11 @@ def _read(path: str) -> str:
         message = f"{path} holds zero bytes: it is UTF-16, or not text"
         raise error(Code.UNREADABLE, None, message, "save it as UTF-8")
     try:
-        return decode_source(data)
+        # Only ASCII is looked at, so that the coding line may be in its own encoding.
+        head = re.sub(rb"[\x80-\xff]", b"?", data.removeprefix(codecs.BOM_UTF8))
+        encoding, _ = tokenize.detect_encoding(iter(head.splitlines(True)).__next__)
+        text = data.decode("utf-8" if data.startswith(codecs.BOM_UTF8) else encoding)
+        return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     except (SyntaxError, UnicodeError, LookupError) as failure:
         advice = "save it as UTF-8, or name its encoding on line 1: # coding: gbk"
         message = f"cannot decode {path}: {getattr(failure, 'msg', failure)}"

@@ -140,7 +140,7 @@ def shrunk_platform(chip: Chip, cores: int | None, ub_bytes: int | None) -> Plat
 def _announce(backend: str, soc: str) -> None:
     """Says once what `auto` chose, so that no one mistakes a simulation for a run."""
     logging.getLogger("dslc").warning(
-        "dslc: running on %s (backend=%r says so without this note)",
+        "dslc: running on %s (pass backend=%r to drop this note)",
         describe(backend, soc),
         backend,
     )

@@ -58,8 +58,7 @@ def _of_operator(
     reference: Reference, call: Call, values: Mapping[str, Any]
 ) -> dict[str, Any]:
     inputs = [values[p.name] for p in call.program.tensors if p.role != "out"]
-    attributes = {name: values[name] for name in _attributes_taken(reference, call)}
-    returned = _evaluate(reference, inputs, attributes)
+    returned = _evaluate(reference, inputs, _keywords(reference, call, values))
     results = returned if isinstance(returned, tuple) else (returned,)
     advice = "a reference returns an array for each output, several as a tuple"
     if len(results) != len(call.results):
@@ -83,18 +82,28 @@ def _of_operator(
     return expected
 
 
-def _attributes_taken(reference: Reference, call: Call) -> list[str]:
-    """The attributes that the reference has a parameter for."""
+def _keywords(
+    reference: Reference, call: Call, values: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The attributes that the reference takes, and if it asks, the output's `dtype`."""
+    if isinstance(reference, np.ufunc):  # its keywords mean other things
+        return {}
     try:
         parameters = inspect.signature(reference).parameters
     except ValueError:  # a function written in C
-        return []
+        return {}
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    return [
-        p.name
+    keywords = {
+        p.name: values[p.name]
         for p in call.program.parameters
         if not (p.is_tensor or p.graph_only) and (takes_any or p.name in parameters)
-    ]
+    }
+    asks = (
+        "dtype" in parameters and parameters["dtype"].default is inspect.Parameter.empty
+    )
+    if asks and "dtype" not in values:
+        keywords["dtype"] = numpy_dtype(call.binding.dtypes[call.results[0].name].name)
+    return keywords
 
 
 def _evaluate(

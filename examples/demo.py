@@ -39,7 +39,7 @@ def main():
     console = Console(highlight=False)
     spectrum = chord_spectrum()
     console.print(f"x is the spectrum of a chord: {spectrum.size:,} complex64 values.")
-    console.print("The first run builds the simulator, which takes a minute or two.")
+    console.print("The first run builds the simulator, which takes up to a minute.")
     all_equal = True
     for soc in ("Ascend910B", "Ascend950PR"):
         table = Table("call", "cores", "tile", "peak: dslc", "peak: NumPy", "all bits")

@@ -111,21 +111,22 @@ class Acl:
         if size:
             self.call("aclrtMemcpy", target, size, source, size, direction)
 
-    def check_launch(self) -> None:
-        """Raises the error of this thread's last `<<<>>>`, which returns none."""
-        self.check("a launch", self._function("aclrtGetLastError")(_THREAD_LEVEL))
-
     @contextlib.contextmanager
-    def shrunk(self, cores: int, ub_bytes: int) -> Iterator[None]:
-        """Makes the simulator hold this thread's launches to a smaller chip."""
-        if not self.simulated:
-            yield
-            return
-        self._function("dslcSimSetLimits")(cores, ub_bytes)
+    def launching(self, cores: int, ub_bytes: int) -> Iterator[None]:
+        """Surrounds a `<<<>>>`, and raises its error, since it returns none.
+
+        The simulator holds the launch to a chip of this size.
+        """
+        self.attach()
+        self._take_last_error()  # someone else's failed call is not this launch's
+        if self.simulated:
+            self._function("dslcSimSetLimits")(cores, ub_bytes)
         try:
             yield
         finally:
-            self._function("dslcSimSetLimits")(0, 0)
+            if self.simulated:
+                self._function("dslcSimSetLimits")(0, 0)
+        self.check("a launch", self._take_last_error())
 
     def check(self, action: str, status: int) -> None:
         """Turns a status into an exception that carries the runtime's message."""
@@ -138,11 +139,13 @@ class Acl:
             message += f": {said.decode(errors='replace').strip()}"
         if status not in _CORE_FAULTS:
             raise AclError(message, status)
-        self._function("aclrtGetLastError")(_THREAD_LEVEL)  # reading resets it
         if self.simulated and (fault := self._function("dslcSimTakeFault")()):
             report = json.loads(fault.decode(errors="replace"))
             raise KernelFault(report["message"], report["kind"], report)
         raise KernelFault(message)
+
+    def _take_last_error(self) -> int:
+        return int(self._function("aclrtGetLastError")(_THREAD_LEVEL))
 
     def _call(self, name: str, *arguments: object) -> None:
         self.check(name, self._function(name)(*arguments))

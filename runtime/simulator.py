@@ -16,14 +16,15 @@ from . import cache
 from .compiler import Compiler, host_compiler, in_parallel
 from .errors import ToolchainError
 from .target import Target
-from .translate import line_directive, translate_unit
+from .translate import translate_unit
 
 _SOURCES = Path(__file__).with_name("sim")
 _LIBRARY = "libdslc_sim.so"
 # The chip never fuses a multiply and an add unless asked, and kernels pun types freely.
 _COMMON_FLAGS = ("-fPIC", "-pthread", "-ffp-contract=off", "-fno-strict-aliasing")
 _SIMULATOR_FLAGS = ("-std=c++17", "-O2", *_COMMON_FLAGS)
-_KERNEL_OPTIMISATION = "-O1"
+# With these, the compiler reads headers that the translator has not followed.
+_UNFOLLOWED = ("-include", "-imacros", "-isystem", "-iquote", "-idirafter")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
 # Libraries of one process may hold different C++ under the same names: an operator for
 # two chips, or before and after an edit. Each exports its C functions alone.
@@ -68,14 +69,14 @@ class SimulatorToolchain:
     """Builds with the host's C++ compiler.
 
     The simulator's sources are read once, and compiled from copies in the cache, so
-    all that one toolchain builds fits together even while those sources are edited.
+    all that one toolchain builds fits together even while those sources are edited, and
+    installations with the same sources share one build.
     """
 
     def __init__(self, compiler: Compiler, sources: Path = _SOURCES) -> None:
         self.compiler = compiler
         self._files = {
-            path.relative_to(sources).as_posix(): line_directive(path)
-            + cache.decode(path.read_bytes())
+            path.relative_to(sources).as_posix(): cache.decode(path.read_bytes())
             for path in sorted(sources.rglob("*"))
             if path.suffix in (".h", ".hpp", ".inc", ".cpp") and path.is_file()
         }
@@ -141,7 +142,9 @@ class SimulatorToolchain:
         folders = [path.absolute() for path in unit.include_dirs]
         flags = [
             *(["-xc"] if unit.source.suffix == ".c" else ["-xc++", "-std=c++17"]),
-            _KERNEL_OPTIMISATION,
+            # Generated code spends its time inside the simulator, so optimising it only
+            # slows the build. Hand-written programs have loops of their own.
+            "-O0" if unit.generated else "-O1",
             *_COMMON_FLAGS,
             *chip_macros(target, unit.auto_sync),
             f"-iquote{unit.source.parent.absolute()}",
@@ -158,7 +161,9 @@ class SimulatorToolchain:
 
         inputs = [*self.compiler.identity(), *flags]
         inputs.append(cache.digest_files(translation.files))
-        if not translation.complete:
+        if not translation.complete or any(
+            f.startswith(_UNFOLLOWED) for f in unit.flags
+        ):
             inputs.append(uuid.uuid4().hex)
         return cache.entry("unit", inputs, fill) / "unit.o"
 

@@ -91,11 +91,11 @@ def translate_unit(
                     edits.append((*token.span("header"), f'"{name_of(found)}"'))
             elif token["include"]:
                 complete = False
-        files[name_of(path)] = line_directive(path) + _apply(text, edits)
+        files[name_of(path)] = _line_directive(path) + _apply(text, edits)
     return Translation(main, files, complete)
 
 
-def line_directive(path: Path) -> str:
+def _line_directive(path: Path) -> str:
     """The first line of a copy, which makes messages name the original."""
     return f"#line 1 {_quoted(str(path.absolute()))}\n"
 

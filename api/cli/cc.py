@@ -84,7 +84,7 @@ def command(
         if source.suffix == ".py":
             raise click.UsageError(f"an operator is added by --with {source}")
     linking = [flag for flag in flags if flag.startswith(_LINKER_FLAGS)]
-    linking += [flag for flag in flags if flag.startswith("-fsanitize")]
+    linking += [flag for flag in flags if flag.startswith(("-f", "-static"))]
     build = build_program(
         [path for path in sources if path.suffix not in _LINKER_INPUTS],
         output,

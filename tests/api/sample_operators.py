@@ -22,7 +22,7 @@ def accumulate(total: dl.InOut[F], x: dl.In[dl.float32]) -> None:
         total[tile] = (total[tile].astype(dl.float32) + x[tile]).astype(F)
 
 
-@dl.operator("Narrow", reference=lambda x: x)
+@dl.operator("Narrow", reference=lambda x, dtype: x.astype(dtype))
 def narrow(x: dl.In[dl.float32], y: dl.Out[F]) -> None:
     for tile in dl.tiles(y):
         y[tile] = x[tile].astype(F)

@@ -230,6 +230,12 @@ def test_views_of_device_arrays():
             mistake()
 
 
+def test_an_earlier_failure_of_acl_is_not_blamed_on_a_call(real):
+    with pytest.raises(dslc.AclError, match="out of device memory"):
+        dslc.device_empty(2**60, np.int8, "sim")
+    assert_same_bits(real(X), X.real)
+
+
 def test_calls_from_several_threads(real):
     inputs = [random_bits(5000 + i, np.complex64, i) for i in range(16)]
     with ThreadPoolExecutor(4) as pool:

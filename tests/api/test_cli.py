@@ -59,7 +59,7 @@ def test_compile_shows_every_mistake_and_writes_nothing():
     one = write(Path("one.py"), IMAG.replace("dl.ODD", "dl.ODDD"))
     two = write(Path("two.py"), "def f(:")
     printed = cli("compile", REAL, one, two, "--emit-only", status=1).stderr
-    assert "one.py:22:" in printed and "two.py:1:" in printed
+    assert "did you mean `ODD`?" in printed and "two.py:1:" in printed
     assert not Path("build").exists()
     found = cli_json("compile", two, status=1)["error"]["diagnostics"]
     assert [(d["code"], d["line"], d["column"]) for d in found] == [("E001", 1, 7)]
@@ -186,7 +186,7 @@ inline void Greet(aclrtStream stream) { hello<FIRST><<<2, nullptr, stream>>>(); 
 CALLER = """
 #include <cstdio>
 #include "acl/acl.h"
-#include "ccopy.h"
+#include "ccopy_api.h"
 #include "greet.h"
 int main() {
     aclInit(nullptr);

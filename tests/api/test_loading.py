@@ -13,7 +13,7 @@ from dslc.modules import find_entry
 from support import ROOT
 from support.operators import load, write
 
-IMAG = (ROOT / "ops/imag.py").read_text()
+IMAG = "# comment\n" + (ROOT / "ops/imag.py").read_text()
 ENTRY = """
 import dslc.dsl as dl
 
@@ -43,7 +43,7 @@ def failure(source):
         IMAG.replace("\n", "\r").encode(),
         IMAG.replace("    ", "\t").encode(),
         IMAG.rstrip().encode(),
-        IMAG.replace("\n\n", "\n# coding: gbk 虚部\n", 1).encode("gbk"),
+        IMAG.replace("# comment", "# 虚部, coding: gbk").encode("gbk"),
     ],
     ids=["BOM", "CRLF", "CR", "tabs", "no last newline", "GBK"],
 )
@@ -51,7 +51,7 @@ def test_files_as_people_save_them(tmp_path, data):
     path = tmp_path / "我的 算子 v1.2" / "imag.py"
     path.parent.mkdir()
     path.write_bytes(data)
-    assert generated(path) == generated("imag")
+    assert generated(path) == generated(write(tmp_path / "imag.py", IMAG))
 
 
 def test_relative_imports_leave_no_trace(tmp_path):

@@ -163,39 +163,41 @@ class TestCInterface:
         return library
 
     @pytest.fixture
-    def handle(self, library):
+    def stream(self):
+        with Stream(simulator().acl) as stream:
+            yield stream
+
+    @pytest.fixture
+    def handle(self, library, stream):
         handle = ctypes.c_void_p()
         assert library.aclblasCreate(ctypes.byref(handle)) == 0
+        assert library.aclblasSetStream(handle, ctypes.c_void_p(stream.handle)) == 0
         yield handle
         assert library.aclblasDestroy(handle) == 0
 
-    def test_statuses_in_their_order(self, library, handle):
+    def test_statuses_in_their_order(self, library, handle, stream):
         x, y = (Guarded(random_bits(4, np.complex64, seed)) for seed in (0, 1))
         px, py, ccopy = x.array.pointer, y.array.pointer, library.aclblasCcopy
-        with Stream(simulator().acl) as stream:
-            assert library.aclblasSetStream(handle, ctypes.c_void_p(stream.handle)) == 0
-            assert ccopy(None, -1, None, 0, None, 0) == 9
-            assert ccopy(None, 0, px, 1, py, 1) == 9
-            assert ccopy(handle, -1, px, 1, py, 1) == 3
-            assert ccopy(handle, 0, None, 0, None, 0) == 0
-            assert ccopy(handle, 0, px, 1, py, 1) == 0
-            assert ccopy(handle, 4, None, 1, py, 1) == 3
-            assert ccopy(handle, 4, px, 1, None, 1) == 3
-            assert ccopy(handle, 4, px, 0, py, 1) == 3
-            assert ccopy(handle, 4, px, 1, py, 0) == 3
-            stream.synchronize()
+        assert ccopy(None, -1, None, 0, None, 0) == 9
+        assert ccopy(None, 0, px, 1, py, 1) == 9
+        assert ccopy(handle, -1, px, 1, py, 1) == 3
+        assert ccopy(handle, 0, None, 0, None, 0) == 0
+        assert ccopy(handle, 0, px, 1, py, 1) == 0
+        assert ccopy(handle, 4, None, 1, py, 1) == 3
+        assert ccopy(handle, 4, px, 1, None, 1) == 3
+        assert ccopy(handle, 4, px, 0, py, 1) == 3
+        assert ccopy(handle, 4, px, 1, py, 0) == 3
+        stream.synchronize()
         y.assert_holds(random_bits(4, np.complex64, 1))
 
-    def test_asynchronous_on_the_stream_of_the_handle(self, library, handle):
+    def test_asynchronous_on_the_stream_of_the_handle(self, library, handle, stream):
         values, old = (random_bits(100, np.complex64, seed) for seed in (0, 1))
         x, y = Guarded(values), Guarded(old)
-        with Stream(simulator().acl) as stream:
-            assert library.aclblasSetStream(handle, ctypes.c_void_p(stream.handle)) == 0
-            told = ctypes.c_void_p()
-            assert library.aclblasGetStream(handle, ctypes.byref(told)) == 0
-            assert told.value == stream.handle
-            px, py = x.array.pointer, y.array.pointer
-            assert library.aclblasCcopy(handle, 100, px, 1, py, -1) == 0
-            y.assert_holds(old)
-            stream.synchronize()
+        told = ctypes.c_void_p()
+        assert library.aclblasGetStream(handle, ctypes.byref(told)) == 0
+        assert told.value == stream.handle
+        px, py = x.array.pointer, y.array.pointer
+        assert library.aclblasCcopy(handle, 100, px, 1, py, -1) == 0
+        y.assert_holds(old)
+        stream.synchronize()
         y.assert_holds(values[::-1])

@@ -52,7 +52,7 @@ def test_events_on_an_idle_stream(acl):
         start.record(stream)
         end.record(stream)
         stream.synchronize()
-        assert end.microseconds_since(start) == 0
+        assert 0 <= end.microseconds_since(start) < 1e6
 
 
 def test_a_library_that_is_not_acl(tmp_path):

@@ -102,12 +102,15 @@ def test_a_program_outlives_the_cache(folder):
     assert subprocess.run([folder / "main"]).returncode == 5
 
 
-def test_a_header_named_by_a_macro_is_never_stale(folder):
-    source = folder / "main.cpp"
-    source.write_text('#define H "n.h"\n#include H\nint main() { return N; }')
+@pytest.mark.parametrize("how", ["by a macro", "by a flag"])
+def test_a_header_that_is_not_followed_is_never_stale(folder, how):
+    source, by_flag = folder / "main.cpp", how == "by a flag"
+    include = "" if by_flag else '#define H "n.h"\n#include H\n'
+    source.write_text(include + "int main() { return N; }")
+    unit = Unit(source, ("-includen.h",) if by_flag else ())
     for value in (3, 4):
         (folder / "n.h").write_text(f"#define N {value}\n")
-        toolchain(folder).build_program([Unit(source)], TARGET, folder / "main")
+        toolchain(folder).build_program([unit], TARGET, folder / "main")
         assert subprocess.run([folder / "main"]).returncode == value
 
 
