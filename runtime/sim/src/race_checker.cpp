@@ -45,12 +45,20 @@ struct History {
     RegionIndex<Past>& Of(Mode mode) { return mode == Mode::READ ? reads : writes; }
 };
 
+// A loop's scalar accesses that walk along UB. Up to `clearEnd` they can race with nothing, so they are not checked one
+// by one, and join the history together.
+struct Walk {
+    Past past;
+    uint64_t clearEnd;
+};
+
 struct CoreState {
     Clock now = {{1, 1, 1, 1}};
     Clock known[kPipeCount];
     Clock channels[3][SyncEvent::kCoreChannels];
     Clocks others;
     History ub;
+    std::vector<Walk> walks;  // One for each call in the source.
 
     Clock& KnownTo(Pipe pipe) { return known[static_cast<int>(pipe)]; }
 };
@@ -129,6 +137,14 @@ public:
     void OnInstruction(uint32_t core, const Instruction& instruction) override
     {
         CoreState& state = *cores_[core];
+        const bool scalar = instruction.pipe == Pipe::S;
+        if (!state.walks.empty() && (!scalar || state.walks[0].past.epoch != state.now[Pipe::S])) {
+            EndWalks(state);
+        }
+        if (scalar && instruction.accesses.size() == 1 && instruction.accesses[0].space == Space::UB) {
+            Step(state, Stamp(state, instruction, instruction.accesses[0]), instruction.accesses[0]);
+            return;
+        }
         for (const Access& access : instruction.accesses) {
             Check(state, Stamp(state, instruction, access), access);
         }
@@ -241,6 +257,60 @@ private:
                 }
             }
         }
+    }
+
+    // A scalar access to UB. Only other pipes can race with it, and their instructions end all walks.
+    void Step(CoreState& state, const Past& current, const Access& access)
+    {
+        constexpr uint64_t kLookAhead = 512;
+        constexpr size_t kMostWalks = 16;
+        const Region& region = current.region;
+        const auto walk = std::find_if(state.walks.begin(), state.walks.end(), [&](const Walk& other) {
+            return other.past.call.mode == current.call.mode && other.past.call.SameAs(current.call);
+        });
+        if (walk != state.walks.end() && region.count == 1 && walk->past.region.count == 1 &&
+            region.begin == walk->past.region.End()) {
+            if (region.End() > walk->clearEnd) {
+                walk->clearEnd = ClearEnd(state, current.call, Region::Solid(region.begin, kLookAhead));
+            }
+            if (region.End() <= walk->clearEnd) {
+                walk->past.region = Region::Solid(walk->past.region.begin, region.End() - walk->past.region.begin);
+                return;
+            }
+        }
+        Check(state, current, access);
+        if (walk != state.walks.end()) {
+            Remember(state.ub.Of(current.call.mode), walk->past);
+            *walk = {current, 0};
+            return;
+        }
+        if (state.walks.size() == kMostWalks) {
+            EndWalks(state);
+        }
+        state.walks.push_back({current, 0});
+    }
+
+    // Where, in `ahead`, unfinished work that `call` could race with may begin.
+    static uint64_t ClearEnd(CoreState& state, const Call& call, const Region& ahead)
+    {
+        uint64_t end = ahead.End();
+        const auto meet = [&](const Past& past) {
+            end = Finished(state, past, call) ? end : std::min(end, past.region.begin);
+            return false;
+        };
+        state.ub.writes.Sweep(ahead, meet);
+        if (call.mode != Mode::READ) {
+            state.ub.reads.Sweep(ahead, meet);
+        }
+        return end;
+    }
+
+    static void EndWalks(CoreState& state)
+    {
+        for (const Walk& walk : state.walks) {
+            Remember(state.ub.Of(walk.past.call.mode), walk.past);
+        }
+        state.walks.clear();
     }
 
     static void Conflict(const Call& earlier, const Call& later, const Access& access, Span shared)

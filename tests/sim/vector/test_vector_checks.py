@@ -13,6 +13,9 @@ OFFSETS = "b.ReinterpretCast<uint32_t>()"
 FILL_OFFSETS = f"Duplicate({OFFSETS}, uint32_t(n), 64); BAR; "
 GROW = "TBuf<TPosition::VECCALC> more; GetTPipePtr()->InitBuffer(more, n); "
 
+WALK = "for (int i = 0; i < {}; ++i) {{ d.SetValue(i, 0); {} }}"
+FENCE = "if (i == n) { SetFlag<HardEvent::S_V>(0); WaitFlag<HardEvent::S_V>(0); }"
+
 # Each line faults with one n, and is silent with the other.
 RULES = [
     ("misaligned", "Adds(d, a[n], 1.f, 8)", 4, 8, SOCS),
@@ -42,6 +45,9 @@ RULES = [
     ),
     ("race", "Brcb(d, d[n], 1, {1, 8})", 0, 64, SOCS),
     ("race", "Sin(d, d[n], 64)", 0, 64, SOCS),
+    ("race", "Abs(c, d[200], 8);" + WALK.format("n", ""), 201, 200, SOCS),
+    ("race", WALK.format("n", "") + "Abs(c, d[200], 8)", 201, 200, SOCS),
+    ("race", WALK.format(99, FENCE) + "Abs(c, d, 32)", 30, 31, SOCS),
     ("race", FILL_OFFSETS + f"Gather(d, d, {OFFSETS}, 0, 64)", 0, 256, SOCS),
     (
         "race",
