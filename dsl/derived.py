@@ -148,3 +148,9 @@ def complex_divide(x: Value, y: Value) -> Value:
     scale = dl.where(large == 0, 0, large + small * ratio)
     cross = (second - first * ratio) / scale
     return dl.complex((first + second * ratio) / scale, dl.where(flat, cross, -cross))
+
+
+@function
+def two_to(n: Value) -> Value:
+    """`2.0 ** n`, for an int32 from -126 to 127."""
+    return ((n + 127) << 23).view(dt.float32)

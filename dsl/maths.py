@@ -15,7 +15,7 @@ import math
 
 from . import primitives as dl
 from .decorators import function
-from .derived import clip, copysign, signbit
+from .derived import clip, copysign, signbit, two_to
 from .dtypes import Value, bfloat16, float16, float32, inf, int32, nan, pi
 
 # (tanh(x) / x - 1) / z in z = x * x, for |x| <= 0.625
@@ -78,12 +78,6 @@ def _polynomial(x: Value, coefficients: Value) -> Value:
 def _head(x: Value) -> Value:
     """The first 12 bits of `x`. The product of two heads, or rests, is exact."""
     return (x.view(int32) >> 12 << 12).view(float32)
-
-
-@function
-def _two_to(n: Value) -> Value:
-    """`2.0 ** n`, for an int32 from -126 to 127."""
-    return ((n + 127) << 23).view(float32)
 
 
 @function
@@ -158,7 +152,7 @@ def _turns(x: Value) -> Value:
     """
     size = dl.abs(x)
     exponent = dl.maximum((size.view(int32) >> 23) - 120, 0)
-    digits = x * _two_to(30 - exponent)
+    digits = x * two_to(30 - exponent)
     whole, first, second, third = _WINDOWS[-1]
     for k in (4, 3, 2, 1, 0):
         later = size >= 2.0 ** (24 * k + 17)
@@ -168,7 +162,7 @@ def _turns(x: Value) -> Value:
         third = dl.where(later, third, _WINDOWS[k][3])
 
     # Shift the window left by exponent % 24, into an int32, 24 bits and a fraction.
-    shift = _two_to(exponent - (exponent * 171 >> 12) * 24)
+    shift = two_to(exponent - (exponent * 171 >> 12) * 24)
     first, second = first * shift, second * shift
     whole = whole * shift.astype(int32) + first.astype(int32)
     carry = second.astype(int32).astype(float32)
@@ -237,7 +231,7 @@ def _positive_power(x: Value, y: Value) -> Value:
     twos = _nearest(clip((large + small) * (1 / math.log(2)), -200, 200))
     near_one = dl.exp(large - twos * _LN2_HEAD + (small - twos * _LN2_TAIL))
     half = twos.astype(int32) >> 1
-    return near_one * _two_to(half) * _two_to(twos.astype(int32) - half)
+    return near_one * two_to(half) * two_to(twos.astype(int32) - half)
 
 
 @function

@@ -11,6 +11,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from ...dsl import conversions
 from ...dsl import primitives as words
 from ...dsl.decorators import Definition
 from .. import dtypes
@@ -295,10 +296,33 @@ def _astype(
             "write False",
         )
     wanted, thing = _dtype(dtype), context.operand(*x)
-    if wanted == dtypes.FLOAT32 and is_number(thing):
-        thing = numbers.as_float(thing)
+    if wanted in (dtypes.FLOAT32, dtypes.FLOAT64) and is_number(thing):
+        return context.values.coerce(thing, wanted, span)
+    value = context.value(thing, span)
+    _refuse_hidden_loss(context, value.dtype, wanted, span)
+    pair = {value.dtype.name, wanted.part.name}
+    if value.dtype.lanes == 1 and len(pair) == 2 and pair & conversions.TYPE_NAMES:
+        value = operators.call_library(
+            context, conversions.convert, span, value, wanted.part
+        )
     rounds = not rounded or bool(rounded.thing.value)
-    return context.values.astype(context.value(thing, span), wanted, span, rounds)
+    return context.values.astype(value, wanted, span, rounds)
+
+
+def _refuse_hidden_loss(
+    context: Context, source: DType, wanted: DType, span: Span
+) -> None:
+    """dl's functions compute in 32 bits, which must not narrow an argument unseen."""
+    frame = context.frame
+    if not frame.is_library or frame.definition.body.__module__ == conversions.__name__:
+        return
+    is_long = source in (dtypes.INT64, dtypes.UINT32, dtypes.UINT64)
+    if (source == dtypes.FLOAT64 and wanted != dtypes.BOOL) or (
+        is_long and wanted == dtypes.INT32
+    ):
+        message = f"`{frame.definition.name}` does not apply to {source}"
+        help = f"it computes in {wanted}: convert with `.astype(dl.{wanted})` first"
+        raise error(Code.TYPE_MISMATCH, span, message, help)
 
 
 def _view_as(context: Context, span: Span, x: Argument, /, dtype: Argument) -> Thing:
