@@ -6,11 +6,14 @@ which Python plans and runs it.
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from .chips import Chip
 from .diagnostics import Span
 from .dtypes import DType
+
+if TYPE_CHECKING:
+    from .ir.unit import Unit
 
 Role = Literal["in", "out", "inout", "scalar"]
 ScalarKind = Literal["bool", "int", "float", "complex"]
@@ -90,6 +93,7 @@ class Program(NamedTuple):
     main_file: str  # the one translation unit
     kernel_file: str  # the file whose comments point to source lines
     staged: Callable[[], str]  # prints the program in the staged form
+    unit: "Unit"  # the IR that `files` were written from
 
     @property
     def tensors(self) -> tuple[Parameter, ...]:

@@ -167,6 +167,7 @@ def _program(unit: Unit) -> Program:
         main_file=f"{unit.stem}_host.asc",
         kernel_file=f"{unit.stem}_kernel.h",
         staged=staged,
+        unit=unit,
     )
 
 
