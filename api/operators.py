@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import attrs
 
+from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import Chip
 from dslc.lowering.interface import Program
 
@@ -30,12 +31,14 @@ class Operator:
         reference: Reference | None,
         backend: Backend,
         platform: Platform,
+        entry: Entry | None = None,
     ) -> None:
         self.name = program.name
         self.soc = program.chip.name
         self.backend = backend.name
         self.library = backend.build(program)
         self.reference = reference
+        self.entry = entry
         self.program = program
         self.__doc__ = program.doc
         backend.acl  # noqa: B018 (the library needs ACL loaded first)
@@ -113,7 +116,8 @@ def load_quietly(
     chip = choose_chip(soc, entry)
     platform = shrunk_platform(chip, cores, ub_bytes)
     program = compile_entry(entry, chip, ub_bytes and platform.ub_bytes)
-    return Operator(program, entry.reference, choose_backend(backend, chip), platform)
+    chosen = choose_backend(backend, chip)
+    return Operator(program, entry.reference, chosen, platform, entry)
 
 
 def shrunk_platform(chip: Chip, cores: int | None, ub_bytes: int | None) -> Platform:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dslc.lowering.diagnostics import Code, error
+from dslc.lowering.diagnostics import Code, CompileError, error
 
 from .arrays import convert, native, numpy_dtype, widen
 from .calls import Call
@@ -23,13 +23,25 @@ def expected_results(reference: Reference, call: Call) -> dict[str, NDArray[Any]
     The reference gets copies, with floats widened to float64, and its results are
     rounded once. A call that only moves data gives it the original bits instead.
     """
+    return {
+        name: convert(result, numpy_dtype(call.binding.dtypes[name].name))
+        for name, result in unrounded_results(reference, call).items()
+    }
+
+
+def unrounded_results(
+    reference: Reference,
+    call: Call,
+    adjust: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray,
+) -> dict[str, NDArray[Any]]:
+    """What the reference gives, with `adjust` applied to each of its arrays."""
     copies: dict[int, NDArray[Any]] = {}  # an array that is given twice stays one
     values: dict[str, Any] = {}
     for name, array in call.binding.arrays.items():
         if isinstance(array, DeviceArray | np.ndarray) and id(array) not in copies:
             host = array.numpy() if isinstance(array, DeviceArray) else array
             host = host.astype(native(host.dtype), order="C")
-            copies[id(array)] = host if call.moves_only else widen(host)
+            copies[id(array)] = adjust(host if call.moves_only else widen(host))
         values[name] = copies.get(id(array))
     for parameter in call.program.parameters:
         if not parameter.is_tensor:
@@ -38,10 +50,7 @@ def expected_results(reference: Reference, call: Call) -> dict[str, NDArray[Any]
                 value = convert(value, numpy_dtype(parameter.dtype.name)).item()
             values[parameter.name] = value
     evaluate = _of_routine if call.program.kind == "routine" else _of_operator
-    return {
-        name: convert(result, numpy_dtype(call.binding.dtypes[name].name))
-        for name, result in evaluate(reference, call, values).items()
-    }
+    return evaluate(reference, call, values)
 
 
 def _of_routine(
@@ -49,8 +58,12 @@ def _of_routine(
 ) -> dict[str, Any]:
     in_order = (values[parameter.name] for parameter in call.program.parameters)
     flat = [v.reshape(-1) if isinstance(v, np.ndarray) else v for v in in_order]
-    if call.plan.launches:  # otherwise nothing changes, and pointers may be null
+    try:
         _evaluate(reference, flat, {})
+    except CompileError:
+        # Where a routine returns early, its reference may not expect the arguments.
+        if call.plan.launches:
+            raise
     return {p.name: values[p.name] for p in call.results if values[p.name] is not None}
 
 

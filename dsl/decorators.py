@@ -1,9 +1,10 @@
 """The decorators that mark a function as dslc's to parse."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 Body = Callable[..., Any]
+Domain = Mapping[str, tuple[float, ...] | list[Any]]
 
 
 class Definition:
@@ -38,12 +39,18 @@ class Entry(Definition):
     """Code for the host that users call: an operator or a routine."""
 
     def __init__(
-        self, body: Body, public_name: str, reference: Body | None, soc: str | None
+        self,
+        body: Body,
+        public_name: str,
+        reference: Body | None,
+        soc: str | None,
+        domain: Domain | None = None,
     ) -> None:
         super().__init__(body)
         self.public_name = public_name
         self.reference = reference
         self.soc = soc
+        self.domain = dict(domain or {})
 
 
 class Operator(Entry):
@@ -68,31 +75,45 @@ def function(body: Body) -> Function:
 
 
 def operator(
-    name: str, *, reference: Body | None = None, soc: str | None = None
+    name: str,
+    *,
+    reference: Body | None = None,
+    soc: str | None = None,
+    domain: Domain | None = None,
 ) -> Callable[[Body], Operator]:
     """Marks the host function of the operator type `name`, such as "Add".
 
     `reference` is a NumPy function of the inputs and attributes that returns the
-    expected outputs. `soc` is the chip to use when the user names none.
+    expected outputs. `soc` is the chip to use when the user names none. `domain`
+    bounds the values that tests give to inputs and attributes: {"x": (-1, 1)}.
     """
-    _check_entry("operator", "Add", name, reference, soc)
-    return lambda body: Operator(body, name, reference, soc)
+    _check_entry("operator", "Add", name, reference, soc, domain)
+    return lambda body: Operator(body, name, reference, soc, domain)
 
 
 def routine(
-    name: str, *, reference: Body | None = None, soc: str | None = None
+    name: str,
+    *,
+    reference: Body | None = None,
+    soc: str | None = None,
+    domain: Domain | None = None,
 ) -> Callable[[Body], Routine]:
     """Marks the host function of the BLAS routine `name`, such as "aclblasSaxpy".
 
     `reference` is a NumPy function of the same arguments that updates its arrays in
-    place. `soc` is the chip to use when the user names none.
+    place. `soc` and `domain` are as for an operator.
     """
-    _check_entry("routine", "aclblasSaxpy", name, reference, soc)
-    return lambda body: Routine(body, name, reference, soc)
+    _check_entry("routine", "aclblasSaxpy", name, reference, soc, domain)
+    return lambda body: Routine(body, name, reference, soc, domain)
 
 
 def _check_entry(
-    decorator: str, example: str, name: object, reference: object, soc: object
+    decorator: str,
+    example: str,
+    name: object,
+    reference: object,
+    soc: object,
+    domain: object,
 ) -> None:
     if not isinstance(name, str):
         raise TypeError(f'@dl.{decorator} needs a name: @dl.{decorator}("{example}")')
@@ -100,3 +121,5 @@ def _check_entry(
         raise TypeError("`reference` must be a function")
     if soc is not None and not isinstance(soc, str):
         raise TypeError('`soc` must be a name, such as "Ascend950PR"')
+    if domain is not None and not isinstance(domain, Mapping):
+        raise TypeError('`domain` must be a dict, such as {"x": (-1, 1)}')

@@ -11,6 +11,7 @@ _COMMANDS = [
     "compile",
     "run",
     "explain",
+    "test",
     "cc",
     "doctor",
 ]

@@ -1,0 +1,61 @@
+"""Calls a routine as a C program would, so that its statuses are the real ones."""
+
+import ctypes
+from collections.abc import Mapping
+from typing import Any
+
+from dslc.lowering.interface import Parameter
+from dslc.runtime.acl import load_library
+from dslc.runtime.errors import AclError
+
+from ..binding import Scalar
+from ..operators import Operator
+from .cases import Case, Status
+
+
+class _Complex(ctypes.Structure):
+    _fields_ = (("real", ctypes.c_float), ("imag", ctypes.c_float))
+
+
+def call_routine(
+    operator: Operator, case: Case, addresses: Mapping[str, int]
+) -> Status:
+    """Calls the C function with a handle of its own, and waits for the kernels."""
+    library, backend = load_library(operator.library), operator.machine.backend
+    handle = ctypes.c_void_p()
+    arguments = [
+        (
+            ctypes.c_void_p(addresses.get(p.name))
+            if p.is_tensor
+            else _c_scalar(p, case.scalars[p.name])
+        )
+        for p in operator.program.parameters
+    ]
+    backend.acl.attach()
+    if status := library.aclblasCreate(ctypes.byref(handle)):
+        raise AclError(f"aclblasCreate failed with {Status(status).name}", status)
+    try:
+        library.aclblasSetStream(handle, ctypes.c_void_p(backend.stream.handle))
+        given = None if case.expect == Status.HANDLE_IS_NULLPTR else handle
+        platform = operator.machine.platform
+        with backend.acl.launching(platform.cores, platform.ub_bytes):
+            status = library[operator.program.public_name](given, *arguments)
+        backend.stream.synchronize()
+        return Status(status)
+    finally:
+        library.aclblasDestroy(handle)
+
+
+def _c_scalar(parameter: Parameter, value: Scalar | None) -> Any:
+    if value is None:
+        return None
+    dtype = parameter.dtype
+    assert dtype is not None
+    scalar: Any
+    if dtype.category == "complex":
+        scalar = _Complex(value.real, value.imag)
+    elif dtype.category == "float":
+        scalar = (ctypes.c_float if dtype.size == 4 else ctypes.c_double)(value.real)
+    else:
+        scalar = getattr(ctypes, f"c_{dtype.name}")(value)
+    return ctypes.byref(scalar) if parameter.host_pointer else scalar

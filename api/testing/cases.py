@@ -1,0 +1,124 @@
+"""A case: one call of an operator, described without its data."""
+
+import enum
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from ..abi import Launch
+from ..arrays import numpy_dtype
+from ..binding import Placeholder, Scalar, bind
+from ..calls import Call
+from ..operators import Operator
+from .fills import NULL, UNIFORM, Fill
+
+
+class Status(enum.IntEnum):
+    """aclblasStatus_t. For an operator, INVALID_VALUE stands for any refusal."""
+
+    SUCCESS = 0
+    NOT_INITIALIZED = 1
+    ALLOC_FAILED = 2
+    INVALID_VALUE = 3
+    MAPPING_ERROR = 4
+    EXECUTION_FAILED = 5
+    INTERNAL_ERROR = 6
+    NOT_SUPPORTED = 7
+    ARCH_MISMATCH = 8
+    HANDLE_IS_NULLPTR = 9
+    INVALID_ENUM = 10
+    UNKNOWN = 11
+
+
+@attrs.frozen
+class Tensor:
+    """With no shape, it is as large as the call needs."""
+
+    dtype: str
+    fill: Fill = UNIFORM
+    shape: tuple[int, ...] | None = None
+    offset: int = 0  # elements past an aligned address
+
+
+@attrs.frozen(kw_only=True)
+class Case:
+    """A case that expects HANDLE_IS_NULLPTR is run with a null handle."""
+
+    name: str = ""
+    description: str = ""
+    scalars: Mapping[str, Scalar | None]
+    tensors: Mapping[str, Tensor]
+    seed: int = 0
+    cores: int | None = None  # of a shrunk chip
+    ub_bytes: int | None = None
+    expect: Status = Status.SUCCESS
+    mere_threshold: float = 0  # if not 0, the case is judged by MERE and MARE
+    mare_multiplier: float = 0
+
+    def with_scalars(self, changes: Mapping[str, Scalar | None]) -> "Case":
+        return attrs.evolve(self, scalars={**self.scalars, **changes})
+
+    def with_tensors(self, **changes: Mapping[str, Any]) -> "Case":
+        """Each keyword is a field of `Tensor`, with its new values by tensor name."""
+        tensors = dict(self.tensors)
+        for field, values in changes.items():
+            for name, value in values.items():
+                tensors[name] = attrs.evolve(tensors[name], **{field: value})
+        return attrs.evolve(self, tensors=tensors)
+
+    @property
+    def arguments(self) -> str:
+        """The call in a few words."""
+        words = [
+            f"{name}={t.dtype}{list(t.shape)}"
+            for name, t in self.tensors.items()
+            if t.shape is not None
+        ]
+        words += [f"{name}=null" for name, t in self.tensors.items() if t.fill == NULL]
+        words += [f"{name}={value}" for name, value in self.scalars.items()]
+        return " ".join(words)
+
+
+def on_chip_of(operator: Operator, case: Case) -> Operator:
+    """The operator on the case's shrunk chip, if it has one."""
+    changes: dict[str, Any] = {}
+    if case.cores is not None:
+        changes = {"cores": case.cores, "exact_cores": True}
+    if case.ub_bytes is not None:
+        changes["ub_bytes"] = case.ub_bytes
+    return operator.on_platform(**changes) if changes else operator
+
+
+def prepare(
+    operator: Operator, case: Case, arrays: Mapping[str, object] | None = None
+) -> Call:
+    """The case's call on `arrays`; with none, one that can be planned but not run."""
+    if arrays is None:
+        arrays = {
+            name: None if t.fill == NULL else Placeholder(numpy_dtype(t.dtype), t.shape)
+            for name, t in case.tensors.items()
+        }
+    machine = on_chip_of(operator, case).machine
+    return Call(machine, bind(machine.program, (), {**arrays, **case.scalars}))
+
+
+def has_rows(launch: Launch) -> bool:
+    return launch.kernel.layout.endswith("rows")
+
+
+def reduces(launch: Launch) -> bool:
+    """Whether a result may depend on many elements of an input."""
+    return has_rows(launch) or launch.kernel.synchronises
+
+
+def tiles_before(launch: Launch, start: int, index: int) -> int:
+    """How many tiles a core whose share begins at `start` ends before `index`."""
+    guess = {"short rows": launch.tile // 32 or 1, "long rows": 1}  # INTERIM
+    step, period = guess.get(launch.kernel.layout, launch.tile), 0
+    if not period or start // period == index // period:
+        return (index - start) // step
+    first = period - start % period  # no tile crosses a multiple of the period
+    periods, rest = divmod(index - start - first, period)
+    return math.ceil(first / step) + periods * math.ceil(period / step) + rest // step

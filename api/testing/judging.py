@@ -1,0 +1,212 @@
+"""Judges what a call wrote against the reference. docs/testing.md has the rules."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dslc.lowering.diagnostics import CompileError
+
+from ..arrays import convert, is_floating, parts, widen
+from ..calls import Call
+from ..precision import compare
+from ..references import Reference, expected_results, unrounded_results
+from .cases import Case, reduces
+
+PRECISIONS = ("auto", "standard", "mere", "exact")
+
+_MERE_THRESHOLDS = {"float32": 2**-13, "float16": 2**-10, "bfloat16": 2**-7}
+_MARE_MULTIPLIER = 10
+_MERE_FLOOR = 2**-14  # ops-blas adds this to the divisor
+_NUDGE = 2.0**-21  # 8 roundings of float32
+_TINY_NUDGE = 2.0**-36
+_NUDGES = 6
+_EXTREME = 2.0**60  # the square of anything larger is near the end of float32
+
+
+@attrs.frozen(kw_only=True)
+class Verdict:
+    """On one output. Errors are taken where result and reference are both finite."""
+
+    name: str
+    dtype: str
+    rule: str  # `exact`, `standard` or `mere`
+    elements: int
+    wrong: int
+    excused: int  # outside the standard, but explained by float32 arithmetic
+    max_error: float
+    mere: float
+    mare: float
+
+
+class Judge:
+    """Knows the right results of one call on NumPy arrays."""
+
+    def __init__(
+        self, reference: Reference, call: Call, case: Case, precision: str
+    ) -> None:
+        self._reference = reference
+        self._call = call
+        self._case = case
+        self._precision = precision
+        try:
+            self.expected = expected_results(reference, call)
+        except CompileError:
+            # NumPy refuses some empty arrays. With nothing to judge, that is no loss.
+            results = (call.arrays[parameter.name] for parameter in call.results)
+            if any(isinstance(array, np.ndarray) and array.size for array in results):
+                raise
+            self.expected = {}
+
+    def judge(
+        self, name: str, actual: NDArray[Any]
+    ) -> tuple[Verdict, NDArray[np.intp]]:
+        """The verdict on an output, and the flat indices of its wrong elements."""
+        expected = self.expected[name]
+        at = differing(actual, expected)
+        got, wanted = np.ravel(actual)[at], np.ravel(expected)[at]
+        rule = self._rule(actual.dtype)
+        comparison = compare(got, wanted, exact=rule == "exact")
+        relative = _relative_errors(got, wanted)
+        counted = relative[np.isfinite(relative) & (relative > 0)]
+        mere = float(counted.mean()) if counted.size else 0.0
+        wrong, excused = comparison.wrong, 0
+        if rule == "mere":
+            wrong = self._beyond_mere(relative, mere, parts(got).dtype.name)
+        elif rule == "exact" and not self._call.moves_only:
+            wrong = _differing_but_for_nans(got, wanted)
+        if wrong.size and self._precision == "auto" and rule != "mere":
+            explained = self._explained(name, at[wrong], got[wrong], wanted[wrong])
+            wrong, excused = wrong[~explained], int(explained.sum())
+        verdict = Verdict(
+            name=name,
+            dtype=actual.dtype.name,
+            rule=rule,
+            elements=actual.size,
+            wrong=wrong.size,
+            excused=excused,
+            max_error=comparison.max_error,
+            mere=mere,
+            mare=float(counted.max(initial=0)),
+        )
+        return verdict, at[wrong]
+
+    def _rule(self, dtype: np.dtype[Any]) -> str:
+        has_tolerance = parts(np.empty(0, dtype)).dtype.name in _MERE_THRESHOLDS
+        if self._call.moves_only or self._precision == "exact" or not has_tolerance:
+            return "exact"
+        asks_mere = self._precision == "auto" and self._case.mere_threshold
+        return "mere" if asks_mere or self._precision == "mere" else "standard"
+
+    def _beyond_mere(
+        self, relative: NDArray[np.float64], mere: float, dtype: str
+    ) -> NDArray[np.intp]:
+        """The outliers; or if the mean is too high, the elements that make it so."""
+        limit = self._case.mere_threshold or _MERE_THRESHOLDS[dtype]
+        if mere < limit:
+            limit *= self._case.mare_multiplier or _MARE_MULTIPLIER
+        return np.flatnonzero((relative >= limit).any(axis=1))
+
+    def _explained(
+        self, name: str, at: NDArray[np.intp], got: NDArray[Any], wanted: NDArray[Any]
+    ) -> NDArray[np.bool_]:
+        """Which of these misses any float32 implementation would be allowed."""
+        explained = np.zeros(at.size, bool)
+        dtypes = {dtype.part.name for dtype in self._call.binding.dtypes.values()}
+        if self._call.moves_only or "float64" in dtypes:
+            return explained
+        try:
+            narrow = np.ravel(self._in_float32[name])[at]
+            explained[:] = True
+            if not self._has_extreme_inputs():  # then an overflow was avoidable
+                explained &= np.isfinite(_numbers(narrow)).all(axis=1)
+            explained[compare(got, convert(narrow, got.dtype), exact=False).wrong] = (
+                False
+            )
+            if is_floating(got.dtype) and any(map(reduces, self._call.plan.launches)):
+                with np.errstate(invalid="ignore"):
+                    error = np.abs(_numbers(got) - _numbers(wanted))
+                explained |= (error <= self._sensitivity(name, at)).all(axis=1)
+        except CompileError:  # the reference cannot work in float32
+            explained[:] = False
+        return explained
+
+    @functools.cached_property
+    def _in_float32(self) -> dict[str, NDArray[Any]]:
+        return self._evaluate(
+            lambda a: a.astype(np.complex64 if a.dtype.kind == "c" else np.float32)
+        )
+
+    def _has_extreme_inputs(self) -> bool:
+        arrays = (self._call.arrays[p.name] for p in self._call.program.tensors)
+        roles = (p.role for p in self._call.program.tensors)
+        for array, role in zip(arrays, roles, strict=True):
+            if role != "out" and isinstance(array, np.ndarray):
+                sizes = np.abs(_numbers(array))
+                if np.any((sizes > _EXTREME) & np.isfinite(sizes)):
+                    return True
+        return False
+
+    def _sensitivity(self, name: str, at: NDArray[np.intp]) -> NDArray[np.float64]:
+        """How far the exact result moves when each input moves by a few roundings.
+
+        A jump does not count: a far smaller nudge must move the result in proportion.
+        """
+
+        def nudged(size: float, seed: int) -> NDArray[np.float64]:
+            generator = np.random.default_rng(seed)
+            results = self._evaluate(
+                lambda a: a * (1 + size * generator.choice((-1, 1), a.shape))
+            )
+            return _numbers(np.ravel(results[name])[at])
+
+        exact = nudged(0, 0)
+        with np.errstate(invalid="ignore"):
+            moved, predicted = (
+                np.max([abs(nudged(size, s) - exact) for s in range(_NUDGES)], axis=0)
+                * (_NUDGE / size)
+                for size in (_NUDGE, _TINY_NUDGE)
+            )
+            smooth = (moved <= 2 * predicted) & np.isfinite(moved)
+        return np.where(smooth, moved, 0)
+
+    def _evaluate(
+        self, change: Callable[[NDArray[Any]], NDArray[Any]]
+    ) -> dict[str, NDArray[Any]]:
+        """The reference's results, with `change` made to each array of floats."""
+
+        def adjust(array: NDArray[Any]) -> NDArray[Any]:
+            with np.errstate(all="ignore"):
+                return np.asarray(change(array)) if is_floating(array.dtype) else array
+
+        return unrounded_results(self._reference, self._call, adjust)
+
+
+def differing(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.intp]:
+    """The flat indices at which two arrays of one dtype have different bits."""
+    bits = f"u{a.itemsize}" if a.itemsize <= 8 else f"V{a.itemsize}"
+    return np.flatnonzero(np.ravel(a).view(bits) != np.ravel(b).view(bits))
+
+
+def _numbers(array: NDArray[Any]) -> NDArray[np.float64]:
+    """A row of float64 parts for each element."""
+    return widen(parts(array)).astype(np.float64, copy=False)
+
+
+def _differing_but_for_nans(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.intp]:
+    """The bits of a computed NaN are the chip's own business."""
+    both = np.isnan(_numbers(a)) & np.isnan(_numbers(b))
+    at = differing(parts(a), parts(b))
+    return np.unique(at[~both.ravel()[at]] // both.shape[1])
+
+
+def _relative_errors(got: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.float64]:
+    """As ops-blas has them; infinite where an infinity or a NaN is not matched."""
+    ours, theirs = _numbers(got), _numbers(wanted)
+    with np.errstate(all="ignore"):
+        relative = np.abs(ours - theirs) / (np.abs(theirs) + _MERE_FLOOR)
+    same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
+    return np.where(same, 0, np.where(np.isnan(relative), np.inf, relative))

@@ -1,0 +1,215 @@
+"""A test's outcome as JSON, and as the Markdown self-test report of a submission."""
+
+import datetime
+import importlib.metadata
+import itertools
+import platform
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import attrs
+
+from ..precision import TOLERANCES
+from .judging import Verdict
+from .running import Outcome
+from .suite import Report
+from .timing import DEVICE_RUNS, microseconds
+
+_TIMED_CASES = 12
+_RULES = {"exact": "bit for bit", "standard": "precision standard", "mere": "MERE/MARE"}
+
+
+def as_json(report: Report) -> dict[str, object]:
+    operator = report.suite.operator
+    return {
+        "name": operator.name,
+        "soc": operator.soc,
+        "backend": operator.backend,
+        "passed": report.passed,
+        "total": len(report.outcomes),
+        "failed": len(report.failures),
+        "excused": report.excused,
+        "unreached": [{"key": k.key, "layout": k.layout} for k in report.unreached],
+        "cases": [_case_facts(report, outcome) for outcome in report.outcomes],
+    }
+
+
+def _case_facts(report: Report, outcome: Outcome) -> dict[str, object]:
+    case, texts = outcome.case, report.suite.format.texts
+    facts = {
+        "name": case.name,
+        "description": case.description,
+        "passed": outcome.passed,
+        "columns": texts(case),
+        "launches": [
+            {"key": x.key, "layout": x.kernel.layout, "cores": x.cores, "tile": x.tile}
+            for x in outcome.launches
+        ],
+        "outputs": list(map(attrs.asdict, outcome.verdicts)),
+    }
+    if outcome.passed:
+        return facts
+    return facts | {
+        "problem": outcome.problem,
+        "first_wrong": outcome.mistake and attrs.asdict(outcome.mistake),
+        "smallest": outcome.smallest and texts(outcome.smallest.case),
+        "command": outcome.command,
+    }
+
+
+def as_markdown(reports: Sequence[Report]) -> str:
+    sections = (_heading, _precision, _coverage, _timings, _failures, _cases)
+    blocks = (b for report in reports for section in sections for b in section(report))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object]) -> str:
+        texts = (" ".join(str(cell).replace("|", "\\|").split()) for cell in cells)
+        return f"| {' | '.join(texts)} |"
+
+    return "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
+
+
+def _heading(report: Report) -> list[str]:
+    operator, total = report.suite.operator, len(report.outcomes)
+    simulated = operator.backend == "sim"
+    verdict = "Passed" if report.passed else "FAILED"
+    facts = [
+        ("Result", f"**{verdict}**: {total - len(report.failures)} of {total} cases"),
+        ("Source", f"`{report.suite.source}`"),
+        ("SoC", operator.soc),
+        ("Run on", "dslc's simulator, not on a device" if simulated else "an NPU"),
+        ("dslc", importlib.metadata.version("dslc")),
+        ("Host", f"{platform.system()} {platform.machine()}"),
+        ("Date", datetime.date.today().isoformat()),
+    ]
+    title = f"# Self-test report: {operator.program.public_name}"
+    return [title, _table(("Item", "Value"), facts)]
+
+
+def _precision(report: Report) -> list[str]:
+    def group(verdict: Verdict) -> tuple[str, str, str]:
+        return verdict.name, verdict.dtype, _RULES[verdict.rule]
+
+    verdicts = sorted((v for o in report.outcomes for v in o.verdicts), key=group)
+    rows = []
+    for key, grouped in itertools.groupby(verdicts, group):
+        each = list(grouped)
+        counts = (
+            sum(getattr(v, f) for v in each) for f in ("elements", "wrong", "excused")
+        )
+        rows.append((*key, len(each), *counts, *_errors(each)))
+    header = ("Output", "dtype", "Rule", "Cases", "Elements", "Wrong", "Excused")
+    blocks = ["## Precision", _table((*header, "Largest error", "MERE", "MARE"), rows)]
+    if any(verdict.rule == "standard" for verdict in verdicts):
+        limits = [(name, t.rtol, t.atol, t.cap) for name, t in TOLERANCES.items()]
+        blocks += [
+            "Under the precision standard, every element is within "
+            "`atol + rtol * abs(expected)`, and within the cap or 32 units in the last "
+            "place. The reference is computed in float64 and rounded once.",
+            _table(("dtype", "rtol", "atol", "Cap"), limits),
+        ]
+    if report.excused:
+        blocks.append(
+            "An excused element misses the standard, but either agrees with the "
+            "reference computed in float32, or is a reduction whose error is no more "
+            "than eight roundings of its terms would cause."
+        )
+    return blocks
+
+
+def _errors(verdicts: Sequence[Verdict]) -> list[str]:
+    return [
+        (
+            f"{max(getattr(verdict, field) for verdict in verdicts):.3g}"
+            if verdicts
+            else ""
+        )
+        for field in ("max_error", "mere", "mare")
+    ]
+
+
+def _coverage(report: Report) -> list[str]:
+    program = report.suite.operator.program
+    counts = Counter(x.kernel for outcome in report.outcomes for x in outcome.launches)
+    rows = [
+        (
+            k.key,
+            ", ".join(map(str, program.signatures[k.signature])),
+            k.layout,
+            counts[k],
+        )
+        for k in program.kernels
+    ]
+    return ["## Kernels", _table(("Tiling key", "dtypes", "Layout", "Launches"), rows)]
+
+
+def _timings(report: Report) -> list[str]:
+    """Each kernel's largest case on the whole chip, and then the next largest."""
+    operator = report.suite.operator
+    whole = [
+        outcome
+        for outcome in sorted(report.outcomes, key=lambda o: -o.memory_bytes)
+        if outcome.passed and outcome.launches
+        if outcome.case.cores is None and outcome.case.ub_bytes is None
+    ]
+    largest = {outcome.launches[0].kernel: outcome for outcome in reversed(whole)}
+    sizes = {outcome.memory_bytes: outcome for outcome in whole}
+    chosen = {id(o): o for o in (*largest.values(), *sizes.values())}
+    rows = [
+        (
+            outcome.case.name,
+            outcome.case.arguments,
+            max(launch.cores for launch in outcome.launches),
+            f"{microseconds(operator, outcome.case):.2f}",
+            outcome.memory_bytes,
+            max(
+                sum(b.copies * b.size(launch.tile) for b in launch.kernel.buffers)
+                for launch in outcome.launches
+            ),
+        )
+        for outcome in list(chosen.values())[: max(len(largest), _TIMED_CASES)]
+    ]
+    method = (
+        "Times are modelled by dslc, with a warm L2. They are not measurements."
+        if operator.backend == "sim"
+        else f"Each time is the mean of {DEVICE_RUNS} warmed-up runs."
+    )
+    header = (
+        "Case",
+        "Arguments",
+        "Cores",
+        "Time (us)",
+        "GM (bytes)",
+        "UB (bytes a core)",
+    )
+    return ["## Time and memory", method, _table(header, rows)] if rows else []
+
+
+def _failures(report: Report) -> list[str]:
+    return [] if report.passed else ["## Failures", f"```text\n{report.details}\n```"]
+
+
+def _cases(report: Report) -> list[str]:
+    rows = [
+        (
+            outcome.case.name,
+            outcome.case.description,
+            f"`{report.suite.format.as_row(outcome.case)}`",
+            ", ".join(str(launch.key) for launch in outcome.launches),
+            *_errors(outcome.verdicts),
+            "pass" if outcome.passed else "**FAIL**",
+        )
+        for outcome in report.outcomes
+    ]
+    header = (
+        "Case",
+        "Description",
+        "Parameters",
+        "Key",
+        "Largest error",
+        "MERE",
+        "MARE",
+    )
+    return ["## Cases", _table((*header, "Result"), rows)]

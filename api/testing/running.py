@@ -1,0 +1,215 @@
+"""Runs one case between guard bytes, and says what came of it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from dslc.lowering.diagnostics import CompileError
+from dslc.runtime.errors import KernelFault
+
+from ..abi import Launch
+from ..arrays import numpy_dtype
+from ..backends import Backend
+from ..calls import Call
+from ..device import allocate
+from ..errors import ArgumentError
+from ..operators import Operator
+from ..placement import needed_bytes
+from ..references import Reference
+from .blas import call_routine
+from .cases import Case, Status, prepare
+from .fills import NULL, make_array
+from .judging import Judge, Verdict, differing
+from .mistakes import Mistake, describe_mistake, untouched
+
+_GUARD_BYTES = 512  # which keeps an array at offset 0 as aligned as any chip wants
+_POISON = 0x7B  # as a float of any width, far from every likely result
+_LONGEST_UNUSED = 1 << 16
+
+
+@attrs.frozen(kw_only=True)
+class Outcome:
+    """What came of a case. `problem` is None if it passed."""
+
+    case: Case
+    problem: str | None = None
+    mistake: Mistake | None = None  # the first wrong element, if that is the problem
+    launches: tuple[Launch, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    memory_bytes: int = 0  # of the tensors and the workspace
+    smallest: "Outcome | None" = None  # the smallest size found that also fails
+    command: str = ""  # repeats a failure
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None
+
+
+class _Guarded:
+    """A copy of a host array on the device.
+
+    An array that is written has guard bytes after it. One that is only read ends with
+    its allocation, where the simulator sees a read that goes too far.
+    """
+
+    def __init__(
+        self, backend: Backend, host: NDArray[Any], offset: int, written: bool
+    ) -> None:
+        self._start = _GUARD_BYTES * written + offset * host.itemsize
+        self._end = self._start + host.nbytes
+        self._bytes = allocate(backend, self._end + _GUARD_BYTES * written, np.uint8)
+        self._bytes[: self._start] = self._bytes[self._end :] = ~_POISON & 0xFF
+        inside = self._bytes[self._start : self._end]
+        inside[:] = np.ravel(host).view(np.uint8)
+        self._host = host
+        self.address = inside.pointer
+
+    def fetch(self) -> tuple[NDArray[Any], str | None]:
+        """The array as it is now, and where a guard byte has changed, if one has."""
+        data = self._bytes.numpy()
+        array = data[self._start : self._end].view(self._host.dtype)
+        before, after = (
+            np.flatnonzero(guard != ~_POISON & 0xFF)
+            for guard in (data[: self._start][::-1], data[self._end :])
+        )
+        damage = None
+        if before.size:
+            damage = f"byte {before[0] + 1} before its start"
+        elif after.size:
+            damage = f"byte {after[0] + 1} past its end"
+        return array.reshape(self._host.shape), damage
+
+
+def run_case(
+    operator: Operator, reference: Reference, case: Case, precision: str
+) -> Outcome:
+    """Whatever is wrong with the operator or its reference is the outcome's problem."""
+    try:
+        planned = prepare(operator, case)
+    except ArgumentError as refusal:
+        return _without_launch(operator, case, str(refusal))
+    if case.expect != Status.SUCCESS:
+        return _without_launch(operator, case, None)
+    return _run(operator, reference, case, planned, precision)
+
+
+def make_arrays(case: Case, planned: Call) -> dict[str, NDArray[Any] | None]:
+    """The data of a case. An operator's outputs start as poison."""
+    program = planned.program
+    needed = needed_bytes(program, planned.plan.launches)
+    arrays: dict[str, NDArray[Any] | None] = {}
+    for position, parameter in enumerate(program.tensors):
+        name, tensor = parameter.name, case.tensors[parameter.name]
+        array, dtype = planned.arrays[name], numpy_dtype(tensor.dtype)
+        if array is None:
+            arrays[name] = None
+        elif array.shape is None:  # as in ops-blas, the fill begins before the offset
+            length = -(-needed[name] // dtype.itemsize) or _unused_length(case)
+            shape = (tensor.offset + length,)
+            data = make_array(tensor.fill, tensor.dtype, shape, case.seed, position)
+            arrays[name] = data[tensor.offset :]
+        elif parameter.role == "out":
+            poison = np.full(math.prod(array.shape) * dtype.itemsize, _POISON, np.uint8)
+            arrays[name] = poison.view(dtype).reshape(array.shape)
+        else:
+            arrays[name] = make_array(
+                tensor.fill, tensor.dtype, array.shape, case.seed, position
+            )
+    return arrays
+
+
+def _unused_length(case: Case) -> int:
+    """For a vector that no kernel touches, though the reference may."""
+    counts = [v for v in case.scalars.values() if isinstance(v, int) and v]
+    return min(abs(math.prod(counts)), _LONGEST_UNUSED)
+
+
+def _uses_c_api(operator: Operator, case: Case) -> bool:
+    """A routine's C function knows no shrunk chip."""
+    is_whole = case.cores is None and case.ub_bytes is None
+    wants_no_handle = case.expect == Status.HANDLE_IS_NULLPTR
+    return operator.program.kind == "routine" and (is_whole or wants_no_handle)
+
+
+def _without_launch(operator: Operator, case: Case, refusal: str | None) -> Outcome:
+    """A case that is refused, or that should be."""
+    status = Status.SUCCESS if refusal is None else Status.INVALID_VALUE
+    is_safe = refusal is not None or case.expect == Status.HANDLE_IS_NULLPTR
+    if is_safe and case.expect != Status.SUCCESS and _uses_c_api(operator, case):
+        backend = operator.machine.backend
+        spare = _Guarded(backend, np.empty(0, np.uint8), 0, written=True)
+        given = (name for name, tensor in case.tensors.items() if tensor.fill != NULL)
+        status = call_routine(operator, case, dict.fromkeys(given, spare.address))
+    if status == case.expect:
+        return Outcome(case=case)
+    reason = f" ({refusal})" if refusal else ""
+    problem = f"the status is {status.name}{reason}, and should be {case.expect.name}"
+    return Outcome(case=case, problem=problem)
+
+
+def _run(
+    operator: Operator, reference: Reference, case: Case, planned: Call, precision: str
+) -> Outcome:
+    outcome = Outcome(case=case, launches=planned.plan.launches)
+    try:
+        arrays = make_arrays(case, planned)
+        call = prepare(operator, case, arrays)
+        judge = Judge(reference, call, case, precision)
+        given = {name: array for name, array in arrays.items() if array is not None}
+        results, problem = _launch(operator, case, call, given)
+    except (ArgumentError, CompileError, KernelFault) as failure:
+        return attrs.evolve(outcome, problem=str(failure))
+    verdicts, mistake = [], None
+    for name, expected in judge.expected.items():
+        verdict, wrong = judge.judge(name, results[name])
+        verdicts.append(verdict)
+        if wrong.size and problem is None:
+            mistake = describe_mistake(call, name, wrong[0], results[name], expected)
+            problem = f"{verdict.wrong} of {verdict.elements} elements of `{name}` "
+            problem += {
+                "exact": "differ from the reference",
+                "standard": "miss the precision standard",
+                "mere": f"are too far off (MERE {verdict.mere:.3g}, "
+                f"MARE {verdict.mare:.3g})",
+            }[verdict.rule]
+    for name, before in given.items():
+        gaps = untouched(call, name, before)
+        changed = differing(np.ravel(results[name])[gaps], np.ravel(before)[gaps])
+        if changed.size and problem is None:
+            problem = f"{changed.size} elements of `{name}` changed that must be kept"
+            first = np.arange(before.size)[gaps][changed[0]]
+            mistake = describe_mistake(call, name, first, results[name], before)
+    return attrs.evolve(
+        outcome,
+        problem=problem,
+        mistake=mistake,
+        verdicts=tuple(verdicts),
+        memory_bytes=sum(a.nbytes for a in given.values()) + call.plan.workspace_bytes,
+    )
+
+
+def _launch(
+    operator: Operator, case: Case, call: Call, arrays: Mapping[str, NDArray[Any]]
+) -> tuple[dict[str, NDArray[Any]], str | None]:
+    """Every array after the call, and what went wrong around them, if anything."""
+    backend, written = operator.machine.backend, {p.name for p in call.results}
+    held = {
+        name: _Guarded(backend, array, case.tensors[name].offset, name in written)
+        for name, array in arrays.items()
+    }
+    addresses = dict.fromkeys(call.arrays, 0) | {n: g.address for n, g in held.items()}
+    results, problem = {}, None
+    if _uses_c_api(operator, case):
+        if status := call_routine(operator, case, addresses):
+            problem = f"the status is {status.name}, and should be SUCCESS"
+    elif call.plan.launches:
+        call.launch_and_wait(addresses)
+    for name, guarded in held.items():
+        results[name], damage = guarded.fetch()
+        if damage and problem is None:
+            problem = f"the call wrote outside `{name}`, at {damage}"
+    return results, problem
