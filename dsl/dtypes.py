@@ -32,7 +32,7 @@ class float32(DType):
 
 
 class float64(DType):
-    """IEEE double precision. It moves, but has no arithmetic on the vector cores."""
+    """IEEE double precision. It moves and casts, but has no arithmetic on the cores."""
 
 
 class int8(DType):
@@ -56,7 +56,7 @@ class int32(DType):
 
 
 class uint32(DType):
-    """An unsigned 32-bit integer. It only moves."""
+    """An unsigned 32-bit integer. It moves and casts."""
 
 
 class int64(DType):
@@ -64,7 +64,7 @@ class int64(DType):
 
 
 class uint64(DType):
-    """An unsigned 64-bit integer. It only moves."""
+    """An unsigned 64-bit integer. It moves and casts."""
 
 
 class bool(DType):

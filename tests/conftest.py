@@ -19,3 +19,11 @@ settings.load_profile("dslc")
 def soc(request):
     """Each architecture in turn."""
     return request.param
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--update-goldens",
+        action="store_true",
+        help="rewrite the snapshots of generated text",
+    )

@@ -205,7 +205,7 @@ def parts(context: Context, thing: Thing, span: Span) -> tuple[Thing, Thing]:
     if is_number(thing) or isinstance(thing, ComplexScalar):
         pair = numbers.as_complex(thing)
         return pair.real, pair.imag
-    return context.values.parts(context.value(thing, span), span)
+    return context.values.whole_parts(context.value(thing, span), span)
 
 
 def _complex(context: Context, span: Span, real: Argument, imag: Argument) -> Thing:

@@ -129,7 +129,9 @@ def _power(context: Context, base: Thing, exponent: Thing, span: Span) -> Thing:
     values = context.values
     if is_constant(exponent) and exponent.value in range(_GREATEST_UNROLLED_POWER + 1):
         x = values.unite(base, exponent, span)[0]
-        result = x if exponent.value else values.coerce(scalars.ONE, x.dtype, span)
+        if not exponent.value:
+            return values.like(x, values.coerce(scalars.ONE, x.dtype, span), span)
+        result = x
         for bit in f"{int(exponent.value):b}"[1:]:
             result = values.binary("*", result, result, span)
             result = values.binary("*", result, x, span) if bit == "1" else result

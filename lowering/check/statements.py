@@ -259,6 +259,8 @@ def _abandon_all(context: Context, node: Node) -> None:
 
 def _for(context: Context, node: Node) -> bool:
     target, source, suite = node.children
+    while target.data == "parenthesised":
+        target = target.children[0]
     span = context.span(source)
     try:
         over = evaluate(context, source)
@@ -345,6 +347,8 @@ def _with(context: Context, node: Node) -> bool:
         context.span(node.children[0]),
         context.body,
     )
+    if is_tuple(stage) and len(stage) == 1:  # `with (dl.compute,):` is legal Python
+        stage = stage[0]
     if not isinstance(stage, Stage):
         raise mismatch(
             span, "a stage", stage, "write dl.copy_in, dl.compute or dl.copy_out"

@@ -212,7 +212,12 @@ class Values:
         if x.dtype == dtypes.COMPLEX32 and x.op == "complex":
             real, imag = (self.rounded(part, span) for part in x.operands)
             return self.complex(real, imag, span)
-        is_stored = x.op in ("load", "view") or (x.op == "cast" and x.detail)
+        source = x
+        while source.op in ("gather_mask", "real", "imag"):
+            source = source.operands[0]
+        is_stored = source.op in ("load", "view") or (
+            source.op == "cast" and source.detail
+        )
         if x.dtype not in (dtypes.FLOAT16, dtypes.BFLOAT16) or is_stored:
             return x
         return self._make("cast", x.dtype, span, x, detail=True)
@@ -248,13 +253,29 @@ class Values:
         part = x.dtype.part
         return self._make("real", part, span, x), self._make("imag", part, span, x)
 
+    def whole_parts(self, x: Value, span: Span) -> tuple[Value, Value]:
+        """The parts, each as long as `x` even where it was made from a scalar."""
+        real, imag = self.parts(x, span)
+        if real.form == imag.form:
+            return real, imag
+        if x.op != "complex":
+            return real, self.like(x, imag, span)
+        return (
+            real if real.form == x.form else self._make("real", real.dtype, span, x),
+            imag if imag.form == x.form else self._make("imag", imag.dtype, span, x),
+        )
+
+    def like(self, x: Value, constant: Value, span: Span) -> Value:
+        """A constant, as long as `x`."""
+        return self.where(self.binary("==", x, x, span), constant, constant, span)
+
     def reduce(self, op: str, x: Value, span: Span) -> Value:
         if x.form is None or x.form.extent is Extent.ROW or x.form.multiple != 1:
             message = f"dl.{op} needs a value with one element for each index"
             help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
             raise error(Code.LENGTH_MISMATCH, span, message, help)
         if op == "sum" and x.dtype.category == "complex":
-            parts = (self.reduce(op, part, span) for part in self.parts(x, span))
+            parts = (self.reduce(op, part, span) for part in self.whole_parts(x, span))
             return self.complex(next(parts), next(parts), span)
         _check_category(op, op, x.dtype, span)
         if x.dtype == BOOL:

@@ -53,6 +53,8 @@ class Names:
 
     def fresh(self, name: str, suffix: str = "") -> str:
         stem = plain(name)
+        if suffix:  # x_in and Queue make xInQueue
+            stem = re.sub("_(in|out)$", lambda found: found[1].title(), stem)
         if is_reserved(stem + suffix):
             stem += "Arg"
         found, number = stem + suffix, 1

@@ -41,10 +41,10 @@ class _Writer:
             *indented(self._dispatch()),
         ]
         functions = "\n\n\n".join(map("\n".join, [*self._definitions, entry]))
-        variables = ['T = TypeVar("T")'] * ("[T]" in functions) + [
-            f'{name} = TypeVar("{name}", {", ".join(map(_dtype, dict.fromkeys(column)))})'
-            for column, name in self._variables.items()
-        ]
+        variables = ['T = TypeVar("T")'] * ("[T]" in functions)
+        for column, name in self._variables.items():
+            choices = ", ".join(map(_dtype, dict.fromkeys(column)))
+            variables.append(f'{name} = TypeVar("{name}", {choices})')
         imports = ["import math"] * ("math." in functions) + [
             "from typing import TypeVar"
         ] * bool(variables)

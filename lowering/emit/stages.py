@@ -173,8 +173,8 @@ def compute(symbols: Symbols, phase: Phase, arch: Arch) -> list[cpp.Node]:
             method.take_temporary(register)
     for each in phase.instructions:
         method.point_to(each.span)
-        method.use_authors_name(each.result.register)
         method.body += ["AscendC::PipeBarrier<PIPE_V>();"] * each.barrier
+        method.use_authors_name(each.result.register)
         method.body.append(_instruction(symbols, method, phase, each, arch))
     method.release(outputs, "EnQue")
     method.release(inputs, "FreeTensor")

@@ -21,6 +21,13 @@ class Opcode(NamedTuple):
     header: str = "dslc_kernel.h"
     whole_repeats: bool = False  # it touches whole repeats, past the count
     keeps_subnormals: str = ""  # the 950's setting that stops it flushing them
+    # It takes its operands into its scratch, or out to GM, and makes its result after
+    # a barrier of its own; if types are listed, only for those.
+    relays: str = ""
+
+    def relay(self, dtype: DType) -> str:
+        through, *types = self.relays.split() or [""]
+        return through if not types or dtype.name in types else ""
 
     def takes(self, dtype: DType, arch: Arch) -> bool:
         added = "" if arch is A2 else self.on_950
@@ -74,7 +81,9 @@ OPCODES = {
         "dslc::GatherPattern", _WORDS, tail=("{detail}", "{count}"), in_place=False
     ),
     "Move": Opcode("dslc::Move", _ANY, in_place=False),
-    "Interleave": Opcode(".Interleave", _WORDS, in_place=False, header="dslc_gather.h"),
+    "Interleave": Opcode(
+        ".Interleave", _WORDS, in_place=False, header="dslc_gather.h", relays="vector"
+    ),
     "Pack": Opcode(".Pack", _ANY, in_place=False),
     "Unpack": Opcode(".Unpack", _ANY, in_place=False),
     **{
@@ -84,6 +93,7 @@ OPCODES = {
             tail=_ROWS,
             in_place=False,
             header="dslc_rows.h",
+            relays="vector" * (name == "SpreadRows"),
         )
         for name in ("SpreadRows", "RepeatRow")
     },
@@ -93,6 +103,7 @@ OPCODES = {
         tail=_ROWS,
         in_place=False,
         header="dslc_reduce.h",
+        relays="vector int32",
     ),
     "ReduceCores": Opcode(
         "dslc::ReduceCores<dslc::{detail}>",
@@ -100,6 +111,7 @@ OPCODES = {
         tail=("{exchange}", "{cores}"),
         in_place=False,
         header="dslc_reduce.h",
+        relays="memory",
     ),
 }
 

@@ -83,6 +83,7 @@ class Legaliser:
     def _once(
         self, how: str, value: Value, form: Form, make: Callable[[Value, Form], Ref]
     ) -> Ref:
+        value = _unpaired(value)
         key = (how, value, form)
         if key in self._done:
             return self._done[key]
@@ -90,7 +91,7 @@ class Legaliser:
             made = make(value, form)
         if value.op != "scalar":  # filling again is cheaper than keeping a buffer
             self._done[key] = made
-        if value in self._value_names:
+        if value in self._value_names and self.form_of(value, form) == form:
             self.names.setdefault(made.register, self._value_names[value])
         return made
 
@@ -109,7 +110,7 @@ class Legaliser:
             return INT64 if dtype.size == 8 else INT32
         if dtype.category == "float" and dtype.size <= 4:
             return FLOAT32
-        help = f"{dtype} only moves here; `.view` it as a signed integer for its bits"
+        help = f"{dtype} only moves and casts: convert it with `.astype` first"
         raise self.out.lacks(self.out.doing, help)
 
     # The stored format
@@ -179,6 +180,7 @@ class Legaliser:
 
     def _is_exact(self, value: Value) -> bool:
         """Whether a value loses nothing in its stored format."""
+        value = _unpaired(value)
         if value not in self._exact:
             op, dtype = value.op, value.dtype
             if dtype not in _HALVES or op in _MOVES:
@@ -402,6 +404,13 @@ class Legaliser:
             # The cast saturates, which keeps the order, and works on A2 too.
             return self.out.cast(form, x, INT32), Immediate(y.value, INT32)
         return x, y
+
+
+def _unpaired(value: Value) -> Value:
+    """A part of a complex value that was made from its parts."""
+    while value.op in ("real", "imag") and value.operands[0].op == "complex":
+        value = value.operands[0].operands[value.op == "imag"]
+    return value
 
 
 def _parts(value: Value) -> tuple[Value, ...]:

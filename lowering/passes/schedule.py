@@ -167,6 +167,7 @@ class _Scheduler:
                 opcode = "Add" if value.op == "sum" else REDUCTION_NAMES[value.op]
                 out.emit(opcode, x.dtype, _TILE, total, x, result=total.register)
                 totals.append(total)
+                self._values.names[total.register] = f"running{value.op.title()}"
         self._close(name, [])
         for value, total in zip(level, totals, strict=True):
             with self._values.working_on(value):

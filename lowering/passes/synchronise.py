@@ -10,16 +10,18 @@ from collections.abc import Iterator, Set
 import attrs
 
 from ..chips import Arch
-from ..ir.machine import Instruction, Machine, Phase
+from ..ir.instructions import OPCODES
+from ..ir.machine import Instruction, Machine, Phase, Register
 
-_Step = tuple[Instruction, Set[object], Set[object]]  # with what it reads and writes
+# An instruction, or None for what follows a barrier inside one; its reads and writes.
+_Step = tuple[Instruction | None, Set[object], Set[object]]
 
 
 def synchronise(machine: Machine, arch: Arch) -> Machine:
     if arch.orders_vector_pipe:
         return machine
     traces = [list(_steps(machine, order)) for order in _orders(machine)]
-    barriers: set[Instruction] = set()
+    barriers: set[Instruction | None] = {None}
     for trace in traces:
         for hazard in _hazards(trace, barriers):
             barriers.add(hazard)
@@ -60,22 +62,33 @@ def _steps(machine: Machine, order: list[Phase]) -> Iterator[_Step]:
         for allocation in machine.allocations
         for r in allocation.registers
     }
+
+    def at(turn: int, registers: list[Register]) -> Set[object]:
+        # A queue's events separate the turns of its buffers, and a table is guarded
+        # by the code that builds it.
+        return {
+            (register, turn) if places[register].is_queue else places[register]
+            for register in registers
+            if not register.is_table
+        }
+
     for turn, phase in enumerate(order):
         for each in phase.instructions:
-            # A queue's events separate the turns of its buffers, and a table is
-            # guarded by the code that builds it.
-            reads, writes = (
-                {
-                    places[r] if places[r].buffer.kind == "temporary" else (r, turn)
-                    for r in registers
-                    if not r.is_table
-                }
-                for registers in (each.reads, each.writes)
-            )
-            yield each, reads, writes
+            reads, writes = at(turn, each.reads), at(turn, each.writes)
+            relay = OPCODES[each.opcode].relay(each.result.dtype)
+            if relay == "vector":
+                scratch = at(turn, each.writes[1:])
+                yield each, reads, scratch
+                yield None, scratch, at(turn, each.writes[:1])
+            elif relay == "memory":
+                yield None, set(), writes
+            else:
+                yield each, reads, writes
 
 
-def _hazards(trace: list[_Step], barriers: set[Instruction]) -> Iterator[Instruction]:
+def _hazards(
+    trace: list[_Step], barriers: set[Instruction | None]
+) -> Iterator[Instruction | None]:
     """The instructions that conflict with one since the last barrier or hazard."""
     read: set[object] = set()
     written: set[object] = set()
@@ -89,7 +102,9 @@ def _hazards(trace: list[_Step], barriers: set[Instruction]) -> Iterator[Instruc
 
 
 def _around(
-    instruction: Instruction, traces: list[list[_Step]], barriers: set[Instruction]
+    instruction: Instruction,
+    traces: list[list[_Step]],
+    barriers: set[Instruction | None],
 ) -> Iterator[list[_Step]]:
     """Each stretch between barriers in which an instruction runs."""
     for trace in traces:

@@ -26,6 +26,8 @@ template <uint32_t SIZE>
 class Rearranger {
 public:
     using Word = typename Words<SIZE>::Type;
+    static constexpr uint32_t kWords = Words<SIZE>::kPerElement;
+    static constexpr uint32_t kElementBytes = kWords * sizeof(Word);
 
     // Starts a new pattern, whose first result is source element `first`.
     __aicore__ inline void Start(uint32_t first)
@@ -52,7 +54,7 @@ public:
     {
         const uint32_t words = count * kWords;
         if (words > built_) {
-            Build(table.template ReinterpretCast<float>(), dst.template ReinterpretCast<float>(), words);
+            Build(table.template ReinterpretCast<int32_t>(), dst.template ReinterpretCast<float>(), words);
         }
         const Local<Word> to = dst.template ReinterpretCast<Word>();
         const Local<Word> from = src.template ReinterpretCast<Word>();
@@ -68,14 +70,12 @@ public:
     }
 
 private:
-    static constexpr uint32_t kWords = Words<SIZE>::kPerElement;
-    static constexpr uint32_t kElementBytes = kWords * sizeof(Word);
     static constexpr uint32_t kWordsPerCall = 16256;  // A2 keeps Gather's repeat count in 8 bits
 
     // An offset is first_ + the sum of weight * floor(i / divisor); each weight undoes the wrap of the digit inside.
     __aicore__ inline void AddDigit(uint32_t extent, int32_t strideBytes)
     {
-        if (strideBytes != wrap_) {
+        if (strideBytes != wrap_ || terms_ == 0) {
             divisors_[terms_] = static_cast<int32_t>(inner_);
             weights_[terms_++] = strideBytes - wrap_;
         }
@@ -83,29 +83,35 @@ private:
         wrap_ = static_cast<int32_t>(extent) * strideBytes;
     }
 
-    // Indices and offsets are far below 2^22, so float32 is exact here. The result's buffer serves as scratch.
-    __aicore__ inline void Build(const Local<float>& table, const Local<float>& scratch, uint32_t words)
+    // The chips divide only floats. Indices are far below 2^22, so the floor of (i + 0.5) / divisor is exact in
+    // float32; the weighted sum is not, and is taken in int32. The result's buffer serves as scratch.
+    __aicore__ inline void Build(const Local<int32_t>& table, const Local<float>& scratch, uint32_t words)
     {
+        const Local<int32_t> digits = scratch.template ReinterpretCast<int32_t>();
         const uint32_t piece = RoundUp(words * sizeof(Word), kBlockBytes) / sizeof(float);
         for (uint32_t done = 0; done < words; done += piece) {
             const uint32_t count = Least(piece, words - done);
-            const Local<float> offsets = table[done];
-            AscendC::Duplicate(offsets, static_cast<float>(static_cast<int32_t>(first_)), count);
+            const Local<int32_t> offsets = table[done];
             for (uint32_t term = 0; term < terms_; ++term) {
 #if defined(__NPU_ARCH__) && __NPU_ARCH__ == 2201
-                Await<AscendC::HardEvent::V_S>();  // A2 writes the first block of an index from the scalar pipe
+                // A2 writes an index's first block from the scalar pipe. The wait also ends the old table's use.
+                Await<AscendC::HardEvent::V_S>();
 #endif
                 AscendC::CreateVecIndex(scratch, static_cast<float>(static_cast<int32_t>(done)) + 0.5f, count);
                 VectorBarrier();
                 AscendC::Muls(scratch, scratch, 1.0f / static_cast<float>(divisors_[term]), count);
                 VectorBarrier();
-                AscendC::Cast(scratch, scratch, AscendC::RoundMode::CAST_FLOOR, count);
+                AscendC::Cast(digits, scratch, AscendC::RoundMode::CAST_FLOOR, count);
                 VectorBarrier();
-                AscendC::Axpy(offsets, scratch, static_cast<float>(weights_[term]), count);
+                AscendC::Muls(digits, digits, weights_[term], count);
+                VectorBarrier();
+                if (term == 0) {
+                    AscendC::Adds(offsets, digits, static_cast<int32_t>(first_), count);
+                } else {
+                    AscendC::Add(offsets, offsets, digits, count);
+                }
             }
         }
-        VectorBarrier();
-        AscendC::Cast(table.template ReinterpretCast<int32_t>(), table, AscendC::RoundMode::CAST_RINT, words);
         VectorBarrier();
         built_ = words;
     }
