@@ -12,6 +12,7 @@ _COMMANDS = [
     "run",
     "explain",
     "test",
+    "export",
     "cc",
     "doctor",
 ]

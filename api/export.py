@@ -1,0 +1,149 @@
+"""From an operator's file to the folder that an upstream repository wants."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from dslc.dsl.decorators import Entry, Routine
+from dslc.lowering.chips import Chip, find_chip
+from dslc.lowering.export import blas
+from dslc.lowering.export.folders import export_files
+from dslc.lowering.export.job import Job, Kind, Language, Target, Tolerance
+from dslc.lowering.export.text import default_notice, with_notice
+
+from .compiling import choose_chip
+from .errors import ArgumentError
+from .export_folder import Changes, Edits, Folder
+from .export_format import formatted
+from .export_samples import Sampler
+from .modules import find_entry
+from .operators import load_quietly
+from .precision import TOLERANCES
+
+_BLAS_SOCS = ("Ascend910B", "Ascend950PR")
+
+
+@attrs.frozen
+class Exported:
+    """What an export did, and what its user should know."""
+
+    public_name: str
+    socs: list[str]
+    changes: Changes
+    notes: list[str]
+
+
+def export(
+    source: str,
+    kind: Kind,
+    destination: Path,
+    *,
+    socs: Sequence[str] = (),
+    language: Language = "zh",
+    notice: str | None = None,
+    family: str | None = None,
+    edits: Edits = "refuse",
+) -> Exported:
+    """Builds the operator and runs sample calls on the simulator, then writes."""
+    entry = find_entry(source)
+    _check_kind(entry, kind)
+    folder = Folder(destination, f"{kind} {entry.public_name}", edits)
+    notes: list[str] = []
+    job = Job(
+        kind=kind,
+        targets=tuple(_target(source, c, notes) for c in _chips(entry, kind, socs)),
+        language=language,
+        tolerances={k: Tolerance(t.rtol, t.atol) for k, t in TOLERANCES.items()},
+        has_reference=entry.reference is not None,
+        family=family,
+    )
+    job = _fitted_to(folder, job, notes)
+    texts = formatted(export_files(job), kind, notes)
+    notice = default_notice(job) if notice is None else notice
+    changes = folder.update(
+        {path: with_notice(path, text, notice) for path, text in texts.items()},
+        spared="op_api/" if job.own_op_api else None,
+    )
+    chips = [chip.name for target in job.targets for chip in target.chips]
+    return Exported(entry.public_name, chips, changes, list(dict.fromkeys(notes)))
+
+
+def _check_kind(entry: Entry, kind: Kind) -> None:
+    if isinstance(entry, Routine) and kind != "ops-blas":
+        raise ArgumentError(
+            f"{entry.name} is a routine, which {kind} cannot hold; use --as ops-blas"
+        )
+    if not isinstance(entry, Routine) and kind == "ops-blas":
+        raise ArgumentError(
+            f"{entry.name} is an operator, and ops-blas holds routines; "
+            "use --as ops-math or --as custom-op"
+        )
+
+
+def _chips(entry: Entry, kind: Kind, socs: Sequence[str]) -> list[tuple[Chip, ...]]:
+    """The chips to serve, by architecture."""
+    if not socs and kind == "ops-blas" and not entry.soc:
+        socs = _BLAS_SOCS
+    chips = list(map(find_chip, socs)) or [choose_chip(None, entry, ask_device=False)]
+    groups = [
+        tuple(dict.fromkeys(chip for chip in chips if chip.arch == arch))
+        for arch in dict.fromkeys(chip.arch for chip in chips)
+    ]
+    if len(groups) > 1 and kind != "ops-blas":
+        first, second = (group[0].name for group in groups[:2])
+        raise ArgumentError(
+            f"{first} and {second} need different kernels, and a folder for {kind} "
+            "holds those of one architecture; export each to its own"
+        )
+    return groups
+
+
+def _target(source: str, chips: tuple[Chip, ...], notes: list[str]) -> Target:
+    operator = load_quietly(source, chips[0].name, "sim")
+    sampler = Sampler(operator)
+    target = Target(
+        operator.program,
+        chips,
+        small=sampler.small(),
+        large=sampler.large(),
+        cases_csv=sampler.csv() if operator.program.kind == "routine" else "",
+    )
+    if sampler.disagrees:
+        notes.append(
+            f"{operator.name} disagrees with its reference, so its example or its unit "
+            "tests will fail; `dslc test` shows where"
+        )
+    return target
+
+
+def _fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
+    """Makes room for what the folder holds of other people's."""
+    if job.kind == "ops-blas":
+        readme = f"blas/{blas.family(job)}/README.md"
+        job = attrs.evolve(job, own_readme=folder.is_foreign(readme))
+        if job.own_readme:
+            notes.append(f"{readme} is kept; merge README_{job.name}.md into it")
+        if not _is_declared(folder.root / "include/cann_ops_blas.h", job):
+            notes.append(
+                f"put the declaration of include/cann_ops_blas_{job.name}.h into "
+                "ops-blas's cann_ops_blas.h, and remove any other declaration or "
+                f"definition of {job.unit.public_name}"
+            )
+    if job.kind == "ops-math":
+        job = attrs.evolve(job, own_op_api=folder.has_own("op_api/aclnn_*.cpp"))
+        if job.own_op_api:
+            notes.append("op_api/ is hand-written, so it is kept, with aclnn_exclude")
+        if folder.root.resolve().name != job.name:
+            notes.append(f"in ops-math, this folder must be named {job.name}")
+    return job
+
+
+def _is_declared(header: Path, job: Job) -> bool:
+    try:
+        text = header.read_text("utf-8", errors="replace")
+    except OSError:
+        return False
+    declared, wanted = (re.sub(r"\s", "", each) for each in (text, blas.prototype(job)))
+    return wanted in declared

@@ -1,0 +1,177 @@
+"""Updates an exported folder: all or nothing, and never over someone's edits.
+
+A manifest in the folder holds a digest of each file as it was written, for each export
+that shares the folder. A file that matches none of them has been edited.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+import attrs
+
+from .errors import ArgumentError
+
+MANIFEST = ".dslc-export.json"
+_VERSION = 1
+
+Edits = Literal["refuse", "keep", "overwrite"]
+Records = dict[str, dict[str, str]]  # by export, the digest of each path
+
+
+@attrs.frozen
+class Changes:
+    """Paths within the folder."""
+
+    written: list[str] = attrs.Factory(list)
+    unchanged: list[str] = attrs.Factory(list)
+    kept: list[str] = attrs.Factory(list)  # edited, and left so
+    removed: list[str] = attrs.Factory(list)  # of an earlier export, and not of this
+
+
+class Folder:
+    """The place of the export called `name`."""
+
+    def __init__(self, root: Path, name: str, edits: Edits) -> None:
+        self.root = root
+        self._name = name
+        self._edits = edits
+        self._others = self._read_manifest()
+        self._own = self._others.pop(name, {})
+
+    def is_foreign(self, path: str) -> bool:
+        """Whether something is there that this export has never written."""
+        return path not in self._own and os.path.lexists(self.root / path)
+
+    def has_own(self, pattern: str) -> bool:
+        """Whether the user has written or edited a file that matches."""
+        paths = (p.relative_to(self.root).as_posix() for p in self.root.glob(pattern))
+        return any(map(self._is_edited, paths))
+
+    def update(self, texts: Mapping[str, str], spared: str | None = None) -> Changes:
+        """Nothing that starts with `spared` is removed."""
+        changes, record = Changes(), {}
+        for path, text in texts.items():
+            record[path] = _digest(text.encode())
+            if self._digest_of(path) == record[path]:
+                changes.unchanged.append(path)
+            elif self._is_edited(path) and self._edits != "overwrite":
+                changes.kept.append(path)
+            else:
+                changes.written.append(path)
+        if changes.kept and self._edits == "refuse":
+            listed = "".join(f"\n  {self.root / path}" for path in changes.kept)
+            raise ArgumentError(
+                f"these files were edited, or not written by dslc:{listed}\n"
+                "Nothing was changed. --keep-edits updates the others; "
+                "--force overwrites these too."
+            )
+        shared = {path for other in self._others.values() for path in other}
+        for path in sorted(self._own.keys() - texts.keys() - shared):
+            if spared and path.startswith(spared):
+                record[path] = self._own[path]
+            elif self._is_edited(path):
+                changes.kept.append(path)
+            elif self._digest_of(path):
+                changes.removed.append(path)
+        manifest = {
+            "version": _VERSION,
+            "exports": {**self._others, self._name: record},
+        }
+        contents: dict[str, str | None] = {
+            path: texts[path] for path in changes.written
+        }
+        contents |= dict.fromkeys(changes.removed)
+        contents[MANIFEST] = json.dumps(manifest, indent=2, sort_keys=True) + "\n"
+        _replace_all({self.root / path: text for path, text in contents.items()})
+        for path in changes.removed:
+            with contextlib.suppress(OSError):  # unless it is empty
+                os.removedirs((self.root / path).parent)
+        return changes
+
+    def _digest_of(self, path: str) -> str | None:
+        place = self.root / path
+        try:
+            return _digest(place.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise ArgumentError(f"cannot write {place}: {error.strerror}") from None
+
+    def _is_edited(self, path: str) -> bool:
+        written = {each.get(path) for each in (self._own, *self._others.values())}
+        return self._digest_of(path) not in (None, *written)
+
+    def _read_manifest(self) -> Records:
+        path = self.root / MANIFEST
+        try:
+            manifest = json.loads(path.read_bytes())
+            version, records = manifest["version"], manifest.get("exports")
+            if isinstance(version, int) and version > _VERSION:
+                raise ArgumentError(
+                    f"{path} is of version {version}, and this dslc reads up to "
+                    f"version {_VERSION}; upgrade dslc"
+                )
+            return {
+                name: {_inside(file): str(digest) for file, digest in record.items()}
+                for name, record in records.items()
+            }
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except OSError as error:
+            raise ArgumentError(f"cannot read {path}: {error.strerror}") from None
+        except ArgumentError:
+            raise
+        except (ValueError, TypeError, KeyError, AttributeError):
+            if self._edits == "overwrite":
+                return {}
+            raise ArgumentError(
+                f"{path} is damaged; without it, every file that differs counts as "
+                "edited. Delete it, or use --force."
+            ) from None
+
+
+def _inside(path: str) -> str:
+    """A manifest names files that may be removed, so all must be in its folder."""
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+        raise ValueError(path)
+    return path
+
+
+def _digest(data: bytes) -> str:
+    """A checkout that changes line ends makes no edit."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _replace_all(contents: Mapping[Path, str | None]) -> None:
+    """Writes each text, or removes the file for None. A failure undoes it all."""
+
+    def beside(path: Path, what: str) -> Path:
+        return path.with_name(f".{path.name}.{os.getpid()}.{what}")
+
+    try:
+        with contextlib.ExitStack() as undo:
+            for path, text in contents.items():
+                for parent in reversed(path.parents):
+                    if not parent.is_dir():
+                        parent.mkdir()
+                        undo.callback(parent.rmdir)
+                if text is not None:
+                    undo.callback(beside(path, "new").unlink, missing_ok=True)
+                    beside(path, "new").write_bytes(text.encode())
+            for path, text in contents.items():
+                if os.path.lexists(path):
+                    path.replace(beside(path, "old"))
+                    undo.callback(beside(path, "old").replace, path)
+                if text is not None:
+                    beside(path, "new").replace(path)
+                    undo.callback(path.unlink)
+            undo.pop_all()
+    except OSError as error:
+        raise ArgumentError(f"cannot write {path}: {error.strerror}") from None
+    for path in contents:
+        beside(path, "old").unlink(missing_ok=True)

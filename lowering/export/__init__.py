@@ -1,0 +1,1 @@
+"""The folders that upstream repositories want, as text by path."""

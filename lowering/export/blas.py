@@ -1,0 +1,208 @@
+"""A routine as ops-blas has it: sources for each architecture, and a GTest folder."""
+
+import re
+
+from ..emit import cpp, entry
+from ..emit.names import plain
+from ..interface import Parameter
+from ..ir.unit import Unit
+from .examples import c_types, host_type
+from .job import Job, Target, dtypes_of, outputs
+from .text import fill
+
+_PARSERS = {
+    "int32": "parseInt",
+    "int64": "parseInt64",
+    "float32": "parseFloat",
+    "complex64": "ParseComplex",
+}
+
+
+def arch_folder(target: Target) -> str:
+    return f"arch{target.unit.chip.arch.number // 100}"
+
+
+def family(job: Job) -> str:
+    """The name less its precision: a letter, or two if it mixes real and complex."""
+    if job.family:
+        return job.family
+    dtypes = [p.dtype or dtypes_of(job.unit, p)[0] for p in job.unit.parameters]
+    is_mixed = {"float", "complex"} <= {dtype.category for dtype in dtypes}
+    precision = "(?:sc|cs|dz|zd)" if is_mixed else "[sdczh]"
+    return re.sub(rf"^(i?){precision}(?=[a-z].)", r"\1", job.name)
+
+
+def prototype(job: Job) -> str:
+    return entry.routine_declaration(job.unit)
+
+
+def declaration(job: Job) -> str:
+    nodes = [*cpp.prose(job.unit.doc), prototype(job)]
+    return fill(job, "blas_declaration.h", declaration=nodes)
+
+
+def host_source(job: Job, target: Target) -> str:
+    unit = target.unit
+    head = cpp.call(
+        f"aclblasStatus_t {unit.public_name}", *entry.routine_parameters(unit)
+    )
+    return fill(
+        job, "blas_host.cpp", head=[head], arguments=entry.routine_arguments(unit)
+    )
+
+
+def kernel_source(job: Job, target: Target) -> str:
+    unit = target.unit
+    entries = cpp.spaced([*entry.kernel_entries(unit), entry.enqueue(unit)])
+    return fill(job, "blas_kernel.cpp", entries=entries)
+
+
+def _element(unit: Unit, parameter: Parameter) -> str:
+    return host_type(dtypes_of(unit, parameter)[0])
+
+
+def _scalar_type(unit: Unit, parameter: Parameter) -> str:
+    return c_types(unit)[parameter].removeprefix("const ").removesuffix("*")
+
+
+def _member(parameter: Parameter) -> str:
+    """A name that the base class of a case's parameters does not have."""
+    taken = parameter.cpp_name in ("description", "row")
+    return parameter.cpp_name + "Arg" * taken
+
+
+def test_parameters(job: Job) -> str:
+    unit = job.unit
+    members: list[cpp.Node] = []
+    reads: list[cpp.Node] = []
+    for parameter in unit.parameters:
+        name, column = _member(parameter), plain(parameter.name)
+        if parameter.dtype is None:
+            members += [
+                f'BlasFillMode {name}Fill{{"INDEX"}};',
+                f"int {name}Offset = 0;",
+            ]
+            reads += [
+                f'{name}Fill = BlasFillMode(ReadMap(row, "{column}_fill", "INDEX"));',
+                f'{name}Offset = parseInt(ReadMap(row, "{column}_align_offset", "0"));',
+            ]
+            continue
+        cell = f'ReadMap(row, "{column}")'
+        members.append(f"{_scalar_type(unit, parameter)} {name} = {{}};")
+        reads.append(f"{name} = {_PARSERS[parameter.dtype.name]}({cell});")
+        if parameter.host_pointer:
+            members.append(f"bool {name}IsNull = false;")
+            reads.append(f'{name}IsNull = {cell} == "NULLPTR";')
+    kinds = (str(parameter.kind) for parameter in unit.parameters)
+    return fill(
+        job, "blas_param.h", *kinds, Name=_title(job), members=members, reads=reads
+    )
+
+
+def _title(job: Job) -> str:
+    return job.name.title().replace("_", "")
+
+
+def golden(job: Job) -> str:
+    """CBLAS takes complex scalars by pointer, and returns a real result."""
+    unit = job.unit
+    arguments = []
+    for parameter in unit.parameters:
+        sign = "*" * parameter.host_pointer
+        if parameter.kind == "complex":
+            sign = "&" * (not parameter.host_pointer)
+        arguments.append(sign + parameter.cpp_name)
+    last, function, target = unit.parameters[-1], f"cblas_{job.name}", ""
+    if last.role == "out":
+        if dtypes_of(unit, last)[0].lanes == 2:
+            function += "_sub"
+        else:
+            target = f"*{arguments.pop()} = "
+    nulls = [p for p in unit.parameters if p.is_tensor or p.host_pointer]
+    needed = [p for p in nulls if p.host_pointer or p is last]
+    call: cpp.Node = f"{target}{cpp.call(function, *arguments)};"
+    if needed:
+        call = cpp.when(" && ".join(f"{p.cpp_name} != nullptr" for p in needed), call)
+    parameters = entry.routine_parameters(unit)[1:]
+    head = f"inline void {unit.public_name}_cpu"
+    return fill(job, "blas_golden.h", function=[cpp.function(head, parameters, [call])])
+
+
+def _arguments(unit: Unit, pointer: str) -> str:
+    """A call's arguments from the case `p`, with `pointer` for each array."""
+
+    def argument(parameter: Parameter, kind: str) -> str:
+        name = _member(parameter)
+        if parameter.is_tensor:
+            return f"reinterpret_cast<{kind}>({pointer.format(name)})"
+        if parameter.host_pointer:
+            return f"p.{name}IsNull ? nullptr : &p.{name}"
+        return f"p.{name}"
+
+    return ", ".join(argument(*each) for each in c_types(unit).items())
+
+
+def npu_wrapper(job: Job, target: Target) -> str:
+    unit = target.unit
+    arrays = {p: _member(p) for p in unit.tensors}
+    return fill(
+        job,
+        "blas_npu_wrapper.h",
+        Name=_title(job),
+        arrays=", ".join(
+            f"{'const ' * (p.role == 'in')}HostArray<{_element(unit, p)}>& {name}Host"
+            for p, name in arrays.items()
+        ),
+        uploads=[f"DeviceCopy {name}Device({name}Host);" for name in arrays.values()],
+        arguments=_arguments(unit, "{}Device.Start()"),
+        downloads=[
+            f"{arrays[p]}Device.CopyTo({arrays[p]}Host);" for p in outputs(unit)
+        ],
+    )
+
+
+def gtest(job: Job, target: Target) -> str:
+    unit = target.unit
+    arrays = {p: _member(p) for p in unit.tensors}
+    scalars: list[cpp.Node] = []
+    for parameter in unit.parameters:
+        name = _member(parameter)
+        value = f"p.{name}"
+        if parameter.is_tensor:
+            value = "{&args}"
+        elif parameter.kind == "complex":
+            value = f"{{p.{name}.real, p.{name}.imag}}"
+        if parameter.host_pointer:
+            value = f"{{true, {value}}}"
+        scalars.append(f"args.{parameter.cpp_name} = {value};")
+    made = []
+    for parameter, name in arrays.items():
+        position, dtype = (
+            unit.parameters.index(parameter),
+            dtypes_of(unit, parameter)[0],
+        )
+        made.append(
+            f"auto {name}Host = MakeArray<{_element(unit, parameter)}>("
+            f"Reach(plan, {position}), p.{name}Offset * {dtype.lanes}, p.{name}Fill, "
+            f"p.randomSeed + {position});"
+        )
+    moves_only = all(kernel.moves_only for kernel in target.program.kernels)
+    return fill(
+        job,
+        "blas_test.cpp",
+        *["exact"] * moves_only,
+        Name=_title(job),
+        Arch=arch_folder(target).title(),
+        folder=f"{family(job)}/{arch_folder(target)}",
+        ub_bytes=unit.chip.arch.host_ub_bytes,
+        nothing=", ".join("{}" for _ in unit.parameters),
+        scalars=scalars,
+        arrays=made,
+        copies=[f"auto {name}Golden = {name}Host;" for name in arrays.values()],
+        passed=", ".join(f"{name}Host" for name in arrays.values()),
+        golden_arguments=_arguments(unit, "{}Golden.Start()"),
+        comparisons=[
+            f"ExpectAlike({arrays[p]}Host, {arrays[p]}Golden, p.caseName);"
+            for p in outputs(unit)
+        ],
+    )

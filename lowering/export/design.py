@@ -1,0 +1,262 @@
+"""A draft of the design document that reviewers ask for, from the compiler's facts."""
+
+import inspect
+import itertools
+import linecache
+import textwrap
+
+from ..diagnostics import Span
+from ..emit.scalars import ScalarWriter
+from ..interface import Buffer, KernelFacts
+from ..ir import host
+from ..ir.machine import Phase
+from ..ir.unit import Unit, Variant
+from .job import Job, Sample, Target
+from .pages import shared_values
+from .registration import type_name
+from .text import fill, say, table
+
+_MOST_DRAWN = 6  # launches in a flow chart of all signatures
+
+
+def design_document(job: Job) -> str:
+    unit = job.unit
+    moves_only = all(kernel.moves_only for kernel in job.target.program.kernels)
+    written = {
+        dtype.part.name
+        for each in unit.specialisations
+        for parameter, dtype in zip(unit.tensors, each.signature, strict=True)
+        if parameter.role != "in"
+    }
+    tolerances = [
+        (name, f"{tolerance.rtol:.3g}", f"{tolerance.atol:.3g}")
+        for name, tolerance in job.tolerances.items()
+        if name in written
+    ]
+    sections = (
+        _architecture(job, target, number)
+        for number, target in enumerate(job.targets, 3)
+    )
+    return fill(
+        job,
+        "design.md",
+        *["exact"] * (moves_only or not tolerances),
+        **shared_values(job),
+        definition="\n\n\n".join(_definitions(unit)),
+        architectures="\n".join(sections),
+        criteria=len(job.targets) + 3,
+        compatibility=len(job.targets) + 4,
+        tolerances=table(job, "tolerances", tolerances),
+    )
+
+
+def _definitions(unit: Unit) -> list[str]:
+    """The Python functions that hold the launches and the kernels."""
+    spans = [v.launch.span for v in unit.variants]
+    spans += [v.machine.kernel.span for v in unit.variants]
+    return list(dict.fromkeys(filter(None, map(_function_at, dict.fromkeys(spans)))))
+
+
+def _function_at(span: Span) -> str:
+    lines = linecache.getlines(span.file)
+    for start in reversed(range(min(span.line, len(lines)))):
+        if lines[start].lstrip().startswith("def "):
+            return textwrap.dedent("".join(inspect.getblock(lines[start:]))).rstrip()
+    return ""
+
+
+def _architecture(job: Job, target: Target, number: int) -> str:
+    unit = target.unit
+    samples = (*target.small, *target.large)
+    largest = {each.kernel: each.max_tile for s in samples for each in s.launches}
+    ordered = sorted(unit.variants, key=lambda variant: variant.key)
+    facts = [(variant, target.program.kernels[variant.number]) for variant in ordered]
+    keys = [
+        (
+            kernel.key,
+            _dtypes(unit, kernel),
+            f"`{kernel.cpp_name}`",
+            say(job, kernel.layout),
+        )
+        for _, kernel in facts
+    ]
+    budgets = [
+        (
+            kernel.key,
+            f"`{kernel.cpp_name}`",
+            ", ".join(_buffer(job, buffer) for buffer in kernel.buffers),
+            f"{float(variant.budget.bytes_per_index):g}",
+            variant.budget.fixed_bytes,
+            kernel.align,
+            largest.get(kernel, "-"),
+        )
+        for variant, kernel in facts
+    ]
+    shown = _shown_signatures(target)
+    splits = [
+        row
+        for sample in target.large
+        if sample.launches[0].kernel.signature in shown
+        for row in _split_rows(unit, sample)
+    ]
+    return fill(
+        job,
+        "design_architecture.md",
+        *{variant.machine.layout.name.replace(" ", "_") for variant in unit.variants},
+        *["abridged"] * (len(shown) < len(unit.specialisations)),
+        number=number,
+        arch=unit.chip.arch.title,
+        soc=unit.chip.name,
+        cores=unit.chip.cores,
+        ub_bytes=unit.chip.arch.host_ub_bytes,
+        keys=table(job, "keys", keys),
+        budgets=table(job, "budgets", budgets),
+        splits=table(job, "splits", splits),
+        host_chart=_host_chart(job, unit, shown),
+        kernel_chart=_kernel_chart(job, target, shown),
+    )
+
+
+def _dtypes(unit: Unit, kernel: KernelFacts) -> str:
+    return ", ".join(map(type_name, unit.specialisations[kernel.signature].signature))
+
+
+def _buffer(job: Job, buffer: Buffer) -> str:
+    size = f"{float(buffer.per_index):g}n" if buffer.per_index else ""
+    size = " + ".join(filter(None, [size, str(buffer.fixed or "")]))
+    copies = f"{buffer.copies} x " * (buffer.copies > 1)
+    size = f"({size})" if copies and "+" in size else size
+    return f"`{buffer.name}` ({say(job, f'{buffer.kind}_buffer')}) {copies}{size}"
+
+
+def _shown_signatures(target: Target) -> list[int]:
+    """All of them if they are few, else the example's."""
+    signatures = [each.signature for each in target.unit.specialisations]
+    if len({variant.launch for variant in target.unit.variants}) <= _MOST_DRAWN:
+        return list(range(len(signatures)))
+    return [signatures.index(tuple(a.dtype for a in target.example.arrays.values()))]
+
+
+def _split_rows(unit: Unit, sample: Sample) -> list[tuple[object, ...]]:
+    words = [
+        f"{p.name}={sample.arrays[p.name].dtype}{list(sample.arrays[p.name].shape)}"
+        for p in unit.tensors
+        if unit.is_operator and p.role != "out"
+    ]
+    words += [
+        f"{p.name}={sample.scalars[p.name]}"
+        for p in unit.parameters
+        if not p.is_tensor and sample.scalars[p.name] != p.default
+    ]
+    return [
+        (
+            f"`{' '.join(words)}`",
+            launch.kernel.key,
+            len(launch.shares),
+            min(launch.shares),
+            max(launch.shares),
+            launch.tile,
+        )
+        for launch in sample.launches
+    ]
+
+
+class _Chart:
+    """A Mermaid flow chart. An `end` is a node, and the label of its edge onward."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._numbers = itertools.count()
+
+    def node(self, label: str, ends: list[tuple[str, str]], outline: str = "[]") -> str:
+        name = f"n{next(self._numbers)}"
+        for sign, entity in (
+            ('"', "#quot;"),
+            ("<", "#lt;"),
+            (">", "#gt;"),
+            ("\n", "<br>"),
+        ):
+            label = label.replace(sign, entity)
+        half = len(outline) // 2
+        self.lines.append(f'{name}{outline[:half]}"{label}"{outline[half:]}')
+        self.join(ends, name)
+        return name
+
+    def join(self, ends: list[tuple[str, str]], name: str) -> None:
+        self.lines += [
+            f'{start} -- "{label}" --> {name}' if label else f"{start} --> {name}"
+            for start, label in ends
+        ]
+
+
+def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
+    chart = _Chart()
+
+    def draw(
+        block: host.Block, ends: list[tuple[str, str]], scalar: ScalarWriter
+    ) -> list[tuple[str, str]]:
+        for is_check, run in itertools.groupby(
+            (s for s in block if not isinstance(s, host.Assign | host.SetShape)),
+            lambda statement: isinstance(statement, host.Require),
+        ):
+            if is_check:
+                ends = [(chart.node(say(job, "check_step"), ends), "")]
+            for statement in run:
+                if isinstance(statement, host.If):
+                    test = scalar(statement.condition)
+                    test = test.replace("args.", "").replace("dslc::", "")
+                    fork = chart.node(test, ends, "{}")
+                    ends = draw(statement.then, [(fork, say(job, "yes"))], scalar)
+                    ends += draw(statement.otherwise, [(fork, say(job, "no"))], scalar)
+                elif isinstance(statement, host.Launch):
+                    key = unit.variants_of(statement)[0].key
+                    label = say(job, "launch_step", key, statement.kernel.name)
+                    ends = [(chart.node(label, ends), "")]
+                elif isinstance(statement, host.Return):
+                    finished.extend(ends)
+                    ends = []
+        return ends
+
+    finished: list[tuple[str, str]] = []
+    start = chart.node(unit.public_name, [], "([])")
+    if unit.is_operator:
+        start = chart.node(say(job, "dtype_step"), [(start, "")], "{}")
+    for each in (unit.specialisations[number] for number in shown):
+        label = ", ".join(map(type_name, each.signature)) * unit.is_operator
+        ends = draw(each.body, [(start, label)], ScalarWriter(unit.parameters))
+        finished.extend(ends)
+    chart.node(say(job, "return_step"), finished, "([])")
+    return "\n".join(chart.lines)
+
+
+def _kernel_chart(job: Job, target: Target, shown: list[int]) -> str:
+    distinct: dict[tuple[str, str], Variant] = {}
+    for variant in target.unit.variants:
+        if variant.signature in shown:
+            machine = variant.machine
+            distinct[machine.kernel.name, machine.layout.name] = variant
+    chart = _Chart()
+    for variant in distinct.values():
+        name = target.program.kernels[variant.number].cpp_name
+        ends = [(chart.node(f"{name}\nInit", [], "([])"), "")]
+        for phase in variant.machine.phases:
+            drawn = []
+            for label in _stages(phase):
+                drawn.append(chart.node(label, ends))
+                ends = [(drawn[-1], "")]
+            if phase.looped and drawn:
+                chart.join([(drawn[-1], say(job, "next_tile"))], drawn[0])
+    return "\n".join(chart.lines)
+
+
+def _stages(phase: Phase) -> list[str]:
+    stages = {
+        "CopyIn": [each.access.view.name for each in phase.loads],
+        "Compute": [each.opcode for each in phase.instructions],
+        "CopyOut": [each.access.view.name for each in phase.stores],
+    }
+    return [
+        "\n".join([stage, *textwrap.wrap(", ".join(dict.fromkeys(words)), 40)])
+        for stage, words in stages.items()
+        if words
+    ]

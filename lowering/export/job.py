@@ -1,0 +1,143 @@
+"""What an export is made from: compiled programs, and sample calls of them."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+import attrs
+
+from ..chips import Chip
+from ..dtypes import DType
+from ..emit.aclnn import snake_name
+from ..interface import KernelFacts, Parameter, Program
+from ..ir.unit import Unit
+
+Kind = Literal["ops-math", "ops-blas", "custom-op"]
+Language = Literal["zh", "en"]
+Number = bool | int | float | complex
+
+
+@attrs.frozen
+class Tolerance:
+    """A value passes within `atol + rtol * |expected|`."""
+
+    rtol: float = 0.0
+    atol: float = 0.0
+
+
+@attrs.frozen
+class Array:
+    """A tensor of a sample call. A complex element counts as two values."""
+
+    dtype: DType
+    shape: tuple[int, ...]
+    before: tuple[float, ...] = ()
+    after: tuple[float, ...] = ()  # what the call should leave, if it writes here
+    tolerance: Tolerance = Tolerance()
+
+
+@attrs.frozen
+class Planned:
+    """A launch, as the generated tiling planned it."""
+
+    kernel: KernelFacts
+    max_tile: int
+    tile: int
+    shares: tuple[int, ...]
+
+
+@attrs.frozen
+class Sample:
+    """A call that the operator accepts."""
+
+    scalars: Mapping[str, Number]
+    arrays: Mapping[str, Array]
+    launches: tuple[Planned, ...]
+
+
+@attrs.frozen
+class Target:
+    """The operator, compiled for chips of one architecture."""
+
+    program: Program
+    chips: tuple[Chip, ...]
+    small: tuple[Sample, ...]  # one for each signature, with values
+    large: tuple[Sample, ...]  # planned only, to reach as many kernels as they can
+    cases_csv: str = ""  # a routine's test cases
+
+    @property
+    def unit(self) -> Unit:
+        return self.program.unit
+
+    @property
+    def families(self) -> list[str]:
+        return list(dict.fromkeys(chip.family for chip in self.chips))
+
+    @property
+    def example(self) -> Sample:
+        """The sample to show: in types that C++ prints, and as varied as they come."""
+
+        def merit(sample: Sample) -> tuple[bool, int, int, int]:
+            dtypes = [array.dtype for array in sample.arrays.values()]
+            plain = all(d.category == "int" or d.part.size != 2 for d in dtypes)
+            floats = sum(d.part.name == "float32" for d in dtypes)
+            return plain, floats, len(set(dtypes)), -sum(d.size for d in dtypes)
+
+        return max(self.small, key=merit)
+
+
+@attrs.frozen
+class Job:
+    """One export. Only ops-blas has more than one target."""
+
+    kind: Kind
+    targets: tuple[Target, ...]
+    language: Language
+    tolerances: Mapping[str, Tolerance]  # of the precision standard, by dtype name
+    has_reference: bool  # if not, the samples' results are the simulator's
+    family: str | None = None  # a routine's folder; None: from its name
+    own_op_api: bool = False  # the folder has a hand-written op_api
+    own_readme: bool = False  # the family's README is someone else's
+
+    @property
+    def target(self) -> Target:
+        return self.targets[0]
+
+    @property
+    def unit(self) -> Unit:
+        return self.target.unit
+
+    @property
+    def name(self) -> str:
+        return file_name(self.unit.public_name, self.unit.is_operator)
+
+    @property
+    def writes_op_api(self) -> bool:
+        """The aclnn that the toolkit generates would take graph-only attributes too."""
+        hidden = any(p.graph_only for p in self.unit.parameters)
+        return self.kind == "ops-math" and hidden and not self.own_op_api
+
+
+def file_name(public_name: str, is_operator: bool) -> str:
+    """The snake case in which upstream names files, folders and kernel entries."""
+    prefix = "" if is_operator else "^aclblas(?=[A-Z])"
+    return snake_name(re.sub(prefix, "", public_name))
+
+
+def inputs(unit: Unit) -> list[Parameter]:
+    return [p for p in unit.tensors if p.role != "out"]
+
+
+def outputs(unit: Unit) -> list[Parameter]:
+    """An in-place tensor is among the inputs too, under the same name."""
+    return [p for p in unit.tensors if p.role != "in"]
+
+
+def attributes(unit: Unit) -> list[Parameter]:
+    return [p for p in unit.parameters if not p.is_tensor]
+
+
+def dtypes_of(unit: Unit, parameter: Parameter) -> list[DType]:
+    """A tensor's dtype in each signature."""
+    position = unit.tensors.index(parameter)
+    return [each.signature[position] for each in unit.specialisations]

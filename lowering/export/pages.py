@@ -1,0 +1,148 @@
+"""The README and the page of the aclnn interface, and what the design shares."""
+
+from ..chips import CHIPS
+from ..emit import cpp, entry
+from ..emit.aclnn import aclnn_parameters
+from ..emit.names import plain
+from ..interface import Parameter
+from ..ir import host, scalars
+from ..ir.scalars import Scalar
+from .blas import family
+from .examples import c_types, example
+from .job import Job, dtypes_of
+from .op_api import declarations, with_graph_only_passed
+from .registration import type_name
+from .shapes import requirement
+from .text import Value, bullets, fill, say, table, translated
+
+_FAMILIES = ("ascend950", "ascend910_93", "ascend910b")
+
+
+def operator_readme(job: Job) -> str:
+    return fill(job, "operator_readme.md", **shared_values(job))
+
+
+def aclnn_page(job: Job) -> str:
+    unit = with_graph_only_passed(job.unit) if job.kind == "custom-op" else job.unit
+    rows = [
+        (name, *_describe(job, parameter))
+        for parameter, name in aclnn_parameters(unit).items()
+    ]
+    return fill(
+        job,
+        "aclnn_page.md",
+        **shared_values(job) | {"parameters": table(job, "parameters", rows)},
+        declarations=cpp.spaced([f"{each};"] for each in declarations(unit)),
+        example=example(job),
+    )
+
+
+def routine_readme(job: Job) -> str:
+    return fill(
+        job,
+        "routine_readme.md",
+        **shared_values(job),
+        Family=family(job).title(),
+        family=family(job),
+        example=example(job),
+    )
+
+
+def _notes(job: Job) -> list[str]:
+    """The general notes that apply to this operator."""
+    unit = job.unit
+    takes_complex = unit.is_operator and any(
+        dtype.category == "complex"
+        for parameter in unit.tensors
+        for dtype in dtypes_of(unit, parameter)
+    )
+    has_float = unit.is_operator and any(p.kind == "float" for p in unit.parameters)
+    return [*["complex"] * takes_complex, *["float_attribute"] * has_float]
+
+
+def shared_values(job: Job) -> dict[str, Value]:
+    unit = job.unit
+    served = set(job.target.families)
+    if job.kind == "ops-blas":  # which builds a folder for every chip of its kind
+        archs = {target.unit.chip.arch for target in job.targets}
+        served = {chip.family for chip in CHIPS if chip.arch in archs}
+    products = [(say(job, f), "√" if f in served else "-") for f in _FAMILIES]
+    rows = [(plain(p.name), *_describe(job, p)) for p in unit.parameters]
+    heading = "parameters" if unit.is_operator else "routine_parameters"
+    if not unit.is_operator:
+        rows.insert(
+            0, ("handle", say(job, "in"), "aclblasHandle_t", say(job, "handle"))
+        )
+    return {
+        "doc": unit.doc or say(job, "no_doc"),
+        "products": table(job, "products", products),
+        "parameters": table(job, heading, rows),
+        "combinations": _combinations(job),
+        "limits": fill(job, "limits.md", *_notes(job), checked=bullets(_limits(job))),
+        "soc": unit.chip.name,
+        "soc_family": unit.chip.family,
+        "prototype": "" if unit.is_operator else [entry.routine_declaration(unit)],
+    }
+
+
+def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
+    unit = job.unit
+    if not unit.is_operator:
+        role = "in" if parameter.role == "scalar" else parameter.role
+        where = "on_device" if parameter.is_tensor else "on_host"
+        return say(job, role), c_types(unit)[parameter], say(job, where)
+    if parameter.is_tensor:
+        names = ", ".join(dict.fromkeys(map(type_name, dtypes_of(unit, parameter))))
+        return say(job, parameter.role), _shape(job, parameter), names, "ND"
+    default = parameter.default
+    note = say(job, "required") if default is None else say(job, "default", default)
+    note += say(job, "graph_only") * parameter.graph_only
+    return say(job, "scalar"), note, str(parameter.kind).upper(), "-"
+
+
+def _shape(job: Job, parameter: Parameter) -> str:
+    """An output's shape, in words where it is simple, else as the author set it."""
+    if parameter.role != "out":
+        return say(job, "any_rank")
+
+    def described(statement: host.SetShape) -> str:
+        leaves: list[Scalar] = list(statement.shape.walk())
+        if statement.shape == scalars.shape():
+            return say(job, "scalar_shape")
+        if any(each.op not in ("shape_of", "broadcast") for each in leaves):
+            return f"`{statement.span.text.strip()}`"
+        names = [f"`{each.value}`" for each in leaves if each.op == "shape_of"]
+        key = "same_shape" if len(names) == 1 else "broadcast_shape"
+        return say(job, key, ", ".join(names))
+
+    found = (
+        described(statement)
+        for specialisation in job.unit.specialisations
+        for statement in host.statements(specialisation.body)
+        if isinstance(statement, host.SetShape)
+        and statement.parameter == parameter.name
+    )
+    return "<br>".join(dict.fromkeys(found))
+
+
+def _combinations(job: Job) -> str:
+    unit = job.unit
+    rows = []
+    for number, each in enumerate(unit.specialisations):
+        keys = {v.key: None for v in unit.variants if v.signature == number}
+        rows.append((*map(type_name, each.signature), ", ".join(map(str, keys)) or "-"))
+    names = "|".join(plain(parameter.name) for parameter in unit.tensors)
+    return table(job, "combinations", rows, names)
+
+
+def _limits(job: Job) -> list[str]:
+    """What the generated code checks, in the order in which it does."""
+    found = []
+    for specialisation in job.unit.specialisations:
+        for statement in host.statements(specialisation.body):
+            if isinstance(statement, host.Require):
+                text = requirement(statement)
+                if not statement.message:
+                    text = say(job, "requires", text.removeprefix("requires "))
+                found += [translated(job, text)] * (statement.condition != scalars.TRUE)
+    return found

@@ -1,0 +1,202 @@
+// The contexts that CANN hands to an operator's host functions, as far as exported operators use them.
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "graph/types.h"
+
+namespace fe {
+class PlatFormInfos;
+}
+
+namespace gert {
+
+class Shape {
+public:
+    Shape(std::vector<int64_t> dims = {}) : dims_(std::move(dims)) {}
+
+    size_t GetDimNum() const { return dims_.size(); }
+    int64_t GetDim(size_t axis) const { return dims_.at(axis); }
+    void SetDimNum(size_t rank) { dims_.resize(rank); }
+    void SetDim(size_t axis, int64_t extent) { dims_.at(axis) = extent; }
+
+private:
+    std::vector<int64_t> dims_;
+};
+
+// In the format ND the two shapes are one.
+struct StorageShape {
+    Shape shape;
+
+    const Shape& GetOriginShape() const { return shape; }
+    const Shape& GetStorageShape() const { return shape; }
+};
+
+struct CompileTimeTensorDesc {
+    ge::DataType dtype = ge::DT_UNDEFINED;
+
+    ge::DataType GetDataType() const { return dtype; }
+};
+
+struct RuntimeAttrs {
+    std::vector<std::any> values;  // each a bool, an int64_t or a float
+
+    // Null for the wrong type too, where CANN would reinterpret the bytes.
+    template <typename T>
+    const T* GetAttrPointer(size_t index) const
+    {
+        return index < values.size() ? std::any_cast<T>(&values[index]) : nullptr;
+    }
+};
+
+}  // namespace gert
+
+namespace dslc_sim {
+
+struct OpTensor {
+    gert::CompileTimeTensorDesc description;
+    gert::StorageShape shape;
+};
+
+// One use of an operator: what its host functions read, and what they leave.
+struct OpNode {
+    const char* type = "";
+    std::vector<OpTensor> inputs;
+    std::vector<OpTensor> outputs;
+    gert::RuntimeAttrs attributes;
+    bool hasPlatform = true;  // a compiled model's tiling has only what TilingParse kept
+    std::any compileInfo;
+
+    uint64_t tilingKey = 0;
+    uint32_t blocks = 0;
+    uint32_t scheduleMode = 0;
+    std::vector<size_t> workspaceSizes;  // the first includes the system's part
+    std::vector<uint8_t> tilingData;
+};
+
+class OpContext {
+public:
+    explicit OpContext(OpNode& node) : node_(node) {}
+
+    const char* GetNodeName() const { return node_.type; }
+    const gert::RuntimeAttrs* GetAttrs() const { return &node_.attributes; }
+    const gert::CompileTimeTensorDesc* GetInputDesc(size_t index) const { return Description(node_.inputs, index); }
+    const gert::CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return Description(node_.outputs, index); }
+
+protected:
+    static const gert::CompileTimeTensorDesc* Description(const std::vector<OpTensor>& tensors, size_t index)
+    {
+        return index < tensors.size() ? &tensors[index].description : nullptr;
+    }
+
+    static gert::StorageShape* ShapeOf(std::vector<OpTensor>& tensors, size_t index)
+    {
+        return index < tensors.size() ? &tensors[index].shape : nullptr;
+    }
+
+    // PlatformAscendC knows the chip without looking at this.
+    fe::PlatFormInfos* Platform() const
+    {
+        return node_.hasPlatform ? reinterpret_cast<fe::PlatFormInfos*>(&node_) : nullptr;
+    }
+
+    OpNode& node_;
+};
+
+}  // namespace dslc_sim
+
+namespace gert {
+
+class TilingContext : public dslc_sim::OpContext {
+public:
+    using OpContext::OpContext;
+
+    const StorageShape* GetInputShape(size_t index) const { return ShapeOf(node_.inputs, index); }
+    const StorageShape* GetOutputShape(size_t index) const { return ShapeOf(node_.outputs, index); }
+    fe::PlatFormInfos* GetPlatformInfo() const { return Platform(); }
+
+    template <typename T>
+    const T* GetCompileInfo() const
+    {
+        return std::any_cast<T>(&node_.compileInfo);
+    }
+
+    // CANN does not clear the tiling data or the sizes, so here they start as poison.
+    template <typename T>
+    T* GetTilingData()
+    {
+        node_.tilingData.resize(sizeof(T), 0xa5);
+        return reinterpret_cast<T*>(node_.tilingData.data());
+    }
+
+    size_t* GetWorkspaceSizes(size_t count)
+    {
+        node_.workspaceSizes.resize(count, SIZE_MAX);
+        return node_.workspaceSizes.data();
+    }
+
+    ge::graphStatus SetTilingKey(uint64_t key) { return Set(node_.tilingKey, key); }
+    ge::graphStatus SetBlockDim(uint32_t blocks) { return Set(node_.blocks, blocks); }
+    ge::graphStatus SetScheduleMode(uint32_t mode) { return Set(node_.scheduleMode, mode); }
+
+private:
+    template <typename T>
+    static ge::graphStatus Set(T& field, T value)
+    {
+        field = value;
+        return ge::GRAPH_SUCCESS;
+    }
+};
+
+class TilingParseContext : public dslc_sim::OpContext {
+public:
+    using OpContext::OpContext;
+
+    fe::PlatFormInfos* GetPlatformInfo() const { return Platform(); }
+
+    template <typename T>
+    T* GetCompiledInfo()
+    {
+        return std::any_cast<T>(&node_.compileInfo);
+    }
+};
+
+class InferShapeContext : public dslc_sim::OpContext {
+public:
+    using OpContext::OpContext;
+
+    const Shape* GetInputShape(size_t index) const { return Inside(ShapeOf(node_.inputs, index)); }
+    Shape* GetOutputShape(size_t index) { return Inside(ShapeOf(node_.outputs, index)); }
+
+private:
+    static Shape* Inside(StorageShape* shape) { return shape == nullptr ? nullptr : &shape->shape; }
+};
+
+class InferDataTypeContext : public dslc_sim::OpContext {
+public:
+    using OpContext::OpContext;
+
+    ge::DataType GetInputDataType(size_t index) const { return DTypeOf(GetInputDesc(index)); }
+    ge::DataType GetOutputDataType(size_t index) const { return DTypeOf(GetOutputDesc(index)); }
+
+    ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype)
+    {
+        if (index >= node_.outputs.size()) {
+            return ge::GRAPH_FAILED;
+        }
+        node_.outputs[index].description.dtype = dtype;
+        return ge::GRAPH_SUCCESS;
+    }
+
+private:
+    static ge::DataType DTypeOf(const CompileTimeTensorDesc* description)
+    {
+        return description == nullptr ? ge::DT_UNDEFINED : description->dtype;
+    }
+};
+
+}  // namespace gert

@@ -1,0 +1,43 @@
+// Registers an operator's host functions, for a test to find with dslc_sim::Registered.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "dslc_sim/op_context.h"
+
+namespace dslc_sim {
+
+// A function that was not registered is null.
+struct OpFunctions {
+    ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
+    ge::graphStatus (*tilingParse)(gert::TilingParseContext*) = nullptr;
+    ge::graphStatus (*inferShape)(gert::InferShapeContext*) = nullptr;
+    ge::graphStatus (*inferDataType)(gert::InferDataTypeContext*) = nullptr;
+    std::any compileInfo;  // a fresh one, of the type that tilingParse fills
+
+    OpFunctions& Tiling(decltype(tiling) function) { return tiling = function, *this; }
+    OpFunctions& InferShape(decltype(inferShape) function) { return inferShape = function, *this; }
+    OpFunctions& InferDataType(decltype(inferDataType) function) { return inferDataType = function, *this; }
+
+    template <typename CompileInfo>
+    OpFunctions& TilingParse(decltype(tilingParse) function)
+    {
+        compileInfo = CompileInfo{};
+        tilingParse = function;
+        return *this;
+    }
+};
+
+inline OpFunctions& Registered(const std::string& type)
+{
+    static std::map<std::string, OpFunctions> registry;
+    return registry[type];
+}
+
+}  // namespace dslc_sim
+
+#define DSLC_SIM_REGISTER(name, type) [[maybe_unused]] static auto& name = ::dslc_sim::Registered(type)
+#define IMPL_OP(type) DSLC_SIM_REGISTER(dslcSimOp##type, #type)
+#define IMPL_OP_OPTILING(type) DSLC_SIM_REGISTER(dslcSimTiling##type, #type)
+#define IMPL_OP_INFERSHAPE(type) DSLC_SIM_REGISTER(dslcSimInferShape##type, #type)
