@@ -144,10 +144,13 @@ def complex_divide(x: Value, y: Value) -> Value:
     flat = dl.abs(c) >= dl.abs(d)
     large, small = dl.where(flat, c, d), dl.where(flat, d, c)
     first, second = dl.where(flat, a, b), dl.where(flat, b, a)
-    ratio = dl.where(large == 0, 0, small / large)
-    scale = dl.where(large == 0, 0, large + small * ratio)
-    cross = (second - first * ratio) / scale
-    return dl.complex((first + second * ratio) / scale, dl.where(flat, cross, -cross))
+    ratio = small / large
+    by_zero = (c == 0) & (d == 0)
+    scale = dl.where(by_zero, 0, large + small * ratio)
+    cross = second - first * ratio
+    real = dl.where(by_zero, a, first + second * ratio)
+    imag = dl.where(by_zero, b, dl.where(flat, cross, -cross))
+    return dl.complex(real / scale, imag / scale)
 
 
 @function

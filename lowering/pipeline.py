@@ -20,6 +20,7 @@ from .ir.kernel import Kernel
 from .ir.machine import Budget, Machine
 from .ir.unit import Unit, Variant
 from .passes.allocate import allocate
+from .passes.banks import separate_banks
 from .passes.budget import budget, overflow
 from .passes.layouts import layouts
 from .passes.schedule import schedule
@@ -27,7 +28,7 @@ from .passes.stage import stage
 from .passes.synchronise import synchronise
 from .syntax.source import Sources
 
-_MOVES = ("load", "view", "gather_mask", "real", "imag", "complex")
+_MOVES = ("load", "view", "gather_mask", "real", "imag", "complex", "where")
 _RECURSION_LIMIT = 50_000  # for the longest chain of values that limits.py allows
 
 
@@ -69,7 +70,8 @@ def _lower_kernel(
     kernel = stage(kernel, options.buffers or 2)
     for layout in layouts(kernel, chip.arch):
         machine = schedule(kernel, layout, chip)
-        machine = allocate(machine)
+        machine = allocate(machine, chip.arch)
+        machine = separate_banks(machine, chip.arch)
         machine = synchronise(machine, chip.arch)
         lowered.append((machine, budget(machine, chip.arch)))
     _check_fit(lowered, chip, options)

@@ -22,7 +22,7 @@ def rms_norm(
     rstd: dl.Out[dl.float32],
     epsilon: float = 1e-6,
 ) -> None:
-    dl.require(gamma.shape == x.shape[-1:], "gamma must have the shape of one row")
+    dl.require(gamma.shape == (x.shape[-1],), "gamma must have the shape of one row")
     rstd.shape = (*x.shape[:-1], 1)
     for row in dl.rows(x):
         scale = dl.rsqrt(dl.mean(x[row] * x[row]) + epsilon)

@@ -57,6 +57,7 @@ class HostCode:
         return variable
 
     def require(self, condition: Scalar, message: str, span: Span) -> None:
+        condition = scalars.either(scalars.negation(self._guard), condition)
         self.add(host.Require(condition, message, span))
         self.path.known.update(_conjuncts(condition))
 
@@ -77,7 +78,7 @@ class HostCode:
 
     @contextlib.contextmanager
     def guarded(self, condition: Scalar) -> Iterator[None]:
-        """Inside, implied checks apply only if `condition` holds, as after `and`."""
+        """Inside, checks apply only if `condition` holds, as after `and`."""
         outer = self._guard
         self._guard = scalars.both(outer, condition)
         try:

@@ -101,6 +101,7 @@ def _check_operand(
             compare("==", size, 0), scalars.negation(is_null(view.parameter))
         )
         code.imply(given, f"{name} must not be null", span)
+    may_broadcast = False
     if form.extent is Extent.COLUMN:
         fits, message = compare("==", size, columns), "must have the length of a row"
     elif form.extent is Extent.ROW:
@@ -115,15 +116,17 @@ def _check_operand(
             compare("==", *leading), compare("==", scalars.columns(shape), columns)
         )
         message = "must have the rows and columns that the loop goes over"
+        may_broadcast = not written and view.pitch is None
     else:
         indices = scalars.extent(shape, 0) if _is_grouped(access) else size
         if form.multiple > 1 and not _is_grouped(access):
             total = integer("*", total, form.multiple)
         fits = compare("==", indices, total)
         message = "must have the size that the loop goes over"
-        if not written and form.multiple == 1 and view.step is None:
-            fits = either(fits, Scalar("broadcasts_to", "bool", (shape, loop.shape)))
-            message = "must broadcast to the shape that the loop goes over"
+        may_broadcast = not written and form.multiple == 1 and view.step is None
+    if may_broadcast:
+        fits = either(fits, Scalar("broadcasts_to", "bool", (shape, loop.shape)))
+        message = "must broadcast to the shape that the loop goes over"
     code.imply(fits, f"{name} {message}", span)
 
 

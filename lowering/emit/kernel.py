@@ -62,6 +62,8 @@ def entry_parameters(unit: Unit) -> list[str]:
 def _title(variant: Variant) -> str:
     machine = variant.machine
     layout = machine.layout.name.replace(" ", "_")
+    if machine.layout.broadcasts and layout != "broadcast":
+        layout += "_broadcast"
     return camel(machine.kernel.name) + camel(layout) * (layout != "dense")
 
 

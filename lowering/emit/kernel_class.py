@@ -16,6 +16,7 @@ _QUEUE_TYPES = {
 _HELPER_HEADERS = {
     "StridedVector": "dslc_strided.h",
     "BroadcastInput": "dslc_broadcast.h",
+    "BroadcastRows": "dslc_broadcast_rows.h",
     "Interleaver": "dslc_gather.h",
 }
 
@@ -87,6 +88,8 @@ def _bind_operands(symbols: Symbols) -> list[cpp.Node]:
         else:
             repeats = f"tiling.{fields.repeats[access]}"
             arguments = [_address(symbols, access), "tiling.boxes", repeats]
+            arguments += ["tiling.rows.pitch"] * symbols.is_short
+            arguments += ["tiling.split.tile"] * symbols.is_long
         body.append(cpp.call(f"{symbols.helpers[each.helper]}.Init", *arguments) + ";")
     return body
 
@@ -104,10 +107,13 @@ def _cache_hints(symbols: Symbols) -> list[cpp.Node]:
     written = {each.access.view.parameter for each in machine.stores}
     bypass = "SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE)"
     hints = [
-        f"{symbols.globals[each.access]}.{bypass};"
+        (
+            f"{symbols.helpers[each.helper]}.BypassL2();"
+            if each.helper
+            else f"{symbols.globals[each.access]}.{bypass};"
+        )
         for each in machine.loads
-        if each.access in symbols.globals
-        and each.access.form.extent is Extent.TILE
+        if each.access.form.extent is Extent.TILE
         and each.access.view.parameter not in written
         and sum(each in phase.loads for phase in machine.phases) == 1
     ]

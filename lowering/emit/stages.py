@@ -139,7 +139,9 @@ def _copy(symbols: Symbols, method: _Method, transfer: Transfer, verb: str) -> s
         if verb == "Load" and symbols.machine.layout.name == "gathered":
             verb = "LoadForPack"
         local = method.tensor(Ref(register, register.dtype))
-        return f"{symbols.helpers[transfer.helper]}.{verb}({local}, offset, count);"
+        part = "row, 1, offset, count" if symbols.is_long else "offset, count"
+        part = f"row, rows, 0, {_COLUMNS}" if symbols.is_short else part
+        return f"{symbols.helpers[transfer.helper]}.{verb}({local}, {part});"
     pitches = symbols.fields.pitches
     pitch = f"tiling_->{pitches[access]}" if access in pitches else _COLUMNS
     start, lengths, rows = "offset", ["count"], []
@@ -198,7 +200,7 @@ def _instruction(
     if instruction.helper:
         name = symbols.helpers[instruction.helper] + name
     if opcode.keeps_subnormals and arch.flushes_subnormals:
-        name += f"<{blanks['type']}, {opcode.keeps_subnormals}>"
+        name = opcode.keeps_subnormals
     arguments = (
         method.tensor(each) if isinstance(each, Ref) else symbols.immediate(each)
         for each in (instruction.result, *instruction.operands, *instruction.scratch)

@@ -79,7 +79,8 @@ def _budget(variant: Variant, class_name: str) -> list[cpp.Node]:
         for b in buffers
         if b.per_index
     )
-    numbers = (f"{float(needs.bytes_per_index):.12g}", *map(str, needs[1:-1]))
+    costs = "{" + ", ".join(f"{each:.3g}" for each in needs.costs) + "}"
+    numbers = (f"{float(needs.bytes_per_index):.12g}", *map(str, needs[1:-2]), costs)
     return [
         *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
         f"constexpr dslc::Budget {_budget_name(variant)}{{{', '.join(numbers)}}};",
@@ -247,17 +248,15 @@ class _Writer:
         )
 
     def _condition(self, variant: Variant) -> str:
-        machine = variant.machine
+        machine, holds = variant.machine, variant.machine.layout.condition
         if machine.layout.name != "short rows":
-            return self._scalar(machine.layout.condition)
+            return self._scalar(holds)
         columns = self._scalar(scalars.columns(machine.kernel.loop.shape))
-        return cpp.call(
-            "dslc::RowFits",
-            "platform",
-            _budget_name(variant),
-            columns,
-            str(variant.budget.row_align),
+        row_align = str(variant.budget.row_align)
+        fits = cpp.call(
+            "dslc::RowFits", "platform", _budget_name(variant), columns, row_align
         )
+        return fits if holds == scalars.TRUE else f"{self._scalar(holds)} && {fits}"
 
     def _variant(self, variant: Variant) -> list[cpp.Node]:
         machine, scalar = variant.machine, self._scalar
@@ -317,7 +316,7 @@ class _Writer:
         elif layout.name in ("short rows", "long rows"):
             columns = scalar(scalars.columns(shape))
             padded = cpp.call("dslc::PadRows", columns, str(variant.budget.row_align))
-            before = [f"launch.tiling.rows = {padded};"]
+            before = [f"launch.tiling.rows = {padded};", *self._row_broadcasts(variant)]
             how = "SplitShortRows" if layout.name == "short rows" else "SplitLongRows"
             arguments = [
                 scalar(scalars.size(scalars.subshape(shape, 0, -1))),
@@ -325,6 +324,17 @@ class _Writer:
             ]
         split = cpp.call(f"dslc::{how}", "platform", budget, *arguments)
         return [*before, f"launch.tiling.split = {split};"]
+
+    def _row_broadcasts(self, variant: Variant) -> list[cpp.Node]:
+        shapes = variant.machine.layout.broadcasts
+        if not shapes:
+            return []
+        target = self._scalar(variant.machine.kernel.loop.shape)
+        lines: list[cpp.Node] = [f"launch.tiling.boxes = dslc::AxesOf({target});"]
+        for access, name in self._data.fields[variant.number].repeats.items():
+            axes = cpp.call("dslc::RepeatedAxes", self._scalar(shapes[access]), target)
+            lines.append(f"launch.tiling.{name} = {axes};")
+        return lines
 
 
 def _refusal(span: Span, message: str) -> str:

@@ -64,11 +64,11 @@ class TilingData:
         return fields
 
     def header(self) -> list[cpp.Node]:
-        layouts = {variant.machine.layout.name for variant in self._unit.variants}
+        layouts = [variant.machine.layout for variant in self._unit.variants]
         members = [
             "dslc::Split split;",
-            *["dslc::Boxes boxes;"] * ("broadcast" in layouts),
-            *["dslc::Rows rows;"] * ("long rows" in layouts),
+            *["dslc::Boxes boxes;"] * any(each.broadcasts for each in layouts),
+            *["dslc::Rows rows;"] * any(each.name == "long rows" for each in layouts),
             *(f"{key[0]} {name};" for key, name in self._members.items()),
             *["uint32_t variant;  // which of a key's kernels runs"] * self.has_variant,
         ]

@@ -20,7 +20,7 @@ class Opcode(NamedTuple):
     in_place: bool = True  # the result may be an operand of its own size
     header: str = "dslc_kernel.h"
     whole_repeats: bool = False  # it touches whole repeats, past the count
-    keeps_subnormals: str = ""  # the 950's setting that stops it flushing them
+    keeps_subnormals: str = ""  # what to call instead where the chip flushes them
     # It takes its operands into its scratch, or out to GM, and makes its result after
     # a barrier of its own; if types are listed, only for those.
     relays: str = ""
@@ -48,7 +48,7 @@ OPCODES = {
         for name in ("Add", "Sub", "Mul", "Max", "Min", "Adds", "Muls", "Maxs", "Mins")
     },
     **{
-        name: Opcode(f"AscendC::{name}", _FLOATS, keeps_subnormals=f"dslc::k{name}")
+        name: Opcode(f"AscendC::{name}", _FLOATS, keeps_subnormals=f"dslc::{name}")
         for name in ("Div", "Exp", "Ln", "Sqrt")
     },
     **{name: Opcode(f"AscendC::{name}", "uint16") for name in ("And", "Or", "Not")},

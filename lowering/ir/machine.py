@@ -58,7 +58,7 @@ class Immediate(NamedTuple):
 class Helper:
     """An object of the support headers that keeps state from tile to tile."""
 
-    kind: Literal["StridedVector", "BroadcastInput", "Interleaver"]
+    kind: Literal["StridedVector", "BroadcastInput", "BroadcastRows", "Interleaver"]
     element_bytes: int
 
 
@@ -114,6 +114,16 @@ class Size(NamedTuple):
     fixed: int
 
 
+class Costs(NamedTuple):
+    """The fields of dslc::Costs, in nanoseconds."""
+
+    pace: float
+    others: float
+    tile: float
+    core: float
+    crowding: float
+
+
 class Budget(NamedTuple):
     """The fields of dslc::Budget, and the alignment of a row."""
 
@@ -124,6 +134,7 @@ class Budget(NamedTuple):
     advised_align: int
     tile_limit: int
     traffic: int
+    costs: Costs
     row_align: int
 
 

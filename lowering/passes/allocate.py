@@ -10,10 +10,11 @@ from typing import Literal
 
 import attrs
 
+from ..chips import A2, Arch
 from ..interface import Buffer
 from ..ir.instructions import OPCODES
 from ..ir.kernel import Extent, Queue
-from ..ir.machine import Allocation, Machine, Phase, Register, Size
+from ..ir.machine import Allocation, Instruction, Machine, Phase, Register, Size
 
 QueueKind = Literal["in", "out", "bound"]
 
@@ -22,10 +23,11 @@ LEAST_PITCH = 8  # elements of a padded row, so a tile has at most tile / 8 rows
 _REPEAT_BYTES = 256
 
 
-def allocate(machine: Machine) -> Machine:
+def allocate(machine: Machine, arch: Arch) -> Machine:
     queues = _queues(machine)
     queued = {register for queue in queues for register in queue.registers}
-    return attrs.evolve(machine, allocations=(*queues, *_temporaries(machine, queued)))
+    temporaries = _temporaries(machine, queued, arch)
+    return attrs.evolve(machine, allocations=(*queues, *temporaries))
 
 
 def size_of(register: Register, streams: bool) -> Size:
@@ -101,7 +103,9 @@ class _Slot:
     registers: list[Register]
 
 
-def _temporaries(machine: Machine, queued: set[Register]) -> list[Allocation]:
+def _temporaries(
+    machine: Machine, queued: set[Register], arch: Arch
+) -> list[Allocation]:
     phases_using = Counter(
         register
         for phase in machine.phases
@@ -116,7 +120,7 @@ def _temporaries(machine: Machine, queued: set[Register]) -> list[Allocation]:
     ]
     slots: list[_Slot] = []
     for phase in machine.phases:
-        _share(phase, slots, queued | set(kept), machine.streams)
+        _share(phase, slots, queued | set(kept), machine.streams, arch)
     allocations = [
         Allocation(
             Buffer(f"temp{number}", "temporary", 1, *slot.size), tuple(slot.registers)
@@ -136,7 +140,7 @@ def _temporaries(machine: Machine, queued: set[Register]) -> list[Allocation]:
 
 
 def _share(
-    phase: Phase, slots: list[_Slot], placed: set[Register], streams: bool
+    phase: Phase, slots: list[_Slot], placed: set[Register], streams: bool, arch: Arch
 ) -> None:
     last_use = {
         r: each for each in phase.instructions for r in (*each.writes, *each.reads)
@@ -159,7 +163,7 @@ def _share(
             reusable = [
                 r
                 for r in ending
-                if OPCODES[each.opcode].in_place
+                if _works_in_place(each, arch)
                 and r in held
                 and r in each.reads
                 and size_of(r, streams) == size
@@ -177,6 +181,18 @@ def _share(
             slot.registers.append(register)
             held[register] = slot
         free += [held.pop(register) for register in ending if register in held]
+
+
+def _works_in_place(instruction: Instruction, arch: Arch) -> bool:
+    """Whether the result should take the place of an operand that ends there.
+
+    On A2 that makes a repeat wait a cycle for its bank, which halves the speed of the
+    quick instructions that have one source. With two sources it is hard to avoid.
+    """
+    opcode, result = OPCODES[instruction.opcode], instruction.result.register
+    is_quick = len(set(instruction.reads)) == 1 and not opcode.keeps_subnormals
+    is_long = instruction.form.extent is not Extent.ROW and not result.is_mask
+    return opcode.in_place and not (arch is A2 and is_quick and is_long)
 
 
 def _best_fit(

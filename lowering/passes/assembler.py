@@ -59,6 +59,7 @@ class Assembler:
         self.doing = ""  # the operation being legalised, for messages
         self.looped: list[Instruction] = []
         self.once: list[Instruction] = []
+        self._tables: dict[Helper, Ref] = {}
 
     def lacks(self, what: str, help: str = "") -> CompileError:
         help = help or "convert to int32 or float32 with `.astype` first"
@@ -247,6 +248,10 @@ class Assembler:
             return self.cast(
                 result, self.gather_mask(words, pattern, source, result), UINT8
             ).viewed(x.dtype)
+        if x.dtype.size == 8:
+            halves = self.split(source, x)
+            low, high = (self.gather_mask(h, pattern, source, result) for h in halves)
+            return self.interleave(result, low, high).viewed(x.dtype)
         register = Register(x.dtype, result)
         return self.emit(
             "GatherMask", x.dtype, source, x, detail=pattern, result=register
@@ -297,7 +302,10 @@ class Assembler:
         register = Register(
             x.dtype, times(index, result * max(1, size // x.dtype.size))
         )
-        table = _table(times(index, result * max(1, size // 4)))
+        # A helper builds its table once, for every pass over the data.
+        table = self._tables.setdefault(
+            helper, _table(times(index, result * max(1, size // 4)))
+        )
         made = self.emit(
             opcode, x.dtype, index, x, result=register, scratch=(table,), helper=helper
         )
@@ -308,8 +316,14 @@ class Assembler:
         )
 
     def spread(self, x: Ref, source: Form) -> Ref:
-        """From one element a row, or a column, to the whole tile."""
+        """From one element a row, or a column, to the whole tile. It keeps bits."""
         tile = Form(Extent.TILE)
+        if x.dtype.size == 8:
+            low, high = (self.spread(half, source) for half in self.split(source, x))
+            return self.interleave(tile, low, high).viewed(x.dtype)
+        if x.dtype.size == 2:
+            words = self.spread(self.cast(source, x.viewed(INT16), INT32), source)
+            return self.cast(tile, words, INT16).viewed(x.dtype)
         if source.extent is Extent.COLUMN:
             return self.emit("RepeatRow", x.dtype, tile, x)
         blocks = Ref(Register(x.dtype, times(source, 8)), x.dtype)

@@ -10,6 +10,7 @@ from ..ir.instructions import OPCODES
 from ..ir.kernel import Extent
 from ..ir.machine import Budget, Machine, Register
 from .allocate import LEAST_PITCH, size_of
+from .costs import costs
 
 UB_MARGIN = 256  # dslc::kUbMargin
 _BLOCK, _REPEAT = 32, 256
@@ -51,6 +52,7 @@ def budget(machine: Machine, arch: Arch) -> Budget:
         advised_align=math.lcm(align, _multiple(arch.advised_alignment, moved)),
         tile_limit=min(_gather_limits(machine, arch), default=_NO_LIMIT),
         traffic=max(sum(moved), 1),
+        costs=costs(machine, arch),
         row_align=blocks,
     )
 

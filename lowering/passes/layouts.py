@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ..chips import Arch
 from ..ir import scalars
 from ..ir.kernel import Access, Extent, Form, Kernel
-from ..ir.machine import Layout
+from ..ir.machine import Layout, LayoutName
 from ..ir.scalars import FALSE, TRUE, Scalar, compare, integer
 
 SPANNED_BYTES = 32  # an increment of up to so many bytes is loaded with its gaps
@@ -15,9 +15,16 @@ SPANNED_BYTES = 32  # an increment of up to so many bytes is loaded with its gap
 def layouts(kernel: Kernel, arch: Arch) -> list[Layout]:
     if kernel.loop.kind == "rows":
         # Whether a row fits depends on the UB budget; the tiling code tests that.
-        return [Layout("short rows", TRUE, {}, {}), Layout("long rows", TRUE, {}, {})]
+        names: tuple[LayoutName, ...] = ("short rows", "long rows")
+        ways = _possible(_broadcast(kernel))
+        return [way._replace(name=name) for way in ways for name in names]
     increments = _increments(kernel)
-    found = _strided(kernel, increments, arch) if increments else _broadcast(kernel)
+    return _possible(
+        _strided(kernel, increments, arch) if increments else _broadcast(kernel)
+    )
+
+
+def _possible(found: list[Layout]) -> list[Layout]:
     found = [layout for layout in found if layout.condition != FALSE]
     return found[: [layout.condition for layout in found].index(TRUE) + 1]
 
@@ -81,6 +88,7 @@ def _broadcast(kernel: Kernel) -> list[Layout]:
         load.access: shape
         for load in kernel.loads
         if load.access.form == Form(Extent.TILE)
+        and load.access.view.pitch is None
         and (shape := load.access.view.shape) not in (None, kernel.loop.shape)
         and shape is not None
     }

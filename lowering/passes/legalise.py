@@ -122,7 +122,7 @@ class Legaliser:
             parts = value.operands if op == "complex" else _parts(value)
             return out.interleave(form, *(self.stored(part, form) for part in parts))
         if own != form:
-            if dtype.size >= 4:
+            if dtype.size >= 4 or (dtype in _HALVES and self._is_exact(value)):
                 return out.spread(self.stored(value, own), own)
         elif op == "load":
             return self._load(value)

@@ -25,7 +25,7 @@ from .assembler import Assembler, literal, storage, times
 from .layouts import SPANNED_BYTES, ascends
 from .legalise import REDUCTION_NAMES, Legaliser
 
-_TILE = Form(Extent.TILE)
+_TILE, _ROW = Form(Extent.TILE), Form(Extent.ROW)
 
 
 def schedule(kernel: Kernel, layout: Layout, chip: Chip) -> Machine:
@@ -44,6 +44,8 @@ class _Scheduler:
         self._phases: list[Phase] = []
 
     def run(self) -> Machine:
+        if self._kernel.loop.kind == "whole":
+            self._read_before_overwriting()
         if self._streams:
             for number, level in enumerate(_levels(self._kernel), 1):
                 self._reduce(level, f"Pass{number}")
@@ -90,6 +92,25 @@ class _Scheduler:
             return out.move(raw, self._register_form(transfer.access.form, value.dtype))
         return raw
 
+    def _read_before_overwriting(self) -> None:
+        """Every core reads a single element, and one may then overwrite it.
+
+        So they read it first, and all meet before the stores: in a reduction's
+        exchange, or else in one of no meaning.
+        """
+        kernel, out = self._kernel, self._out
+        stored = {s.value.dtype.size for s in kernel.stores if s.access.form == _ROW}
+        exposed = [
+            load.value
+            for load in kernel.loads
+            if load.access.form == _ROW and load.value.dtype.size in stored
+        ]
+        for value in exposed:
+            self._values.stored(value, _ROW)
+        if exposed and not _levels(kernel):
+            out.reduce_cores("Sum", out.fill(literal(0, FLOAT32), _ROW))
+            self._close("Meet", [])
+
     def _load_transfer(self, value: Value) -> Transfer:
         load = next(load for load in self._kernel.loads if load.value is value)
         assert load.queue is not None
@@ -100,7 +121,10 @@ class _Scheduler:
             if self._layout.name == "gathered":
                 form = times(form, SPANNED_BYTES // dtype.size)
         elif load.access in self._layout.broadcasts:
-            helper = Helper("BroadcastInput", dtype.size)
+            in_rows = self._kernel.loop.kind == "rows"
+            helper = Helper(
+                "BroadcastRows" if in_rows else "BroadcastInput", dtype.size
+            )
         return Transfer(
             load.access, Register(storage(dtype), form), load.queue, value.span, helper
         )

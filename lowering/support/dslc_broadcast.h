@@ -13,6 +13,7 @@ public:
     {
         gm_.SetGlobalBuffer(base);
         boxes_ = &boxes;
+        repeated_ = repeats != 0;
         repeatsInTile_ = repeats >> boxes.axis != 0;
         pattern_.Start(0);
         int64_t stride = 1;
@@ -45,19 +46,47 @@ public:
     template <typename T>
     __aicore__ inline void Pack(const Local<T>& dst, const Local<T>& src, const Local<uint32_t>& table, uint32_t count)
     {
-        if (repeatsInTile_) {
-            pattern_.Apply(dst, src, table, count);
+        // Gather is slow. So where the tile is one run over and over, it makes only the first, which is then doubled.
+        const uint32_t run =
+            strides_[boxes_->axis] == 0 ? static_cast<uint32_t>(Least<int64_t>(Period(), count)) : count;
+        if (repeatsInTile_ && !(inner_ == boxes_->inner && run == inner_)) {
+            pattern_.Apply(dst, src, table, run);
         } else {
-            Rearranger<SIZE>::Keep(dst, src, count);
+            Rearranger<SIZE>::Keep(dst, src, run);
+        }
+        for (uint32_t done = run; done < count; done *= 2) {
+            VectorBarrier();
+            Rearranger<SIZE>::Keep(dst[done * kElementBytes / sizeof(T)], dst, Least(done, count - done));
+        }
+    }
+
+    // An operand that is not repeated is read once, and needs no place in L2.
+    __aicore__ inline void BypassL2()
+    {
+        if (!repeated_) {
+            gm_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
         }
     }
 
 private:
+    static constexpr uint32_t kElementBytes = Rearranger<SIZE>::kElementBytes;
+
+    // The fewest elements that are whole indices of the tile's axis, and whole blocks.
+    __aicore__ inline int64_t Period() const
+    {
+        int64_t period = boxes_->inner;
+        while (period * kElementBytes % kBlockBytes != 0) {
+            period *= 2;
+        }
+        return period;
+    }
+
     Global<uint8_t> gm_;
     Rearranger<SIZE> pattern_;
     const Boxes* boxes_ = nullptr;
     int64_t strides_[kMaxRank];
     int64_t inner_ = 1;  // the operand's elements to one index of the tile's axis
+    bool repeated_ = false;
     bool repeatsInTile_ = false;
 };
 

@@ -67,13 +67,15 @@ constexpr T Minimum(T a, T b)
 constexpr int64_t Negate(int64_t a) { return static_cast<int64_t>(0 - static_cast<uint64_t>(a)); }
 constexpr int64_t Magnitude(int64_t a) { return a < 0 ? Negate(a) : a; }
 constexpr int64_t ShiftUp(int64_t a, int64_t bits) { return static_cast<int64_t>(static_cast<uint64_t>(a) << bits); }
+
+// A divisor of 0 is refused by a check, but a branch that is not taken may be computed before it.
 constexpr int64_t Modulo(int64_t a, int64_t b)
 {
-    return b == -1 || a % b == 0 ? 0 : a % b + ((a < 0) != (b < 0) ? b : 0);
+    return b == 0 || b == -1 || a % b == 0 ? 0 : a % b + ((a < 0) != (b < 0) ? b : 0);
 }
 constexpr int64_t FloorDivide(int64_t a, int64_t b)
 {
-    return b == -1 ? Negate(a) : a / b - (a % b != 0 && (a < 0) != (b < 0));
+    return b == 0 ? 0 : b == -1 ? Negate(a) : a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 
 // Truncates and saturates; NaN gives 0.
@@ -178,5 +180,26 @@ inline Shape BroadcastShapes(const Shape& a, const Shape& b)
 }
 
 inline bool BroadcastsTo(const Shape& shape, const Shape& target) { return BroadcastShapes(shape, target) == target; }
+
+// A broadcast target's axes, as a kernel gets them.
+inline Boxes AxesOf(const Shape& target)
+{
+    Boxes boxes = {};
+    boxes.rank = static_cast<uint32_t>(target.rank);
+    for (int32_t axis = 0; axis < target.rank; ++axis) {
+        boxes.extents[axis] = target.extents[axis];
+    }
+    return boxes;
+}
+
+// A bit for each axis of `target` along which an operand of `shape` is repeated.
+inline uint32_t RepeatedAxes(const Shape& shape, const Shape& target)
+{
+    uint32_t axes = 0;
+    for (int32_t axis = 0; axis < target.rank && Size(shape) != Size(target); ++axis) {
+        axes |= uint32_t{Extent(shape, axis - target.rank) != target.extents[axis]} << axis;
+    }
+    return axes;
+}
 
 }  // namespace dslc

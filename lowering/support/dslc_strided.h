@@ -20,6 +20,14 @@ public:
         spansGaps_ = stride.spansGaps != 0;
     }
 
+    // For a vector that is read once. Short bursts keep L2, which serves the neighbours of each from one fetch.
+    __aicore__ inline void BypassL2()
+    {
+        if (apart_ == 1 || spansGaps_) {
+            gm_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+        }
+    }
+
     // A small increment is loaded with its gaps, which Pack then drops.
     template <typename T>
     __aicore__ inline void LoadForPack(const Local<T>& dst, int64_t offset, uint32_t count)

@@ -6,9 +6,18 @@
 namespace dslc {
 
 constexpr int64_t kUbMargin = 256;        // bytes of UB that stay free
-constexpr int64_t kBytesPerCore = 16384;  // the traffic that pays for launching one more core
-constexpr int64_t kBytesPerTile = 32768;  // the traffic below which a tile's copies fall off their peak rate
-constexpr int64_t kTilesPerCore = 4;      // enough for loads, compute and stores to overlap
+constexpr int64_t kBytesPerTile = 49152;  // the traffic of a tile that keeps enough in flight to hide HBM's latency
+constexpr int64_t kTilesPerCore = 16;     // enough that the first load and the last store hardly count
+constexpr double kRoundTripNs = 300;      // what a tile takes at least, if the next has to wait for its buffer
+
+// Rough times, in nanoseconds.
+struct Costs {
+    double pace;    // of one index, on a core's busiest pipe
+    double others;  // of one index, on its other pipes; they add to the time only in the first and last tile
+    double tile;    // of one more tile
+    double core;    // a launch on n cores takes n * core + n * n * crowding, and a constant
+    double crowding;
+};
 
 // What a kernel needs, as the compiler derived it from its buffers.
 struct Budget {
@@ -19,6 +28,7 @@ struct Budget {
     int64_t advisedAlign;  // the multiple at which every operand is aligned as the chip likes it
     int64_t tileLimit;     // what the instructions' fields allow
     int64_t traffic;       // bytes loaded and stored for each index
+    Costs costs;
 };
 
 constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
@@ -32,20 +42,42 @@ inline int64_t MaxTile(const Platform& platform, const Budget& budget)
     return Minimum(ToInt(fits), budget.tileLimit) / budget.align * budget.align;
 }
 
-// As many cores as pay for their launch. With a tile's worth of work a core always does.
+// As many cores as pay for their launch: one more has to save more than it costs.
 inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t indices)
 {
-    const int64_t cores = Minimum(platform.cores, kMaxCores);
-    const int64_t worthwhile = Minimum(CeilDivide(kBytesPerCore, budget.traffic), MaxTile(platform, budget));
-    return platform.exactCores ? cores : Minimum(CeilDivide(indices, worthwhile), cores);
+    const int64_t most = Minimum(platform.cores, kMaxCores);
+    const Costs& costs = budget.costs;
+    const double pace = Maximum(costs.pace, kRoundTripNs / static_cast<double>(MaxTile(platform, budget)));
+    const double work = static_cast<double>(indices) * (pace + costs.others / 2);
+    const auto anotherPays = [&](double n) {
+        return work / n - work / (n + 1) > costs.core + (2 * n + 1) * costs.crowding;
+    };
+    int64_t cores = platform.exactCores ? most : 1;
+    while (cores < most && anotherPays(static_cast<double>(cores))) {
+        ++cores;
+    }
+    return cores;
 }
 
-// A tile that cuts `share` indices into enough pieces to overlap, in multiples of `unit`.
+// Into how many tiles to cut `share` indices, so that loads, compute and stores overlap. Two can be in flight at once;
+// further ones wait for a buffer, and so have to be large.
+inline int64_t TilesFor(const Budget& budget, int64_t share)
+{
+    const int64_t large = share / CeilDivide(kBytesPerTile, budget.traffic);
+    const int64_t most = Minimum(Maximum<int64_t>(large + 1, 2), kTilesPerCore);
+    const double unhidden = static_cast<double>(share) * budget.costs.others;
+    int64_t tiles = 1;
+    while (tiles < most && unhidden > budget.costs.tile * static_cast<double>(tiles * (tiles + 1))) {
+        ++tiles;
+    }
+    return tiles;
+}
+
+// The tile for `share` indices, in multiples of `unit`.
 inline int64_t TileFor(const Platform& platform, const Budget& budget, int64_t share, int64_t unit)
 {
     const int64_t largest = MaxTile(platform, budget) / unit * unit;
-    const int64_t efficient = Minimum(CeilDivide(kBytesPerTile, budget.traffic), share);
-    const int64_t wanted = platform.tile != 0 ? platform.tile : Maximum(CeilDivide(share, kTilesPerCore), efficient);
+    const int64_t wanted = platform.tile != 0 ? platform.tile : CeilDivide(share, TilesFor(budget, share));
     return Minimum(CeilMultiple(Maximum<int64_t>(wanted, 1), unit), largest);
 }
 
@@ -78,9 +110,10 @@ inline uint32_t ExceedsL2(const Platform& platform, const Budget& budget, int64_
 inline Split SplitTiles(const Platform& platform, const Budget& budget, int64_t total)
 {
     const int64_t cores = Maximum<int64_t>(CoresFor(platform, budget, total), 1);
-    const bool large = Minimum(total / cores, MaxTile(platform, budget)) >= 8 * budget.advisedAlign;
+    const bool large = total / cores >= 2 * budget.advisedAlign && MaxTile(platform, budget) >= 8 * budget.advisedAlign;
     Split split = Balance(total, large ? budget.advisedAlign : budget.align, cores);
-    split.tile = static_cast<uint32_t>(TileFor(platform, budget, CeilDivide(total, split.cores), split.unit));
+    split.tile = static_cast<uint32_t>(
+        TileFor(platform, budget, Maximum(ShareOf(split, 0), ShareOf(split, split.cores - 1)), split.unit));
     split.step = split.tile;
     split.bypassL2 = ExceedsL2(platform, budget, total);
     return split;
@@ -121,7 +154,13 @@ inline Split SplitBoxes(const Platform& platform, const Budget& budget, const Sh
     split.period = boxes.inner * boxes.extents[boxes.axis];
     split.tile = flat.tile;
     split.step = static_cast<uint32_t>(flat.tile / boxes.inner * boxes.inner);
-    split.bypassL2 = flat.bypassL2;
+    // A repeated operand adds next to nothing to the traffic.
+    const auto streams = static_cast<int64_t>(shapes.size()) + 1;
+    int64_t whole = streams;
+    for (const uint32_t* axes : repeats) {
+        whole -= *axes != 0;
+    }
+    split.bypassL2 = ExceedsL2(platform, budget, flat.total / streams * whole);
     return split;
 }
 
@@ -133,10 +172,18 @@ inline bool RowFits(const Platform& platform, const Budget& budget, int64_t colu
     return columns > 0 && CeilMultiple(columns, rowAlign) <= MaxTile(platform, budget);
 }
 
+// Whole rows to each core. A core that would not shorten the longest share does not pay for its launch.
+inline Split BalanceRows(const Platform& platform, const Budget& budget, int64_t count, int64_t indicesPerRow)
+{
+    const int64_t cores = CoresFor(platform, budget, count * indicesPerRow);
+    const int64_t longest = Maximum<int64_t>(CeilDivide(count, cores), 1);
+    return Balance(count, 1, platform.exactCores ? cores : CeilDivide(count, longest));
+}
+
 // Many rows to a tile.
 inline Split SplitShortRows(const Platform& platform, const Budget& budget, int64_t count, const Rows& rows)
 {
-    Split split = Balance(count, 1, CoresFor(platform, budget, count * rows.pitch));
+    Split split = BalanceRows(platform, budget, count, rows.pitch);
     const int64_t share = CeilDivide(count, split.cores);
     const int64_t fit = TileFor(platform, budget, share * rows.pitch, budget.align) / rows.pitch;
     const int64_t step = Minimum(Maximum<int64_t>(fit, 1), Minimum<int64_t>(share, kMaxBursts));
@@ -149,7 +196,7 @@ inline Split SplitShortRows(const Platform& platform, const Budget& budget, int6
 // One row at a time, in pieces of a tile.
 inline Split SplitLongRows(const Platform& platform, const Budget& budget, int64_t count, const Rows& rows)
 {
-    Split split = Balance(count, 1, CoresFor(platform, budget, count * rows.columns));
+    Split split = BalanceRows(platform, budget, count, rows.columns);
     const bool large = MaxTile(platform, budget) >= 8 * budget.advisedAlign;
     split.step = 1;
     split.tile =

@@ -1,6 +1,7 @@
 """The meaning of the language's forms, against NumPy and Python."""
 
 import math
+import textwrap
 
 import numpy as np
 import pytest
@@ -193,3 +194,49 @@ def test_operators_that_only_move_say_so():
     assert not any(
         kernel.moves_only for kernel in load(sample("blend")).program.kernels
     )
+
+
+def test_inputs_broadcast_under_rows(tmp_path, soc):
+    body = """
+    for row in dl.rows(y):
+        kept = dl.where(keep[row], x[row] + bias[row].astype(f32), -1)
+        y[row] = kept - dl.max(kept)
+    """
+    parameters = (
+        "x: dl.In[f32], bias: dl.In[dl.int64], keep: dl.In[dl.bool], y: dl.Out[f32]"
+    )
+    op = load_text(tmp_path, operator(body, parameters), soc, cores=3, ub_bytes=65536)
+    rng, reached = np.random.default_rng(0), set()
+    for columns in (1, 7, 130, 2500):
+        full = (2, 3, 5, columns)
+        for shapes in [
+            (full, full, full),
+            (full, (columns,), (5, 1)),
+            ((2, 1, 5, columns), (3, 1, 1), ()),
+            ((), (2, 3, 1, columns), (1, 1, 5, columns)),
+            ((columns,), (1,), (columns,)),
+        ]:
+            x, bias, keep = (rng.integers(0, 99, shape) for shape in shapes)
+            arguments = np.asarray(x, "f4"), np.asarray(bias), np.asarray(keep > 30)
+            kept = np.where(keep > 30, x + bias, -1)
+            np.testing.assert_array_equal(
+                op(*arguments), kept - kept.max(-1, keepdims=True)
+            )
+            reached.add(op.plan(*arguments)[0].kernel)
+    assert reached == set(op.program.kernels)
+
+
+def test_a_branch_that_is_not_taken_neither_refuses_nor_divides(tmp_path):
+    text = """
+    @dl.function
+    def positive(n):
+        dl.require(n > 0)
+        return n
+    """
+    body = "y[()] = positive(12 // k) if k else -1"
+    op = load_text(
+        tmp_path, textwrap.dedent(text) + operator(body, "y: dl.Out[f32], k: int")
+    )
+    assert [op(k=0), op(k=4)] == [-1, 3]
+    with pytest.raises(dslc.ArgumentError, match="n > 0"):
+        op(k=13)
