@@ -26,7 +26,12 @@ class Report:
         self._missed = False
 
     def at_most(self, what, value, limit, unit, detail=""):
-        met = value <= limit
+        self._show(value <= limit, what, value, limit, unit, detail)
+
+    def at_least(self, what, value, limit, unit, detail=""):
+        self._show(value >= limit, what, value, limit, unit, detail)
+
+    def _show(self, met, what, value, limit, unit, detail):
         self._missed |= not met
         figure = f"{value:.3g}{unit} (limit {limit:g}{unit})"
         print(f"  {'ok' if met else 'MISSED':7}{what:56}{figure:24}{detail}".rstrip())

@@ -6,21 +6,21 @@ namespace dslc_sim::timing {
 
 // Each row has the name, then the values for A2 and for the 950. Rates are in bytes a nanosecond, which is GB/s.
 #define DSLC_SIM_TIMING_CONSTANTS(ROW) \
-    ROW(launchNs, 950, 1200)           \
-    ROW(launchBlockNs, 50, 15)         \
-    ROW(launchCrowdingNs, 1.5, 0)      \
-    ROW(hbmRate, 1490, 1630)           \
+    ROW(launchNs, 1090, 1170)          \
+    ROW(launchBlockNs, 29.4, 15)       \
+    ROW(launchCrowdingNs, 1.67, 0)     \
+    ROW(hbmRate, 1520, 1636)           \
     ROW(l2Rate, 6000, 5400)            \
     ROW(portBytesPerCycle, 67.6, 50.9) \
-    ROW(hbmLatencyNs, 245, 290)        \
+    ROW(hbmLatencyNs, 228, 273)        \
     ROW(l2LatencyNs, 94, 94)           \
-    ROW(loadedLatencyNs, 450, 750)     \
-    ROW(copyCallNs, 11.6, 23.9)        \
-    ROW(burstNs, 4.5, 5.3)             \
+    ROW(loadedLatencyNs, 505, 810)     \
+    ROW(copyCallNs, 11.1, 23.6)        \
+    ROW(burstNs, 4.61, 5.27)           \
     ROW(lineBytes, 512, 128)           \
-    ROW(straddlingFactor, 1.28, 1.02)  \
-    ROW(bypassedPartFactor, 1.55, 1)   \
-    ROW(sameLineFactor, 1.65, 1.02)    \
+    ROW(straddlingFactor, 1.36, 1.02)  \
+    ROW(bypassedPartFactor, 1.62, 1)   \
+    ROW(sameLineFactor, 1.66, 1)       \
     ROW(issueCycles, 2, 2)             \
     ROW(scalarAccessCycles, 11.3, 10)  \
     ROW(vectorCallCycles, 22, 29)      \
