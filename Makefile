@@ -2,6 +2,8 @@
 
 PYTHON ?= python3
 VENV ?= .venv
+# `make test TORCH=` installs no PyTorch, and its tests are then skipped.
+TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 JOBS := $(shell nproc)
 CPP_FILES = $(shell find . \( -name '.?*' -o -name build -o -name golden \) -prune -o \
@@ -15,7 +17,7 @@ demo: $(VENV)/.has-dslc
 	$(BIN)/python examples/demo.py
 
 # For example: make test ARGS='-k ccopy -x'
-test: $(VENV)/.has-test
+test: $(VENV)/.has-test $(if $(TORCH),$(VENV)/.has-torch)
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-lint
@@ -60,4 +62,8 @@ $(VENV)/.has-dslc: pyproject.toml
 
 $(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: $(VENV)/.has-dslc
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
+	@touch $@
+
+$(VENV)/.has-torch: $(VENV)/.has-test
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile '$(TORCH)'
 	@touch $@

@@ -12,40 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from dslc.backends import simulator
-from dslc.runtime.compiler import host_compiler
-from support.cann import StandInCann
+from support.cann import simulating_cann
 from support.operators import load
-
-BISHENG = """
-from dslc.backends import target_of
-from dslc.lowering.chips import find_chip
-from dslc.runtime.simulator import simulator_toolchain
-source = pathlib.Path(next(word for word in arguments if word.endswith(".asc")))
-files = {path.name: path.read_text() for path in source.parent.iterdir()}
-chip = find_chip("Ascend910B3" if "--npu-arch=dav-2201" in arguments else "Ascend950")
-built = simulator_toolchain().build_library("op", files, target_of(chip))
-output.write_bytes(built.read_bytes())
-"""
-# Any function that is not defined here is found in the simulator, which it links to.
-ACL = """
-#include <cstdlib>
-extern "C" const char* aclrtGetSocName() { return std::getenv("STAND_IN_SOC"); }
-extern "C" int aclrtGetDeviceCount(unsigned* count) {
-    *count = 1;
-    return aclrtGetSocName() ? 0 : 207004;
-}
-"""
 
 
 @pytest.fixture(scope="module")
 def cann(tmp_path_factory):
-    cann = StandInCann(tmp_path_factory.mktemp("cann"), action=BISHENG)
-    source, library = cann.home / "acl.cpp", simulator().toolchain.acl_library
-    source.write_text(ACL)
-    flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", f"-Wl,-rpath,{library.parent}"]
-    host_compiler().run([source, *flags, library, "-o", cann.acl])
-    return cann
+    return simulating_cann(tmp_path_factory.mktemp("cann"))
 
 
 @pytest.fixture
