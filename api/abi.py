@@ -49,8 +49,8 @@ class Launch:
     """One launch of a kernel, as the generated tiling has planned it.
 
     `key` and `max_tile` are stable; the rest may change from release to release. Sizes
-    count indices of the tiled tensor, but under `dl.rows`, `total`, `unit` and `shares`
-    count rows.
+    count indices of the tiled tensor, but under `dl.rows`, all but `max_tile` and
+    `tile` count rows.
     """
 
     key: int
@@ -60,6 +60,8 @@ class Launch:
     shares: tuple[int, ...]
     total: int
     unit: int
+    step: int  # what one turn of a core's loop takes, at most
+    period: int  # if not 0, no turn crosses a multiple of it
     kernel: KernelFacts = attrs.field(repr=False)
     operands: tuple[Operand, ...] = attrs.field(repr=False)
 
@@ -116,6 +118,8 @@ class _Launch(ctypes.Structure):
         ("unit", c_int64),
         ("max_tile", c_int64),
         ("tile", c_int64),
+        ("step", c_int64),
+        ("period", c_int64),
         ("shares", c_int64 * _MAX_CORES),
         ("operand_count", c_int64),
         ("operands", _Operand * _MAX_OPERANDS),
@@ -189,6 +193,8 @@ class EntryPoint:
             shares=tuple(raw.shares[: raw.cores]),
             total=raw.total,
             unit=raw.unit,
+            step=raw.step,
+            period=raw.period,
             kernel=self._program.kernels[raw.variant],
             operands=tuple(operands),
         )

@@ -115,8 +115,7 @@ def reduces(launch: Launch) -> bool:
 
 def tiles_before(launch: Launch, start: int, index: int) -> int:
     """How many tiles a core whose share begins at `start` ends before `index`."""
-    guess = {"short rows": launch.tile // 32 or 1, "long rows": 1}  # INTERIM
-    step, period = guess.get(launch.kernel.layout, launch.tile), 0
+    step, period = launch.step, launch.period
     if not period or start // period == index // period:
         return (index - start) // step
     first = period - start % period  # no tile crosses a multiple of the period

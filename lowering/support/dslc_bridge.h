@@ -46,6 +46,8 @@ void ReportPlan(const Plan& plan, DslcReport& report)
         out.unit = split.unit;
         out.maxTile = launch.maxTile;
         out.tile = split.tile;
+        out.step = split.step;
+        out.period = split.period;
         for (uint32_t core = 0; core < split.cores; ++core) {
             out.shares[core] = ShareOf(split, core);
         }

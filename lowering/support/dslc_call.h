@@ -43,7 +43,7 @@ struct DslcOperand {
     int64_t step;
 };
 
-// Sizes count indices of the tensor that is tiled, except that under dl.rows `total`, `unit` and `shares` count rows.
+// Sizes count indices of the tensor that is tiled, except that under dl.rows all but `maxTile` and `tile` count rows.
 struct DslcLaunch {
     uint64_t key;
     uint32_t variant;
@@ -52,6 +52,8 @@ struct DslcLaunch {
     int64_t unit;  // shares are multiples of this, but for the last core's tail
     int64_t maxTile;
     int64_t tile;
+    int64_t step;    // what one turn of a core's loop takes, at most
+    int64_t period;  // if not 0, no turn crosses a multiple of it
     int64_t shares[DSLC_MAX_CORES];
     int64_t operandCount;
     DslcOperand operands[DSLC_MAX_OPERANDS];
