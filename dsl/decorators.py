@@ -1,10 +1,11 @@
 """The decorators that mark a function as dslc's to parse."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal, get_args
 
 Body = Callable[..., Any]
 Domain = Mapping[str, tuple[float, ...] | list[Any]]
+NullHandle = Literal["HANDLE_IS_NULLPTR", "NOT_INITIALIZED"]
 
 
 class Definition:
@@ -45,12 +46,14 @@ class Entry(Definition):
         reference: Body | None,
         soc: str | None,
         domain: Domain | None = None,
+        null_handle: NullHandle = "HANDLE_IS_NULLPTR",
     ) -> None:
         super().__init__(body)
         self.public_name = public_name
         self.reference = reference
         self.soc = soc
         self.domain = dict(domain or {})
+        self.null_handle = null_handle
 
 
 class Operator(Entry):
@@ -97,14 +100,19 @@ def routine(
     reference: Body | None = None,
     soc: str | None = None,
     domain: Domain | None = None,
+    null_handle: NullHandle = "HANDLE_IS_NULLPTR",
 ) -> Callable[[Body], Routine]:
     """Marks the host function of the BLAS routine `name`, such as "aclblasSaxpy".
 
     `reference` is a NumPy function of the same arguments that updates its arrays in
-    place. `soc` and `domain` are as for an operator.
+    place. `soc` and `domain` are as for an operator. `null_handle` names the status
+    that a null handle gets, which differs among the routines of ops-blas.
     """
     _check_entry("routine", "aclblasSaxpy", name, reference, soc, domain)
-    return lambda body: Routine(body, name, reference, soc, domain)
+    if null_handle not in get_args(NullHandle):
+        choices = " or ".join(f'"{each}"' for each in get_args(NullHandle))
+        raise TypeError(f"`null_handle` must be {choices}")
+    return lambda body: Routine(body, name, reference, soc, domain, null_handle)
 
 
 def _check_entry(

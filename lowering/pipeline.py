@@ -52,6 +52,7 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
         stem=_stem(entry.name),
         is_operator=isinstance(entry, Operator),
         public_name=entry.public_name,
+        null_handle=entry.null_handle,
         doc=inspect.cleandoc(
             entry.__doc__ or entry.body.__globals__.get("__doc__") or ""
         ),

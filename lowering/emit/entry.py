@@ -180,7 +180,7 @@ def _take_argument(parameter: Parameter) -> cpp.Node:
 def _routine(unit: Unit) -> list[cpp.Node]:
     space = unit.namespace
     body: list[cpp.Node] = [
-        cpp.when("handle == nullptr", "return ACLBLAS_STATUS_HANDLE_IS_NULLPTR;"),
+        cpp.when("handle == nullptr", f"return ACLBLAS_STATUS_{unit.null_handle};"),
         *routine_arguments(unit),
         f"{space}::Plan plan;",
         cpp.when(

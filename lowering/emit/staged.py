@@ -34,7 +34,9 @@ class _Writer:
         if optional != sorted(optional):
             parameters.insert(optional.index(True), "*")
         kind = "operator" if unit.is_operator else "routine"
-        decorator = f'@dl.{kind}("{unit.public_name}")'
+        is_usual = unit.null_handle == "HANDLE_IS_NULLPTR"
+        keyword = "" if is_usual else f', null_handle="{unit.null_handle}"'
+        decorator = f'@dl.{kind}("{unit.public_name}"{keyword})'
         entry = [
             decorator,
             *definition(unit.name, parameters),

@@ -25,6 +25,7 @@ class Unit(NamedTuple):
     stem: str
     is_operator: bool
     public_name: str
+    null_handle: str  # the name of a routine's status for one
     doc: str
     source_file: str
     chip: Chip
