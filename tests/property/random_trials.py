@@ -1,0 +1,265 @@
+"""Builds random programs, calls them, and holds the results against the model.
+
+    PYTHONPATH=tests python tests/property/random_trials.py 0 2000
+
+runs programs 0 to 1999 on both chips. A failure names its program, which runs alone
+with its number and the next; `--show` prints it.
+"""
+
+import argparse
+import collections
+import functools
+import random
+import sys
+import tempfile
+import textwrap
+from pathlib import Path
+from unittest import mock
+
+import attrs
+import model_language as model
+import numpy as np
+from model_values import numpy_dtype
+from random_data import STYLES, random_array
+from random_programs import FAMILY, indented, random_program
+
+import dslc
+from dslc.lowering.diagnostics import Code
+from dslc.lowering.limits import MAX_PARAMETERS
+from dslc.runtime.simulator import generated_units
+from support import A950, SOCS
+from support.operators import shrunk
+
+CALLS = 3  # of each program on each chip
+TOO_LARGE = "programs refused as too large for UB, by chip"
+_UB_BYTES = (4096, 8192, 16384, 24576, 49152, 98304, 196352)
+_ERRORS = (dslc.CompileError, dslc.ToolchainError, dslc.ArgumentError, dslc.KernelFault)
+
+
+def parameters_of(programs):
+    """Tensors come first, and an operator's outputs after its inputs."""
+    merged = {name: kind for p in programs for name, kind in p.parameters.items()}
+    merged["which"] = "dl.int32" if programs[0].is_routine else "int"
+    roles = ("dl.In[", "dl.InOut[", "dl.Out[", "")
+    ranks = {k: [v.startswith(r) for r in roles].index(True) for k, v in merged.items()}
+    return {name: merged[name] for name in sorted(merged, key=ranks.get)}
+
+
+def batches(programs):
+    """Building is slow, so programs share an entry while their parameters fit."""
+    batch = []
+    for program in programs:
+        if batch and len(parameters_of([*batch, program])) > MAX_PARAMETERS:
+            yield batch
+            batch = []
+        batch.append(program)
+    if batch:
+        yield batch
+
+
+def source_of(programs):
+    """One entry, in which the attribute `which` picks a program."""
+    parameters, body = parameters_of(programs), []
+    for program in programs:
+        unused = [
+            f"{name}.shape = (0,)"
+            for name, kind in parameters.items()
+            if kind.startswith("dl.Out[")
+            and not (name in program.parameters or program.is_routine)
+        ]
+        body += [f"{'elif' if body else 'if'} which == {program.number}:"]
+        body += indented(unused + program.lines)
+    entry = 'routine("aclblasTrial")' if programs[0].is_routine else 'operator("Trial")'
+    listed = [f"{name}: {kind}," for name, kind in parameters.items()]
+    head = ["import dslc.dsl as dl", f"@dl.{entry}", "def trial(", *indented(listed)]
+    return "\n".join([*head, ") -> None:", *indented(body), ""])
+
+
+class Trial:
+    """One call of one program, and what the model expects of it."""
+
+    def __init__(self, program, seed):
+        self.program, chance = program, random.Random(seed)
+        self.attributes, shapes, self.same = program.draw(chance)
+        self.cores = chance.choice([1, 2, 3, 5, 8, 13, 40])
+        self.ub_bytes = chance.choice(_UB_BYTES)
+        generator = np.random.default_rng(chance.getrandbits(32))
+        style = chance.choice(STYLES)
+        make = {
+            each.name: functools.partial(random_array, generator, style, each.dtype)
+            for each in program.operands
+        }
+        with np.errstate(all="ignore"):
+            arrays = {name: make[name](shape) for name, shape in shapes.items()}
+            if self.same:
+                source, other = self.same
+                make[other] = lambda shape: arrays[source]
+                arrays |= {other: arrays[source]} if other in arrays else {}
+            self.memories = self._model(arrays, make)
+
+    def _model(self, arrays, make):
+        def default_shape():
+            return np.broadcast_shapes(*(array.shape for array in arrays.values()))
+
+        tensors = {name: model.Output(make[name], default_shape) for name in make}
+        tensors |= {name: model.Tensor.of(array) for name, array in arrays.items()}
+        names = {"dl": model.Language(), **tensors, **self.attributes}
+        exec("\n".join(self.program.lines), names)
+        return {name: tensor.memory for name, tensor in tensors.items()}
+
+    def run(self, operator, parameters):
+        """The arrays after the call. UB grows until the smallest tile fits."""
+        arrays = {name: memory.before.copy() for name, memory in self.memories.items()}
+        if self.same:
+            arrays[self.same[1]] = arrays[self.same[0]]
+        arguments = {name: _idle(kind) for name, kind in parameters.items()}
+        arguments |= {**arrays, **self.attributes, "which": self.program.number}
+        while True:
+            try:
+                shrunk(operator, self.cores, self.ub_bytes)(**arguments)
+                return arrays
+            except dslc.ArgumentError as error:
+                if "UB" not in str(error) or self.ub_bytes == _UB_BYTES[-1]:
+                    raise
+                self.ub_bytes = _UB_BYTES[_UB_BYTES.index(self.ub_bytes) + 1]
+
+    def faults(self, arrays, tally):
+        for name, memory in self.memories.items():
+            is_overwritten = self.same and name == self.same[0]
+            with np.errstate(all="ignore"):
+                fault = not is_overwritten and model.judge(memory, arrays[name], tally)
+            if fault:
+                yield f"`{name}`: {fault}"
+
+    def __str__(self):
+        shapes = {name: memory.before.shape for name, memory in self.memories.items()}
+        same = f", {' is '.join(self.same)}" if self.same else ""
+        return (
+            f"{self.cores} cores, UB {self.ub_bytes}, {self.attributes} {shapes}{same}"
+        )
+
+
+def _idle(annotation):
+    """An argument for a parameter that only other programs use."""
+    role, _, dtype = annotation.removesuffix("]").partition("[dl.")
+    if role not in ("dl.In", "dl.InOut", "dl.Out"):
+        return 0
+    return np.zeros((0,) if role == "dl.Out" else (), numpy_dtype(dtype))
+
+
+class Campaign:
+    """Collects a count of what ran in `tally`, and descriptions in `failures`."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.tally = collections.Counter()
+        self.failures = []
+
+    def run(self, numbers, soc, staged=False):
+        """`numbers` are of one family. With `staged`, that form must agree."""
+        programs = map(random_program, numbers)
+        for batch in batches(p for p in programs if soc == A950 or not p.needs_950):
+            self._run_batch(batch, soc, staged)
+
+    def run_family(self, family, only=None):
+        """On both chips; now and then in the staged form too."""
+        numbers = range(family * FAMILY, (family + 1) * FAMILY)
+        numbers = [number for number in numbers if only is None or number in only]
+        for turn, soc in enumerate(SOCS):
+            self.run(numbers, soc, staged=family % 8 == 4 * turn)
+
+    def _load(self, name, source, soc):
+        path = self.folder / f"{name}_{soc}.py"
+        path.write_text(source, "utf-8")
+        return load_strictly(path, soc)
+
+    def _run_batch(self, batch, soc, staged):
+        name = f"programs_{batch[0].number}_{batch[-1].number}"
+        try:
+            operators = [self._load(name, source_of(batch), soc)]
+            compiled = operators[0].program
+            if staged:
+                operators.append(self._load(f"{name}_staged", compiled.staged(), soc))
+        except _ERRORS as error:
+            if len(batch) == 1 and getattr(error, "code", "") == Code.UB_OVERFLOW:
+                self.tally[TOO_LARGE] += 1
+                return
+            if len(batch) == 1:
+                self._fail(batch[0], soc, str(error))
+                return
+            before = self._setbacks()
+            for program in batch:
+                self._run_batch([program], soc, staged)
+            if self._setbacks() == before:
+                self._fail(batch[0], soc, f"only with the programs after it: {error}")
+            return
+        for program in batch:
+            self.tally[f"programs on {soc}"] += 1
+            self.tally["programs also in the staged form, by chip"] += staged
+            for call in range(CALLS):
+                trial = Trial(program, f"{program.number} {soc} {call}")
+                if fault := self._try(trial, operators, parameters_of(batch)):
+                    self._fail(program, soc, f"{fault}\nwith {trial}")
+                    break
+
+    def _setbacks(self):
+        return len(self.failures) + self.tally[TOO_LARGE]
+
+    def _try(self, trial, operators, parameters):
+        self.tally["calls"] += 1
+        try:
+            arrays, *again = (trial.run(each, parameters) for each in operators)
+        except _ERRORS as error:
+            return f"{type(error).__name__}: {error}"
+        faults = list(trial.faults(arrays, self.tally))
+        faults += [
+            f"`{name}` has other bits in the staged form"
+            for others in again
+            for name in arrays
+            if arrays[name].tobytes() != others[name].tobytes()
+        ]
+        return "\n".join(faults)
+
+    def _fail(self, program, soc, text):
+        details = textwrap.indent(text[:2000], "  ")
+        self.failures.append(f"program {program.number} on {soc}:\n{details}")
+
+
+def load_strictly(path, soc):
+    """Builds with warnings as errors."""
+
+    def units(files):
+        flags = ("-Wall", "-Wextra", "-Werror")
+        return [attrs.evolve(unit, flags=flags) for unit in generated_units(files)]
+
+    with mock.patch("dslc.runtime.simulator.generated_units", units):
+        return dslc.load(path, soc=soc, backend="sim")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("start", type=int)
+    parser.add_argument("stop", type=int)
+    parser.add_argument("--show", action="store_true", help="print and do not run")
+    options = parser.parse_args()
+    numbers = range(options.start, options.stop)
+    if options.show:
+        print(*(source_of([random_program(n)]) for n in numbers), sep="\n")
+        return 0
+    with tempfile.TemporaryDirectory() as folder:
+        campaign = Campaign(folder)
+        for family in sorted({number // FAMILY for number in numbers}):
+            seen = len(campaign.failures)
+            campaign.run_family(family, only=numbers)
+            for failure in campaign.failures[seen:]:
+                print(failure)
+            if family % 8 == 7:
+                print(f"to {(family + 1) * FAMILY}: {len(campaign.failures)} failed")
+            sys.stdout.flush()
+    for what, count in sorted(campaign.tally.items()):
+        print(f"{count:12,} {what}")
+    return 1 if campaign.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
