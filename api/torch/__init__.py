@@ -4,7 +4,7 @@ import importlib.util
 
 if importlib.util.find_spec("torch") is None:
     raise ModuleNotFoundError(
-        "dslc.torch needs PyTorch: pip install 'dslc[torch]'", name="torch"
+        "dslc.torch needs PyTorch: pip install torch", name="torch"
     )
 
 from .registry import register

@@ -94,7 +94,7 @@ class Kernels:
         return outputs
 
     def _launch(self, tensors: Arguments, others: Arguments, device: Any) -> list[Any]:
-        """Queues the kernels and returns. PyTorch frees memory in the stream's order."""
+        """Queues the kernels and returns. PyTorch frees memory in stream order."""
         torch_npu = importlib.import_module("torch_npu")
         for name, tensor in tensors.items():
             if torch_npu.get_npu_format(tensor) not in _PLAIN_FORMATS:

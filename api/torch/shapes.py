@@ -42,7 +42,7 @@ def output_shapes(
 
 
 class _Walk:
-    """Follows one path. A variable is worked out only if a shape or a check needs it."""
+    """Follows one path. A variable is worked out only once something needs it."""
 
     def __init__(
         self, shapes: Mapping[str, Shape], attributes: Mapping[str, Any]

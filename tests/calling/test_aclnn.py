@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import re
 from ctypes import byref, c_bool, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
@@ -22,7 +23,7 @@ OWN = Path(__file__).with_name("calling_operators.py")
 
 
 class Tensor:
-    """A device copy of `base`, and an aclTensor that views it as `view` views `base`."""
+    """A device copy of `base`, and an aclTensor that views it as `view` does."""
 
     def __init__(self, base, view=None, *, format=ND, memory=None, storage=None):
         view = base if view is None else view
@@ -190,7 +191,7 @@ def test_an_output_view_keeps_what_is_not_written():
     x, base = Tensor(numbers(5) + 100), numbers(10)
     y = Tensor(base, base[::2])
     assert api(f"{OWN}:head")(x, c_int64(6), c_double(np.inf), y) == INVALID
-    assert "calling_operators.py" in message() and "requires" in message()
+    assert re.search(r"calling_operators\.py.*requires", message())
     assert api(f"{OWN}:head")(x, c_int64(2), c_double(np.inf), y) == 0
     assert y.numpy().tolist() == [100, 1, 101, *range(3, 10)]
 

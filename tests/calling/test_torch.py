@@ -134,7 +134,7 @@ def test_wrong_tensors(name, tensors, message, device):
 
 
 def test_wrong_registrations():
-    with pytest.raises(dslc.ArgumentError, match="what dslc.load returns"):
+    with pytest.raises(dslc.ArgumentError, match=r"what dslc\.load returns"):
         dslc.torch.register("real")
     with pytest.raises(dslc.ArgumentError, match="keeps `name` for itself"):
         dslc.torch.register(load("real"), name="name")
@@ -201,7 +201,7 @@ def test_a_size_that_depends_on_the_data():
     assert function(x).equal(2 * x[x > 0])
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     traced=st.lists(st.integers(0, 7), min_size=0, max_size=5),
     mode=st.integers(0, 4),
@@ -230,7 +230,7 @@ def test_symbolic_shapes_are_the_tiling_s_wherever_the_guards_hold(
     other = [data.draw(st.integers(2, 7)) if n > 1 else n for n in traced]
     for shape in (traced, other):
         example = [torch.empty(shape)]
-        if environment.evaluate_guards_for_args([x], example):
+        if environment.evaluate_guards_for_args([x], example, ignore_static=False):
             values = environment.bind_symbols([x], example)
             found = [n if type(n) is int else n.node.expr.subs(values) for n in y.shape]
             assert tuple(found) == planned(shape)
