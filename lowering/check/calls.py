@@ -88,6 +88,8 @@ def bind(
         return dict(signature.bind(*arguments, **keywords).arguments)
     except TypeError as failure:
         help = f"it takes ({', '.join(signature.parameters)})"
+        if "axis" in keywords and "axis" not in signature.parameters:
+            help += "; a reduction covers the last axis under dl.rows, else everything"
         raise error(Code.BAD_CALL, span, f"`{name}`: {failure}", help) from None
 
 
@@ -409,6 +411,8 @@ def _on_constants(function: Callable[..., Any]) -> Handler:
             if not is_constant(thing):
                 message = f"`{function.__name__}` takes only constants here"
                 help = "on attributes and values, use dslc's functions, such as dl.sqrt"
+                if function is range:
+                    help = "go over a tensor with `for tile in dl.tiles(y)`"
                 raise error(Code.NOT_CONSTANT, place, message, help)
         return _run_python(
             function, [argument.thing.value for argument in arguments], span

@@ -128,20 +128,25 @@ def _attribute(context: Context, node: Node, span: Span) -> Thing:
         if isinstance(owner, types.ModuleType)
         else describe(owner)
     )
-    others = (
-        f"it has {', '.join(known)}" if 0 < len(known) < 12 else "check the spelling"
-    )
     place = (
         span
         if context.frame.is_library
         else context.frame.source.span(node.children[1])
     )
-    raise error(
-        Code.UNKNOWN_NAME,
-        place,
-        f"{what} has no `{name}`",
-        suggest(name, known, others),
-    )
+    help = _instead_of(owner, name, known)
+    raise error(Code.UNKNOWN_NAME, place, f"{what} has no `{name}`", help)
+
+
+def _instead_of(owner: Thing, name: str, known: list[str]) -> str:
+    """The help for a missing member, which may be NumPy's way to say something."""
+    from ... import dsl
+
+    if owner is dsl and name.removesuffix("_like") in ("zeros", "ones", "full"):
+        return "a number fills what it is stored to, as in `y[tile] = 0`"
+    if isinstance(owner, Value | View | Queue) and name in dsl.__all__:
+        return f"it is a function: dl.{name}(x)"
+    listed = f"it has {', '.join(known)}"
+    return suggest(name, known, listed if 0 < len(known) < 12 else "check the spelling")
 
 
 def _members(
