@@ -11,7 +11,7 @@ from dslc.lowering.chips import Chip, find_chip
 from dslc.lowering.export import blas
 from dslc.lowering.export.folders import export_files
 from dslc.lowering.export.job import Job, Kind, Language, Target, Tolerance
-from dslc.lowering.export.text import default_notice, with_notice
+from dslc.lowering.export.text import DEFAULT_NOTICE, with_notice
 
 from .compiling import choose_chip
 from .errors import ArgumentError
@@ -23,6 +23,7 @@ from .operators import load_quietly
 from .precision import TOLERANCES
 
 _BLAS_SOCS = ("Ascend910B", "Ascend950PR")
+_OP_API = ("op_api/", "tests/ut/op_api/")
 
 
 @attrs.frozen
@@ -50,6 +51,8 @@ def export(
     entry = find_entry(source)
     _check_kind(entry, kind)
     folder = Folder(destination, f"{kind} {entry.public_name}", edits)
+    if kind != "ops-blas":
+        folder.claim()
     notes: list[str] = []
     job = Job(
         kind=kind,
@@ -61,11 +64,13 @@ def export(
     )
     job = _fitted_to(folder, job, notes)
     texts = formatted(export_files(job), kind, notes)
-    notice = default_notice(job) if notice is None else notice
-    changes = folder.update(
-        {path: with_notice(path, text, notice) for path, text in texts.items()},
-        spared="op_api/" if job.own_op_api else None,
+    notice = DEFAULT_NOTICE if notice is None else notice
+    texts = {path: with_notice(path, text, notice) for path, text in texts.items()}
+    notes += (
+        f"files that it shares with {other} have changed; export that again too"
+        for other in folder.outdated_by(texts)
     )
+    changes = folder.update(texts, spared=_OP_API if job.own_op_api else ())
     chips = [chip.name for target in job.targets for chip in target.chips]
     return Exported(entry.public_name, chips, changes, list(dict.fromkeys(notes)))
 
@@ -129,7 +134,8 @@ def _fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
             notes.append(
                 f"put the declaration of include/cann_ops_blas_{job.name}.h into "
                 "ops-blas's cann_ops_blas.h, and remove any other declaration or "
-                f"definition of {job.unit.public_name}"
+                f"definition of {job.unit.public_name}; docs/zh/api_list.md must "
+                "list it"
             )
     if job.kind == "ops-math":
         job = attrs.evolve(job, own_op_api=folder.has_own("op_api/aclnn_*.cpp"))

@@ -43,6 +43,16 @@ class Folder:
         self._others = self._read_manifest()
         self._own = self._others.pop(name, {})
 
+    def claim(self) -> None:
+        """For a layout that holds one export: what any other wrote is replaced."""
+        if self._others and self._edits != "overwrite":
+            raise ArgumentError(
+                f"{self.root} holds another export, {min(self._others)}; "
+                "choose another folder, or replace that one with --force"
+            )
+        while self._others:
+            self._own |= self._others.popitem()[1]
+
     def is_foreign(self, path: str) -> bool:
         """Whether something is there that this export has never written."""
         return path not in self._own and os.path.lexists(self.root / path)
@@ -52,8 +62,18 @@ class Folder:
         paths = (p.relative_to(self.root).as_posix() for p in self.root.glob(pattern))
         return any(map(self._is_edited, paths))
 
-    def update(self, texts: Mapping[str, str], spared: str | None = None) -> Changes:
-        """Nothing that starts with `spared` is removed."""
+    def outdated_by(self, texts: Mapping[str, str]) -> list[str]:
+        """The other exports here that wrote a different text to one of these paths."""
+        return [
+            name
+            for name, record in self._others.items()
+            if any(
+                record[p] != _digest(texts[p].encode()) for p in record if p in texts
+            )
+        ]
+
+    def update(self, texts: Mapping[str, str], spared: tuple[str, ...]) -> Changes:
+        """Nothing that starts with one of `spared` is removed."""
         changes, record = Changes(), {}
         for path, text in texts.items():
             record[path] = _digest(text.encode())
@@ -72,7 +92,7 @@ class Folder:
             )
         shared = {path for other in self._others.values() for path in other}
         for path in sorted(self._own.keys() - texts.keys() - shared):
-            if spared and path.startswith(spared):
+            if path.startswith(spared):
                 record[path] = self._own[path]
             elif self._is_edited(path):
                 changes.kept.append(path)

@@ -10,7 +10,7 @@ from ..emit.scalars import ScalarWriter
 from ..interface import Buffer, KernelFacts
 from ..ir import host
 from ..ir.machine import Phase
-from ..ir.unit import Unit, Variant
+from ..ir.unit import Unit
 from .job import Job, Sample, Target
 from .pages import shared_values
 from .registration import type_name
@@ -230,33 +230,35 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
 
 
 def _kernel_chart(job: Job, target: Target, shown: list[int]) -> str:
-    distinct: dict[tuple[str, str], Variant] = {}
+    """Kernels that take the same steps share a drawing."""
+    alike: dict[tuple[tuple[tuple[str, ...], bool], ...], list[str]] = {}
     for variant in target.unit.variants:
         if variant.signature in shown:
-            machine = variant.machine
-            distinct[machine.kernel.name, machine.layout.name] = variant
+            steps = tuple((_stages(p), p.looped) for p in variant.machine.phases)
+            name = target.program.kernels[variant.number].cpp_name
+            alike.setdefault(steps, []).append(name)
     chart = _Chart()
-    for variant in distinct.values():
-        name = target.program.kernels[variant.number].cpp_name
-        ends = [(chart.node(f"{name}\nInit", [], "([])"), "")]
-        for phase in variant.machine.phases:
+    for steps, names in alike.items():
+        title = "\n".join([*dict.fromkeys(names), "Init"])
+        ends = [(chart.node(title, [], "([])"), "")]
+        for stages, looped in steps:
             drawn = []
-            for label in _stages(phase):
+            for label in stages:
                 drawn.append(chart.node(label, ends))
                 ends = [(drawn[-1], "")]
-            if phase.looped and drawn:
+            if looped and drawn:
                 chart.join([(drawn[-1], say(job, "next_tile"))], drawn[0])
     return "\n".join(chart.lines)
 
 
-def _stages(phase: Phase) -> list[str]:
+def _stages(phase: Phase) -> tuple[str, ...]:
     stages = {
         "CopyIn": [each.access.view.name for each in phase.loads],
         "Compute": [each.opcode for each in phase.instructions],
         "CopyOut": [each.access.view.name for each in phase.stores],
     }
-    return [
+    return tuple(
         "\n".join([stage, *textwrap.wrap(", ".join(dict.fromkeys(words)), 40)])
         for stage, words in stages.items()
         if words
-    ]
+    )

@@ -10,7 +10,7 @@ from ..emit.names import Names
 from ..interface import Parameter
 from ..ir.unit import Unit
 from .job import Job, attributes, inputs, outputs
-from .registration import ATTRIBUTE_TYPES, literal
+from .registration import ATTRIBUTE_TYPES, literal, range_checks
 from .text import fill
 
 
@@ -66,6 +66,10 @@ def source(job: Job) -> str:
         any_null=" || ".join(f"{spelt[p]} == nullptr" for p in unit.tensors),
         unreadable=" || ".join(reads),
         scalars=[f"args.{p.cpp_name} = {stored(p)};" for p in attributes(unit)],
+        misfits=[
+            cpp.when(test, f"return Refuse({cpp.string(why)});")
+            for test, why in range_checks(unit)
+        ],
         misshapen=" || ".join(unlike),
         ub_bytes=unit.chip.arch.host_ub_bytes,
         contiguous=[

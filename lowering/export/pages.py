@@ -1,19 +1,23 @@
 """The README and the page of the aclnn interface, and what the design shares."""
 
+import ast
+import re
+import shlex
+
 from ..chips import CHIPS
 from ..emit import cpp, entry
 from ..emit.aclnn import aclnn_parameters
 from ..emit.names import plain
 from ..interface import Parameter
 from ..ir import host, scalars
-from ..ir.scalars import Scalar
+from ..ir.scalars import TRUE, Scalar
 from .blas import family
 from .examples import c_types, example
 from .job import Job, dtypes_of
 from .op_api import declarations, with_graph_only_passed
 from .registration import type_name
-from .shapes import requirement
-from .text import Value, bullets, fill, say, table, translated
+from .shapes import inputs_decide_dtypes, requirement
+from .text import Value, bullets, fill, say, source_name, table, translated
 
 _FAMILIES = ("ascend950", "ascend910_93", "ascend910b")
 
@@ -57,7 +61,19 @@ def _notes(job: Job) -> list[str]:
         for dtype in dtypes_of(unit, parameter)
     )
     has_float = unit.is_operator and any(p.kind == "float" for p in unit.parameters)
-    return [*["complex"] * takes_complex, *["float_attribute"] * has_float]
+    applies = {
+        "complex": takes_complex,
+        "float_attribute": has_float,
+        "open_dtypes": unit.is_operator and not inputs_decide_dtypes(unit),
+    }
+    return [note for note, holds in applies.items() if holds]
+
+
+def _function(job: Job) -> str:
+    """The docstring, which dslc cannot translate, and room for what it lacks."""
+    doc = job.unit.doc
+    is_foreign = job.language == "zh" and not re.search("[\u4e00-\u9fff]", doc)
+    return fill(job, "function.md", *["undescribed"] * (is_foreign or not doc), doc=doc)
 
 
 def shared_values(job: Job) -> dict[str, Value]:
@@ -74,15 +90,22 @@ def shared_values(job: Job) -> dict[str, Value]:
             0, ("handle", say(job, "in"), "aclblasHandle_t", say(job, "handle"))
         )
     return {
-        "doc": unit.doc or say(job, "no_doc"),
+        "doc": _function(job),
         "products": table(job, "products", products),
         "parameters": table(job, heading, rows),
         "combinations": _combinations(job),
         "limits": fill(job, "limits.md", *_notes(job), checked=bullets(_limits(job))),
         "soc": unit.chip.name,
         "soc_family": unit.chip.family,
+        "entry_source": shlex.quote(_entry_source(job)),
         "prototype": "" if unit.is_operator else [entry.routine_declaration(unit)],
     }
+
+
+def _entry_source(job: Job) -> str:
+    """How a command names the operator, in a file that may hold others."""
+    file, function = source_name(job), job.unit.name
+    return file if file == f"{function}.py" else f"{file}:{function}"
 
 
 def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
@@ -140,9 +163,28 @@ def _limits(job: Job) -> list[str]:
     found = []
     for specialisation in job.unit.specialisations:
         for statement in host.statements(specialisation.body):
-            if isinstance(statement, host.Require):
-                text = requirement(statement)
-                if not statement.message:
-                    text = say(job, "requires", text.removeprefix("requires "))
-                found += [translated(job, text)] * (statement.condition != scalars.TRUE)
+            if isinstance(statement, host.Require) and statement.condition != TRUE:
+                found += _required(job, statement)
     return found
+
+
+def _required(job: Job, statement: host.Require) -> list[str]:
+    """Its message; else each side of its `and`, with tests for None in words."""
+    if statement.message:
+        return [translated(job, statement.message)]
+    text = requirement(statement).removeprefix("requires ")
+    try:
+        whole = ast.parse(text, mode="eval").body
+    except SyntaxError:  # the first line of several
+        return [say(job, "requires", f"{text} ...")]
+    sides = [whole]
+    if isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And):
+        sides = whole.values
+    return [
+        (
+            translated(job, f"`{given[1]}` must not be null")
+            if (given := re.fullmatch(r"(\w+) is not None", side))
+            else say(job, "requires", side)
+        )
+        for side in map(ast.unparse, sides)
+    ]

@@ -2,7 +2,7 @@
 
 import itertools
 
-from ..dtypes import DType
+from ..dtypes import INT32, DType
 from ..emit import cpp
 from ..emit.names import Names, is_reserved, plain
 from ..interface import Parameter
@@ -161,9 +161,22 @@ def _read_arguments(unit: Unit, for_tiling: bool) -> list[cpp.Node]:
         )
         for number, p in enumerate(attributes(unit))
     ]
-    failure = _refuse("an argument is missing, or has more than 8 axes")
+    failure = _refuse("an argument is missing, or has no valid shape of up to 8 axes")
     checked = [cpp.when(" || ".join(f"!{read}" for read in reads), failure)]
-    return [f"{unit.namespace}::Arguments args;", *checked * bool(reads)]
+    misfits = (cpp.when(test, _refuse(why)) for test, why in range_checks(unit))
+    return [f"{unit.namespace}::Arguments args;", *checked * bool(reads), *misfits]
+
+
+def range_checks(unit: Unit) -> list[tuple[str, str]]:
+    """When to refuse `args`, and why: CANN holds every integer attribute in 64 bits."""
+    return [
+        (
+            f"args.{p.cpp_name} < INT32_MIN || args.{p.cpp_name} > INT32_MAX",
+            f"`{p.name}` must fit int32",
+        )
+        for p in attributes(unit)
+        if p.dtype == INT32
+    ]
 
 
 def _refuse(message: str) -> str:

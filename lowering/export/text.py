@@ -19,6 +19,12 @@ _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 _CONDITION = re.compile(r"%([\w!,-]+)% ?")
 _PLACE = re.compile(r"@(\w+)@")
 
+# It names no operator, since routines of one family share the support headers.
+DEFAULT_NOTICE = (
+    "Exported by dslc.\n"
+    "No licence is stated here; `dslc export --header FILE` puts one in its place."
+)
+
 Value = str | int | Sequence[cpp.Node]
 
 
@@ -63,6 +69,7 @@ def _names(job: Job) -> dict[str, Value]:
         "stem": unit.stem,
         "space": unit.namespace,
         "source": source_name(job),
+        "null_handle": f"ACLBLAS_STATUS_{unit.null_handle}",
     }
 
 
@@ -120,13 +127,6 @@ def bullets(items: Iterable[str]) -> str:
 
 def braces(items: Iterable[object]) -> str:
     return f"{{{', '.join(map(str, items))}}}"
-
-
-def default_notice(job: Job) -> str:
-    return (
-        f"Exported by dslc from {source_name(job)}.\n"
-        "No licence is stated here; `dslc export --header FILE` puts one in its place."
-    )
 
 
 def with_notice(path: str, text: str, notice: str) -> str:

@@ -1,0 +1,128 @@
+"""Runs an exported operator as a node of a graph, through node_driver.cpp."""
+
+import functools
+import json
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import ml_dtypes
+import numpy as np
+from export_support import build, exported, new_folder
+
+from support.operators import load, write
+
+ALL_STEPS = ("dtypes", "shapes", "tiling", "launch")
+# The numbers of ge::DataType.
+DTYPES = {
+    0: np.dtype(np.float32),
+    1: np.dtype(np.float16),
+    3: np.dtype(np.int32),
+    16: np.dtype(np.complex64),
+    17: np.dtype(np.complex128),
+    27: np.dtype(ml_dtypes.bfloat16),
+    33: np.dtype(ml_dtypes.complex32),
+}
+_NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
+_UNDEFINED = 28
+_LAUNCH = """
+#include "acl/acl.h"
+#include "{file}"
+
+void LaunchEntry(uint32_t blocks, aclrtStream stream, uint8_t* const* addresses)
+{{
+    {entry}<<<blocks, nullptr, stream>>>({arguments});
+}}
+"""
+
+
+class Refused(Exception):
+    """A registered function returned GRAPH_FAILED, with these words."""
+
+
+class Described(NamedTuple):
+    """A tensor without values. With no dtype, that is left to inference."""
+
+    shape: tuple[int, ...] = ()
+    dtype: object = None
+
+
+class Result(NamedTuple):
+    key: int
+    blocks: int
+    schedule_mode: int
+    outputs: list  # arrays after a launch; else each is Described
+
+
+class Node:
+    """The exported definition, tiling, inference and kernel entry, in one program."""
+
+    def __init__(self, source, kind, soc):
+        self._program = load(source, soc).program
+        folder = exported(source, kind, "--soc", soc)
+        (kernel,) = folder.glob("op_kernel/*.cpp")
+        entry, parameters = re.search(
+            r"__aicore__ void (\w+)\((.*?)\)", kernel.read_text("utf-8"), re.DOTALL
+        ).groups()
+        addresses = (f"addresses[{n}]" for n in range(parameters.count("GM_ADDR")))
+        text = _LAUNCH.format(file=kernel, entry=entry, arguments=", ".join(addresses))
+        self._executable = build(
+            Path(__file__).with_name("node_driver.cpp"),
+            write(new_folder() / "launch.cpp", text),
+            *folder.glob("op_host/*.cpp"),
+            *folder.glob("op_graph/*.cpp"),
+            *("--soc", soc, "--no-auto-sync"),
+            "-Wno-unused-parameter",  # an entry has an in-place tensor twice
+        )
+
+    def __call__(self, *inputs, outputs=None, steps=ALL_STEPS, limits=(0, 0), **given):
+        """`limits` are the cores and the bytes of UB; `given` the attributes."""
+        folder, program = new_folder(), self._program
+        reads = [p.name for p in program.tensors if p.role != "out"]
+        writes = [p.name for p in program.tensors if p.role != "in"]
+        outputs = outputs or [Described()] * len(writes)
+        for name, array in zip(reads, inputs, strict=True):
+            if isinstance(array, np.ndarray):
+                array.tofile(folder / name)
+        scalars = [p for p in program.parameters if not p.is_tensor]
+        attributes = [f"{p.kind} {given.get(p.name, p.default) + 0}" for p in scalars]
+
+        def request(steps, outputs):
+            words = [program.public_name, *limits]
+            for names, tensors in ((reads, inputs), (writes, outputs)):
+                words += [len(names), *map(_described, names, tensors)]
+            words += [len(attributes), *attributes]
+            done = subprocess.run(
+                [self._executable, *steps],
+                input=" ".join(map(str, words)),
+                capture_output=True,
+                text=True,
+                cwd=folder,
+                timeout=120,
+            )
+            if done.returncode == 2:
+                raise Refused(done.stderr)
+            assert done.returncode == 0, done.stderr
+            facts = json.loads(done.stdout)
+            made = [Described(tuple(s), DTYPES.get(d)) for d, *s in facts["outputs"]]
+            return Result(**facts | {"outputs": made})
+
+        if "launch" not in steps:
+            return request(steps, outputs)
+        # The driver must be told how wide the outputs' elements are.
+        result = request(steps, request(["dtypes"], outputs).outputs)
+        arrays = [
+            np.fromfile(folder / name, each.dtype).reshape(each.shape)
+            for name, each in zip(writes, result.outputs, strict=True)
+        ]
+        return result._replace(outputs=arrays)
+
+
+def _described(name, tensor):
+    dtype = None if tensor.dtype is None else np.dtype(tensor.dtype)
+    facts = (0, _UNDEFINED) if dtype is None else (dtype.itemsize, _NUMBERS[dtype])
+    return " ".join(map(str, (name, *facts, len(tensor.shape), *tensor.shape)))
+
+
+node = functools.cache(Node)
