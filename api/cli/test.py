@@ -133,7 +133,8 @@ def _select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
 
 
 def _write(suite: Suite, cases: Sequence[Case], path: Path, as_json: bool) -> None:
-    cases = suite.format.writable(cases)
+    if not (cases := suite.format.writable(cases)):
+        raise ArgumentError("no case to write: files leave the null handle out")
     write_all({path: suite.format.as_file(cases).encode()})
     if as_json:
         print_json({"file": str(path), "total": len(cases)})

@@ -14,7 +14,7 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import CompileError
-from dslc.runtime.errors import ToolchainError
+from dslc.runtime.errors import AclError, ToolchainError
 
 from ..errors import ArgumentError
 from ..modules import Source
@@ -24,6 +24,8 @@ from .cases import Case
 from .suite import Report, Suite
 
 __all__ = ["CheckFailed", "check", "parametrize"]
+
+_USER_ERRORS = (AclError, ArgumentError, CompileError, ToolchainError)
 
 
 class CheckFailed(AssertionError):
@@ -49,10 +51,13 @@ def check(
     own, and `domain` adds to it. `precision` is `auto`, `standard`, `mere` or `exact`.
     """
     __tracebackhide__ = True
-    suite = Suite(
-        _load(operator, soc, backend), reference=reference, precision=precision
-    )
-    report = suite.run_all(_cases(suite, cases, domain, thorough, seed))
+    try:
+        loaded = _load(operator, soc, backend)
+        suite = Suite(loaded, reference=reference, precision=precision)
+        found = _cases(suite, cases, domain, thorough, seed)
+    except _USER_ERRORS as error:
+        raise error.with_traceback(None) from None  # the message says it all
+    report = suite.run_all(found)
     if not report.passed:
         raise CheckFailed(f"{report.summary}\n\n{report.details}")
     if not any(outcome.launches for outcome in report.outcomes):
@@ -86,7 +91,7 @@ def parametrize(
             suite = Suite(loaded, reference=reference, precision=precision)
             for case in _cases(suite, cases, domain, thorough, seed):
                 yield Item(case.name, case.description, (suite, case))
-        except (ArgumentError, CompileError, ToolchainError) as error:
+        except _USER_ERRORS as error:
             # One failing item, so that the project's other tests still run.
             yield Item("error", str(error), None)
 
@@ -138,6 +143,8 @@ def _cases(
 ) -> list[Case]:
     if file is None:
         return suite.generate(domain, seed=seed, thorough=thorough)
+    if not isinstance(file, str | os.PathLike):
+        raise ArgumentError(f"cases must be the path of a CSV file, not {file!r}")
     if domain or thorough or seed:
         raise ArgumentError(
             "domain, thorough and seed are for generated cases, not a file"

@@ -36,7 +36,7 @@ def call_routine(
         raise AclError(f"aclblasCreate failed with {Status(status).name}", status)
     try:
         library.aclblasSetStream(handle, ctypes.c_void_p(backend.stream.handle))
-        given = None if case.expect == Status.HANDLE_IS_NULLPTR else handle
+        given = None if case.has_null_handle else handle
         platform = operator.machine.platform
         with backend.acl.launching(platform.cores, platform.ub_bytes):
             status = library[operator.program.public_name](given, *arguments)

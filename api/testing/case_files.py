@@ -87,7 +87,7 @@ class CaseFormat:
     @staticmethod
     def writable(cases: Sequence[Case]) -> list[Case]:
         """All but the null handle, which ops-blas tests outside its files."""
-        return [case for case in cases if case.expect != Status.HANDLE_IS_NULLPTR]
+        return [case for case in cases if not case.has_null_handle]
 
     def as_file(self, cases: Sequence[Case]) -> str:
         """The text that `read_file` reads, and for a routine, ops-blas too."""
@@ -272,9 +272,8 @@ def _columns_of(program: Program, parameter: Parameter) -> dict[str, _Column]:
         for part in ("real", "imag") if parameter.kind == "complex" else ():
             columns[f"{name}_{part}"] = _Column(part, cells.read_float, name)
         return columns
-    dtype, fill = _Column("dtype", cells.read_dtype, name), _Column(
-        "fill", parse_fill, name
-    )
+    dtype = _Column("dtype", cells.read_dtype, name)
+    fill = _Column("fill", parse_fill, name)
     columns = {f"{name}_dtype": dtype, f"{name}_type": dtype}
     if program.kind == "operator":
         columns[f"{name}_shape"] = _Column("shape", cells.read_shape, name)

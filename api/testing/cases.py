@@ -44,7 +44,7 @@ class Tensor:
 
 @attrs.frozen(kw_only=True)
 class Case:
-    """A case that expects HANDLE_IS_NULLPTR is run with a null handle."""
+    """The arguments of a call, the chip that it runs on, and how it is judged."""
 
     name: str = ""
     description: str = ""
@@ -67,6 +67,11 @@ class Case:
             for name, value in values.items():
                 tensors[name] = attrs.evolve(tensors[name], **{field: value})
         return attrs.evolve(self, tensors=tensors)
+
+    @property
+    def has_null_handle(self) -> bool:
+        """Only a null handle gives these statuses, so expecting one asks for it."""
+        return self.expect in (Status.HANDLE_IS_NULLPTR, Status.NOT_INITIALIZED)
 
     @property
     def arguments(self) -> str:

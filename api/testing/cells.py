@@ -59,8 +59,10 @@ def read_float(text: str) -> float:
     """A comma is a decimal point, unless it could as well part the thousands."""
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
         _refuse_ambiguous(text)
+    grouped = re.fullmatch(rf"{_GROUPED.pattern}(?!\1)[.,]\d+", text)  # 1,234.5
+    spelled = text.replace(grouped[1], "") if grouped else text
     try:
-        return float(text.replace(",", "."))
+        return float(spelled.replace(",", "."))
     except ValueError:
         raise ArgumentError(f"`{text}` is not a number like 2.5 or 1e-3") from None
 

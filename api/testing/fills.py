@@ -69,6 +69,8 @@ def parse_fill(text: str) -> Fill:
     methods = [*_UPSTREAM, *_OURS]
     if method not in methods:
         advice = suggest(method, methods, f"a fill starts with {', '.join(methods)}")
+        if method in _PATTERNS:
+            advice = f"a pattern follows a method, as in RANDOM_{method}"
         raise ArgumentError(f"unknown fill `{text}`; {advice}")
     pattern = ""
     if method in _UPSTREAM and words and words[0] in _PATTERNS:
@@ -184,17 +186,15 @@ def _own_values(
     elif fill.method == "WIDE" and dtype.category != "bool":
         drawn = convert(_wide(generator(1), count, domain, dtype), exact)
     elif fill.method == "NORMAL" and dtype.category != "bool":
-        mean, sigma = generator(2).uniform(*domain.typical), generator(3).uniform(
-            0.1, 2
-        )
+        mean = generator(2).uniform(*domain.typical)
+        sigma = generator(3).uniform(0.1, 2)
         normal = generator(1).normal(mean, sigma, count)
         drawn = convert(normal if dtype.category == "float" else normal.round(), exact)
     else:
         drawn = None
     if dtype.category == "float":
-        is_whole = fill.method in ("UNIFORM", "ONE") and math.isfinite(
-            domain.high - domain.low
-        )
+        is_bounded = math.isfinite(domain.high - domain.low)
+        is_whole = is_bounded and fill.method in ("UNIFORM", "ONE")
         start, end = (low, high) if is_whole else domain.typical
         uniform = np.clip(generator(0).uniform(start, end, count), low, high)
     else:

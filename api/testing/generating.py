@@ -360,7 +360,8 @@ class _Maker:
             refused = [case for case in changed if self._plan(case) is None]
             doubtful += [(f"invalid {name}", case) for case in refused[:2]]
         if self._program.kind == "routine":
-            yield "null handle", attrs.evolve(valid, expect=Status.HANDLE_IS_NULLPTR)
+            status = Status[self._program.unit.null_handle]
+            yield "null handle", attrs.evolve(valid, expect=status)
             for p in self._program.parameters:
                 if p.is_tensor:
                     null = valid.with_tensors(fill={p.name: NULL})

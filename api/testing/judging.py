@@ -123,9 +123,8 @@ class Judge:
             explained[:] = True
             if not self._has_extreme_inputs():  # then an overflow was avoidable
                 explained &= np.isfinite(_numbers(narrow)).all(axis=1)
-            explained[compare(got, convert(narrow, got.dtype), exact=False).wrong] = (
-                False
-            )
+            misses = compare(got, convert(narrow, got.dtype), exact=False).wrong
+            explained[misses] = False
             if is_floating(got.dtype) and any(map(reduces, self._call.plan.launches)):
                 with np.errstate(invalid="ignore"):
                     error = np.abs(_numbers(got) - _numbers(wanted))
@@ -199,8 +198,9 @@ def _numbers(array: NDArray[Any]) -> NDArray[np.float64]:
 def _differing_but_for_nans(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.intp]:
     """The bits of a computed NaN are the chip's own business."""
     both = np.isnan(_numbers(a)) & np.isnan(_numbers(b))
-    at = differing(parts(a), parts(b))
-    return np.unique(at[~both.ravel()[at]] // both.shape[1])
+    differs = np.zeros_like(both)
+    differs.flat[differing(parts(a), parts(b))] = True
+    return np.flatnonzero((differs & ~both).any(axis=1))
 
 
 def _relative_errors(got: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.float64]:

@@ -31,9 +31,7 @@ RULES: dict[str, Rule] = {
     "scalar": lambda shape: (),
     "column": lambda shape: (*shape[:-1], 1),
     "one": lambda shape: (1,),
-    "alternate": lambda s: tuple(1 if i % 2 else n for i, n in enumerate(s[::-1]))[
-        ::-1
-    ],
+    "alternate": lambda s: tuple(n if i % 2 else 1 for i, n in enumerate(s, -len(s))),
     "leading": lambda shape: shape[:-1],
     "first": lambda shape: shape[:1],
     "twice": lambda shape: (*shape[:-1], 2 * math.prod(shape[-1:])),
@@ -56,7 +54,8 @@ class Form:
     """Valid calls for one signature, at any size.
 
     An operator's last axis is a multiple of `granule`, or stays that of `probe` if the
-    granule is 0. A routine's size is its scalar `count`, or fixed if it has none.
+    granule is 0. A routine's size is its scalar `count`, within `counts`, or fixed if
+    it has none.
     """
 
     case: Case
@@ -65,6 +64,7 @@ class Form:
     granule: int = 1
     takes_vectors: bool = False
     count: str | None = None
+    counts: Domain = EVERYTHING
 
     def shaped(self, shape: Shape) -> Case:
         shapes = {name: RULES[rule](shape) for name, rule in self.rules.items()}
@@ -72,7 +72,8 @@ class Form:
 
     def sized(self, columns: int, rows: int = 1) -> Case:
         if not self.rules:
-            count = rows * columns * self.granule
+            wanted, counts = rows * columns * self.granule, self.counts
+            count = int(min(max(wanted, counts.low), counts.high))
             return self.case.with_scalars({self.count: count} if self.count else {})
         if self.granule == 0:
             tail = (rows * columns, *self.probe[-1:])[-len(self.probe) :]
@@ -186,7 +187,10 @@ class Prober:
         probes = self._probes() if names else [()]
         options = [*([list(RULES)] * len(names)), *self.choices.values(), probes]
         if not names:  # a routine's count may have to be more than a few
-            options[:-1] = [[*values, 64] for values in options[:-1]]
+            options[:-1] = [
+                values if name in self.domains else [*values, 64]
+                for name, values in self.choices.items()
+            ]
         for *chosen, probe in fewest_changes(options):
             rules = dict(zip(names, chosen, strict=False))
             scalars = dict(zip(self.choices, chosen[len(names) :], strict=True))
@@ -217,14 +221,20 @@ class Prober:
             launches = self.plan(form.case.with_scalars(changes)) or ()
             return sum(launch.total for launch in launches)
 
-        integers = [p.name for p in self.program.parameters if p.kind == "int"]
+        integers = [
+            p.name
+            for p in self.program.parameters
+            if p.kind == "int" and not isinstance(self.domains.get(p.name), list)
+        ]
         count = max(integers, key=lambda name: work({name: 1024}), default=None)
         if count is None or work({count: 1024}) <= work({}):
             return form
         granule = next(
             n for n in range(1, 1025) if work({count: 1024 + n}) or n == 1024
         )
-        return attrs.evolve(form, count=count, granule=granule)
+        return attrs.evolve(
+            form, count=count, counts=self.domain(count), granule=granule
+        )
 
 
 def fewest_changes(options: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]]:

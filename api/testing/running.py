@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import CompileError
-from dslc.runtime.errors import KernelFault
+from dslc.runtime.errors import AclError, KernelFault
 
 from ..abi import Launch
 from ..arrays import numpy_dtype
@@ -131,14 +131,13 @@ def _unused_length(case: Case) -> int:
 def _uses_c_api(operator: Operator, case: Case) -> bool:
     """A routine's C function knows no shrunk chip."""
     is_whole = case.cores is None and case.ub_bytes is None
-    wants_no_handle = case.expect == Status.HANDLE_IS_NULLPTR
-    return operator.program.kind == "routine" and (is_whole or wants_no_handle)
+    return operator.program.kind == "routine" and (is_whole or case.has_null_handle)
 
 
 def _without_launch(operator: Operator, case: Case, refusal: str | None) -> Outcome:
     """A case that is refused, or that should be."""
     status = Status.SUCCESS if refusal is None else Status.INVALID_VALUE
-    is_safe = refusal is not None or case.expect == Status.HANDLE_IS_NULLPTR
+    is_safe = refusal is not None or case.has_null_handle
     if is_safe and case.expect != Status.SUCCESS and _uses_c_api(operator, case):
         backend = operator.machine.backend
         spare = _Guarded(backend, np.empty(0, np.uint8), 0, written=True)
@@ -161,12 +160,14 @@ def _run(
         judge = Judge(reference, call, case, precision)
         given = {name: array for name, array in arrays.items() if array is not None}
         results, problem = _launch(operator, case, call, given)
-    except (ArgumentError, CompileError, KernelFault) as failure:
+    except (AclError, ArgumentError, CompileError, KernelFault) as failure:
         return attrs.evolve(outcome, problem=str(failure))
+    except MemoryError as failure:  # no launches, so that no smaller size is sought
+        return Outcome(case=case, problem=f"the data do not fit in memory: {failure}")
     verdicts, mistake = [], None
     for name, expected in judge.expected.items():
         verdict, wrong = judge.judge(name, results[name])
-        verdicts.append(verdict)
+        verdicts += [verdict] * bool(verdict.elements)
         if wrong.size and problem is None:
             mistake = describe_mistake(call, name, wrong[0], results[name], expected)
             problem = f"{verdict.wrong} of {verdict.elements} elements of `{name}` "

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..errors import ArgumentError
 from ..operators import Operator
-from .cases import Case, Status, prepare
+from .cases import Case, prepare
 from .running import Outcome
 
 _ONE_BY_ONE = 8  # sizes up to this are all tried
@@ -14,11 +14,14 @@ _SKIPPED = 16  # how many refused sizes to step over
 
 def shrink(
     operator: Operator, failed: Outcome, run: Callable[[Case], Outcome]
-) -> Outcome:
-    """Cuts each extent, or each count of a routine, in turn, on the same chip."""
+) -> Outcome | None:
+    """Cuts each extent, or each count of a routine, in turn, on the same chip.
+
+    None if nothing was launched, since the size is then not what is wrong.
+    """
     case = failed.case
-    if case.expect != Status.SUCCESS or not failed.launches:
-        return failed
+    if not failed.launches:
+        return None
     cuts: list[tuple[int, Callable[[Case, int], Case]]]
     if operator.program.kind == "routine":
         cuts = [

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import attrs
 
+import dslc.ops
 from dslc.lowering.interface import KernelFacts
 
 from ..backends import describe
@@ -45,6 +46,8 @@ class Suite:
                 f"{operator.name} has no reference to be judged against; give one as "
                 f"@dl.{operator.program.kind}(..., reference=a_numpy_function)"
             )
+        if not callable(reference):
+            raise ArgumentError(f"reference must be a function, not {reference!r}")
         self.operator = operator
         self.precision = precision
         self.format = CaseFormat(operator.program)
@@ -62,6 +65,8 @@ class Suite:
         thorough: bool = False,
     ) -> list[Case]:
         """`domain` adds to the operator's own, and wins where both name an input."""
+        if not isinstance(seed, int):
+            raise ArgumentError(f"seed must be an int, not {seed!r}")
         program, entry = self.operator.program, self.operator.entry
         domains = {
             **read_domains(program, entry.domain if entry else {}),
@@ -104,10 +109,8 @@ class Suite:
                 "if the operator is not meant for such values, give it a domain="
             )
         lines.append(f"repeat with: {outcome.command}")
-        title = " ".join(
-            filter(None, [case.name, case.description and f"({case.description})"])
-        )
-        return f"FAILED {title}\n" + textwrap.indent("\n".join(lines), "  ")
+        about = f" ({case.description})" if case.description else ""
+        return f"FAILED {case.name}{about}\n" + textwrap.indent("\n".join(lines), "  ")
 
     @property
     def source(self) -> str:
@@ -116,6 +119,8 @@ class Suite:
         if entry is None:
             return operator.name
         path = Path(entry.body.__code__.co_filename)
+        if path == Path(dslc.ops.__file__).with_name(f"{entry.name}.py"):
+            return entry.name
         if path.is_relative_to(Path.cwd()):
             path = path.relative_to(Path.cwd())
         return str(path) if path.stem == entry.name else f"{path}:{entry.name}"
@@ -130,7 +135,7 @@ class Suite:
         return case
 
     def _call_in_words(self, case: Case) -> str:
-        limits = [f"{case.cores} cores"] * bool(case.cores)
+        limits = [f"{case.cores} core{'s' * (case.cores != 1)}"] * bool(case.cores)
         limits += [f"{case.ub_bytes} bytes of UB"] * bool(case.ub_bytes)
         chip = f", shrunk to {' and '.join(limits)}" if limits else ""
         return f"{self}{chip}: {case.arguments}"

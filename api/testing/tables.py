@@ -14,6 +14,7 @@ from ..errors import ArgumentError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 200  # lines
+_TOTALS = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
 _MARKS = (  # UTF-32's begin with UTF-16's
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -63,6 +64,11 @@ def read_table(path: Path, is_column: Callable[[str], bool]) -> Table:
                 f"on line {header.line}; move it, or start it with #"
             )
     kept = tuple(row for row in rows if row.cells != header.cells)  # of joined files
+    if kept and _is_totals(kept[-1]):
+        raise ArgumentError(
+            f"{path}:{kept[-1].line}: this looks like a row of totals, not a case; "
+            "delete it, or start it with #"
+        )
     return Table("\n".join(lines[:start]), header, kept)
 
 
@@ -89,7 +95,13 @@ def _decode(path: Path) -> str:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().lstrip('"').startswith("#")
+    return line.lstrip().lstrip('"').startswith(("#", "```"))
+
+
+def _is_totals(row: Row) -> bool:
+    """A label such as Total, and otherwise only numbers."""
+    words = [plain(cell) for cell in row.cells if re.search(r"[^-+.,\d\seE]", cell)]
+    return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
 
 
 def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
