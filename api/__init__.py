@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .errors import ArgumentError
     from .lowering.diagnostics import CompileError
     from .operators import Operator, load
+    from .profiling import Profile
     from .runtime.errors import AclError, KernelFault, ToolchainError
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "KernelFault",
     "Launch",
     "Operator",
+    "Profile",
     "ToolchainError",
     "device_empty",
     "load",
@@ -38,6 +40,7 @@ _HOMES = {
     "KernelFault": ".runtime.errors",
     "Launch": ".abi",
     "Operator": ".operators",
+    "Profile": ".profiling",
     "ToolchainError": ".runtime.errors",
     "device_empty": ".device",
     "load": ".operators",

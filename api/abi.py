@@ -120,6 +120,7 @@ class _Launch(ctypes.Structure):
         ("tile", c_int64),
         ("step", c_int64),
         ("period", c_int64),
+        ("doubled", c_int64),
         ("shares", c_int64 * _MAX_CORES),
         ("operand_count", c_int64),
         ("operands", _Operand * _MAX_OPERANDS),
@@ -159,23 +160,29 @@ class EntryPoint:
         arguments: Sequence[Argument],
         stream: int,
         workspace: int | None,
+        times: int = 1,
     ) -> None:
-        """Queues the kernels on `stream`."""
-        self._call(platform, arguments, _Target(stream, workspace))
+        """Queues the kernels on `stream`, so many times with little Python between."""
+        self._call(platform, arguments, _Target(stream, workspace), times)
 
     def _call(
-        self, platform: Platform, arguments: Sequence[Argument], target: _Target | None
+        self,
+        platform: Platform,
+        arguments: Sequence[Argument],
+        target: _Target | None,
+        times: int = 1,
     ) -> _Report:
         packed, report = (Argument * len(arguments))(*arguments), _Report()
-        status = self._function(
+        pointers = (
             ctypes.byref(_Platform(**attrs.asdict(platform))),
             packed,
             ctypes.byref(report),
             None if target is None else ctypes.byref(target),
         )
-        if status != 0:
-            reason = (report.refusal or b"refused").decode(errors="replace")
-            raise ArgumentError(reason)
+        for _ in range(times):
+            if self._function(*pointers) != 0:
+                reason = (report.refusal or b"refused").decode(errors="replace")
+                raise ArgumentError(reason)
         for argument, planned in zip(arguments, packed, strict=True):
             argument.rank, argument.shape = planned.rank, planned.shape
         return report
@@ -185,6 +192,10 @@ class EntryPoint:
             Operand(o.parameter, bool(o.written), o.offset, o.count, o.width, o.step)
             for o in raw.operands[: raw.operand_count]
         )
+        kernel = self._program.kernels[raw.variant]
+        if raw.doubled:
+            buffers = tuple(b._replace(copies=2 * b.copies) for b in kernel.buffers)
+            kernel = kernel._replace(buffers=buffers)
         return Launch(
             key=raw.key,
             max_tile=raw.max_tile,
@@ -195,6 +206,6 @@ class EntryPoint:
             unit=raw.unit,
             step=raw.step,
             period=raw.period,
-            kernel=self._program.kernels[raw.variant],
+            kernel=kernel,
             operands=tuple(operands),
         )

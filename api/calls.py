@@ -107,13 +107,17 @@ class Call:
             yield addresses
 
     def launch(
-        self, addresses: Mapping[str, int], stream: int, workspace: int | None
+        self,
+        addresses: Mapping[str, int],
+        stream: int,
+        workspace: int | None,
+        times: int = 1,
     ) -> None:
         """Queues the kernels for tensors at these device addresses."""
         machine, platform = self.machine, self.machine.platform
         acl, arguments = machine.backend.acl, self._arguments(addresses)
         with acl.launching(platform.cores, platform.ub_bytes):
-            machine.entry_point.launch(platform, arguments, stream, workspace)
+            machine.entry_point.launch(platform, arguments, stream, workspace, times)
 
     def launch_and_wait(self, addresses: Mapping[str, int]) -> None:
         """Launches on this thread's stream, with a workspace if one is needed."""

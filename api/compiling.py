@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dslc.lowering.chips import DEFAULT_SOC, Chip, find_chip
 from dslc.lowering.interface import Options, Program
 from dslc.runtime.places import cache_root, cann_home
+
+from .tuning import file
 
 if TYPE_CHECKING:
     from dslc.dsl.decorators import Entry
@@ -24,8 +26,27 @@ def choose_chip(soc: str | None, *entries: Entry, ask_device: bool = True) -> Ch
 
 
 def compile_entry(entry: Entry, chip: Chip, ub_bytes: int | None = None) -> Program:
-    """Compiles an operator or a routine for one chip."""
+    """Compiles an operator or a routine for one chip, with its tuning file if any.
+
+    The text serves the whole architecture, so it takes the choices for all its chips.
+    """
+    path = file.path_to_read(entry)
+    choices = tuple(
+        choice
+        for name, _, choice in file.read(path)
+        if name == entry.name and choice.chip.arch == chip.arch
+    )
+    program = compile_with(entry, chip, ub_bytes=ub_bytes, choices=choices)
+    if not choices:
+        return program
+    from .tuning.matching import with_source
+
+    return with_source(program, choices, path)
+
+
+def compile_with(entry: Entry, chip: Chip, **options: Any) -> Program:
+    """Compiles with these fields of `Options`, and reads no tuning file."""
     from dslc.lowering.pipeline import compile_entry as run_compiler
 
-    options = Options(ub_bytes=ub_bytes, cache_dir=str(cache_root() / "parser"))
-    return run_compiler(entry, chip, options)
+    cache_dir = str(cache_root() / "parser")
+    return run_compiler(entry, chip, Options(cache_dir=cache_dir, **options))

@@ -4,7 +4,7 @@ import copy
 import functools
 import logging
 import numbers
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
@@ -20,6 +20,9 @@ from .compiling import choose_chip, compile_entry
 from .errors import ArgumentError
 from .modules import Source, find_entry
 from .references import Reference
+
+if TYPE_CHECKING:
+    from .profiling import Profile
 
 
 class Operator:
@@ -61,6 +64,15 @@ class Operator:
     def plan(self, /, *arguments: Any, **keywords: Any) -> tuple[Launch, ...]:
         """The launches that the same call would make. Nothing runs."""
         return self.prepare(*arguments, **keywords).plan.launches
+
+    def profile(self, /, *arguments: Any, **keywords: Any) -> "Profile":
+        """How long the same call takes, and why: modelled, or measured on an NPU.
+
+        No array changes, and no result is returned.
+        """
+        from .profiling import profile_call
+
+        return profile_call(self.prepare(*arguments, **keywords))
 
     def prepare(self, /, *arguments: Any, **keywords: Any) -> Call:
         """For dslc's own tools: the call, checked and planned but not yet run."""

@@ -53,6 +53,28 @@ class Buffer(NamedTuple):
         return -(-(tile * self.per_index + self.fixed) // 32) * 32
 
 
+class LaunchSize(NamedTuple):
+    """What tells one launch of a kernel from another."""
+
+    total: int  # what the cores share: indices, or rows
+    # For each load, then each store: its bytes, and its stride, or 0 if contiguous.
+    operands: tuple[tuple[int, int], ...]
+
+
+class Choice(NamedTuple):
+    """How one kernel is to run at one size on one chip. 0 leaves it to the compiler."""
+
+    chip: Chip
+    call: str  # the arguments that it was tuned for, in words
+    key: int
+    layout: str
+    digest: str
+    size: LaunchSize
+    cores: int
+    tile: int
+    buffers: int  # of every queue
+
+
 class KernelFacts(NamedTuple):
     """One generated kernel: a launch in the source, for one signature and layout."""
 
@@ -66,13 +88,16 @@ class KernelFacts(NamedTuple):
     align: int  # a tile is a multiple of this many indices
     moves_only: bool  # results are bits of the inputs: judge them bit for bit
     synchronises: bool  # it calls SyncAll, so it needs a workspace and batch mode
+    digest: str  # of what it computes
+    choices: tuple[Choice, ...]  # the tuned ones that lead to it
 
 
 class Options(NamedTuple):
     """Choices that change the generated text."""
 
     ub_bytes: int | None = None  # refuse kernels that do not fit this; None: the chip's
-    buffers: int | None = None  # for the queues that the compiler makes; None: 2
+    buffers: int | None = None  # of every queue; None: as written, else 2
+    choices: tuple[Choice, ...] = ()  # those that suit no kernel are left out
     cache_dir: str | None = None  # where the parser's tables may be kept
 
 
@@ -94,6 +119,7 @@ class Program(NamedTuple):
     kernel_file: str  # the file whose comments point to source lines
     staged: Callable[[], str]  # prints the program in the staged form
     unit: "Unit"  # the IR that `files` were written from
+    tuning_file: str | None = None  # where the kernels' choices are from
 
     @property
     def tensors(self) -> tuple[Parameter, ...]:

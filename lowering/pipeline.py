@@ -27,6 +27,7 @@ from .passes.schedule import schedule
 from .passes.stage import stage
 from .passes.synchronise import synchronise
 from .syntax.source import Sources
+from .tuning import by_buffers, is_for, kernel_digest, with_buffers
 
 _MOVES = ("load", "view", "gather_mask", "real", "imag", "complex", "where")
 _RECURSION_LIMIT = 50_000  # for the longest chain of values that limits.py allows
@@ -65,17 +66,18 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
 
 
 def _lower_kernel(
-    kernel: Kernel, chip: Chip, options: Options
+    kernel: Kernel, chip: Chip, buffers: int | None
 ) -> list[tuple[Machine, Budget]]:
+    """One for each layout."""
     lowered = []
-    kernel = stage(kernel, options.buffers or 2)
+    kernel = stage(kernel, 2)
+    kernel = with_buffers(kernel, buffers) if buffers else kernel
     for layout in layouts(kernel, chip.arch):
         machine = schedule(kernel, layout, chip)
         machine = allocate(machine, chip.arch)
         machine = separate_banks(machine, chip.arch)
         machine = synchronise(machine, chip.arch)
         lowered.append((machine, budget(machine, chip.arch)))
-    _check_fit(lowered, chip, options)
     return lowered
 
 
@@ -104,15 +106,38 @@ def _variants(
     variants: list[Variant] = []
     for signature, launch in launches:
         try:
-            for machine, needs in _lower_kernel(launch.kernel, chip, options):
-                variants.append(
-                    Variant(
-                        len(variants), keys[launch], signature, launch, machine, needs
-                    )
-                )
+            lowered = _lower_kernel(launch.kernel, chip, options.buffers)
+            _check_fit(lowered, chip, options)
+            for layout, each in enumerate(lowered):
+                untuned = Variant(len(variants), keys[launch], signature, launch, *each)
+                variants += _tuned(untuned, layout, chip, options)
         except CompileError as failure:
             report.add(failure)
     return tuple(variants)
+
+
+def _tuned(
+    untuned: Variant, layout: int, chip: Chip, options: Options
+) -> list[Variant]:
+    """The variant with its choices, then one more for each tuned count of buffers."""
+    own = (
+        each for each in options.choices if is_for(each, untuned.key, untuned.machine)
+    )
+    groups = by_buffers(own, chip)
+    variants = [untuned._replace(choices=tuple(groups.pop(0, ())))]
+    for buffers, choices in groups.items():
+        machine, needs = _lower_kernel(untuned.launch.kernel, chip, buffers)[layout]
+        if overflow(machine, needs, chip, chip.arch.host_ub_bytes) is None:
+            variants.append(
+                untuned._replace(
+                    number=untuned.number + len(variants),
+                    machine=machine,
+                    budget=needs,
+                    choices=tuple(choices),
+                    buffers=buffers,
+                )
+            )
+    return variants
 
 
 def _keys(launches: list[host.Launch], report: Report) -> dict[host.Launch, int]:
@@ -187,6 +212,8 @@ def _facts(variant: Variant, class_name: str) -> KernelFacts:
         align=variant.budget.align,
         moves_only=all(value.op in _MOVES for value in machine.kernel.values),
         synchronises=bool(machine.exchanges),
+        digest=kernel_digest(machine),
+        choices=variant.choices,
     )
 
 

@@ -12,6 +12,8 @@ _COMMANDS = [
     "run",
     "explain",
     "test",
+    "profile",
+    "tune",
     "export",
     "cc",
     "doctor",

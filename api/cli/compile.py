@@ -55,7 +55,12 @@ def command(
 
     if as_json:
         described = [
-            {"name": p.name, "soc": p.chip.name, "files": list(map(str, paths))}
+            {
+                "name": p.name,
+                "soc": p.chip.name,
+                "tuning_file": p.tuning_file,
+                "files": list(map(str, paths)),
+            }
             for p, paths in zip(programs, listings, strict=True)
         ]
         print_json({"backend": built_for, "operators": described})
@@ -66,7 +71,8 @@ def command(
         "npu": "built by bisheng",
     }
     for program, paths in zip(programs, listings, strict=True):
-        click.echo(f"{program.name} for {program.chip.name}, {how[built_for]}:")
+        tuned = f", tuned by {program.tuning_file}" if program.tuning_file else ""
+        click.echo(f"{program.name} for {program.chip.name}{tuned}, {how[built_for]}:")
         click.echo("\n".join(f"  {path}" for path in paths))
 
 

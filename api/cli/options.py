@@ -39,6 +39,11 @@ ub_bytes = click.option(
     metavar="N",
     help="Shrink each core's UB to N bytes.",
 )
+cold = click.option(
+    "--cold",
+    is_flag=True,
+    help="Model L2 as empty at the start, not as the same call has left it.",
+)
 as_json = click.option(
     "--json",
     "as_json",
@@ -54,10 +59,12 @@ def output_folder(help: str) -> Callable[[_Function], _Function]:
     return click.option("-o", "folder", metavar="DIR", type=kind, help=help)
 
 
+def file_and_values(function: _Function) -> _Function:
+    """`FILE name=value...`, as the parameters `file` and `assignments`."""
+    assignments = click.argument("assignments", metavar="[NAME=VALUE]...", nargs=-1)
+    return click.argument("file")(assignments(function))
+
+
 def one_call(function: _Function) -> _Function:
     """`FILE name=value...` and the options of `dslc.load`."""
-    file = click.argument("file")
-    assignments = click.argument("assignments", metavar="[NAME=VALUE]...", nargs=-1)
-    for decorate in (ub_bytes, cores, backend, soc, assignments, file):
-        function = decorate(function)
-    return function
+    return file_and_values(soc(backend(cores(ub_bytes(function)))))

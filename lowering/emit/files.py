@@ -18,6 +18,7 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
     stem = unit.stem
     data_file = f"{stem}_tiling_data.h"
     tiling = tiling_file(unit, data, kernels.class_names)
+    tuned = ["dslc_tuned.h"] * any(variant.choices for variant in unit.variants)
     texts = {
         f"{stem}_kernel.h": _header(
             unit,
@@ -27,7 +28,10 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
         ),
         data_file: _header(unit, "The tiling data", ["dslc_layout.h"], data.header()),
         f"{stem}_tiling.h": _header(
-            unit, "The checks and the tiling", ["dslc_tiling.h", data_file], tiling
+            unit,
+            "The checks and the tiling",
+            ["dslc_tiling.h", *tuned, data_file],
+            tiling,
         ),
     }
     includes = ["acl/acl.h", f"{stem}_kernel.h", f"{stem}_tiling.h", "dslc_bridge.h"]

@@ -64,7 +64,8 @@ def _title(variant: Variant) -> str:
     layout = machine.layout.name.replace(" ", "_")
     if machine.layout.broadcasts and layout != "broadcast":
         layout += "_broadcast"
-    return camel(machine.kernel.name) + camel(layout) * (layout != "dense")
+    tuned = f"Buffers{variant.buffers}" * bool(variant.buffers)
+    return camel(machine.kernel.name) + camel(layout) * (layout != "dense") + tuned
 
 
 def _dtype_names(variant: Variant) -> str:

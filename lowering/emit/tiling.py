@@ -10,6 +10,7 @@ from ..ir.scalars import Scalar
 from ..ir.unit import Unit, Variant
 from ..passes.assembler import EXCHANGE_BYTES
 from . import cpp
+from .choices import choices_table, find_choice
 from .names import camel
 from .scalars import CPP_TYPES, ScalarWriter
 from .tiling_data import TilingData
@@ -84,6 +85,7 @@ def _budget(variant: Variant, class_name: str) -> list[cpp.Node]:
     return [
         *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
         f"constexpr dslc::Budget {_budget_name(variant)}{{{', '.join(numbers)}}};",
+        *choices_table(variant),
     ]
 
 
@@ -210,11 +212,12 @@ class _Writer:
                     "!launch.ViewsAreIndependent()", _refusal(launch.span, message)
                 )
             )
-        cases = [
-            (self._condition(v) * (v is not variants[-1]), self._variant(v))
-            for v in variants
-        ]
-        body += [cpp.Branches(cases)] if len(cases) > 1 else cases[0][1]
+        # A variant with a tuned count of buffers follows the one that it stands in for.
+        layouts: list[list[Variant]] = []
+        for variant in variants:
+            layouts += [[]] * (not variant.buffers)
+            layouts[-1].append(variant)
+        body += _first_of([(self._condition(v[0]), self._layout(*v)) for v in layouts])
         work = _has_work(launch)
         guarded = (
             cpp.Block("", body)
@@ -251,12 +254,29 @@ class _Writer:
         machine, holds = variant.machine, variant.machine.layout.condition
         if machine.layout.name != "short rows":
             return self._scalar(holds)
-        columns = self._scalar(scalars.columns(machine.kernel.loop.shape))
+        fits = self._row_fits(variant)
+        return fits if holds == scalars.TRUE else f"{self._scalar(holds)} && {fits}"
+
+    def _row_fits(self, variant: Variant) -> str:
+        columns = self._scalar(scalars.columns(variant.machine.kernel.loop.shape))
         row_align = str(variant.budget.row_align)
-        fits = cpp.call(
+        return cpp.call(
             "dslc::RowFits", "platform", _budget_name(variant), columns, row_align
         )
-        return fits if holds == scalars.TRUE else f"{self._scalar(holds)} && {fits}"
+
+    def _layout(self, usual: Variant, *tuned: Variant) -> list[cpp.Node]:
+        cases = []
+        for variant in tuned:
+            tests = [f"{self._choice(variant)} != nullptr"]
+            if variant.machine.layout.name == "short rows":
+                tests.append(self._row_fits(variant))
+            cases.append((" && ".join(tests), self._variant(variant)))
+        return _first_of([*cases, ("", self._variant(usual))])
+
+    def _choice(self, variant: Variant) -> str:
+        loop = variant.machine.kernel.loop
+        shared = scalars.subshape(loop.shape, 0, -1) if loop.kind == "rows" else None
+        return find_choice(variant, self._scalar(scalars.size(shared or loop.shape)))
 
     def _variant(self, variant: Variant) -> list[cpp.Node]:
         machine, scalar = variant.machine, self._scalar
@@ -322,7 +342,10 @@ class _Writer:
                 scalar(scalars.size(scalars.subshape(shape, 0, -1))),
                 "launch.tiling.rows",
             ]
-        split = cpp.call(f"dslc::{how}", "platform", budget, *arguments)
+        platform = "platform"
+        if variant.choices:
+            platform = cpp.call("dslc::Following", platform, self._choice(variant))
+        split = cpp.call(f"dslc::{how}", platform, budget, *arguments)
         return [*before, f"launch.tiling.split = {split};"]
 
     def _row_broadcasts(self, variant: Variant) -> list[cpp.Node]:
@@ -335,6 +358,12 @@ class _Writer:
             axes = cpp.call("dslc::RepeatedAxes", self._scalar(shapes[access]), target)
             lines.append(f"launch.tiling.{name} = {axes};")
         return lines
+
+
+def _first_of(cases: list[tuple[str, list[cpp.Node]]]) -> list[cpp.Node]:
+    """The last case needs no test."""
+    *others, (_, last) = cases
+    return [cpp.Branches([*others, ("", last)])] if others else last
 
 
 def _refusal(span: Span, message: str) -> str:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..chips import Chip
-from ..interface import Parameter
+from ..interface import Choice, Parameter
 from .host import Launch, Specialisation
 from .kernel import Kernel
 from .machine import Budget, Machine
@@ -18,6 +18,10 @@ class Variant(NamedTuple):
     launch: Launch
     machine: Machine
     budget: Budget
+    choices: tuple[Choice, ...] = ()
+    buffers: int = (
+        0  # if not 0, it has that many in each queue, and serves only `choices`
+    )
 
 
 class Unit(NamedTuple):

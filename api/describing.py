@@ -1,0 +1,93 @@
+"""A call and its launches, as the commands report them."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from .abi import Launch
+from .calls import Call
+from .tuning.matching import is_tuned
+
+_BUFFER_KINDS = {
+    "in": "input queue",
+    "out": "output queue",
+    "bound": "in-and-out queue",
+}
+
+
+def tensor_types(call: Call) -> dict[str, str]:
+    """The dtype and shape of each array."""
+    return {
+        name: f"{array.dtype.name}{list(array.shape or ())}"
+        for name, array in call.arrays.items()
+        if array is not None
+    }
+
+
+def call_in_words(call: Call) -> str:
+    values = {**tensor_types(call), **call.binding.scalars}
+    listed = (f"{p.name}={values.get(p.name)}" for p in call.program.parameters)
+    return f"{call.program.name}({', '.join(listed)})"
+
+
+def operand_bytes(launch: Launch) -> int:
+    return sum(operand.count * operand.width for operand in launch.operands)
+
+
+def launch_facts(call: Call, launch: Launch) -> dict[str, Any]:
+    """A launch as JSON holds it."""
+    kernel = launch.kernel
+    buffers, address = [], 0
+    for buffer in kernel.buffers:
+        size = buffer.size(launch.tile)
+        facts = {"name": buffer.name, "kind": buffer.kind, "copies": buffer.copies}
+        buffers.append({**facts, "address": address, "bytes": size})
+        address += size * buffer.copies
+    tuned = is_tuned(launch, call.machine.platform)
+    numbers = ("key", "cores", "shares", "total", "unit", "tile", "max_tile")
+    return {
+        "kernel": kernel.name,
+        "class": kernel.cpp_name,
+        "layout": kernel.layout,
+        "file": kernel.span.file,
+        "line": kernel.span.line,
+        "source": kernel.span.text.strip(),
+        **{name: getattr(launch, name) for name in numbers},
+        "buffers": buffers,
+        "ub_used": address,
+        "tuned_by": call.program.tuning_file if tuned else None,
+    }
+
+
+def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str, str]]:
+    """Headings, and what `launch_facts` says under each."""
+    by_rows = "rows" in facts["layout"]
+    things = "rows" if by_rows else "elements"
+    runs = itertools.groupby(facts["shares"])
+    split = " + ".join(f"{len(list(run))} x {share:,}" for share, run in runs)
+    place = f"{os.path.basename(facts['file'])}:{facts['line']}"
+    yield "path", f"{place}: {facts['source']}"
+    yield "kernel", f"{facts['class']}, tiling key {facts['key']}, {facts['layout']}"
+    yield "cores", (
+        f"{facts['cores']} for {facts['total']:,} {things}, "
+        f"in units of {facts['unit']:,}: {split}"
+    )
+    tiles = f"{facts['tile']:,} elements, of at most {facts['max_tile']:,}"
+    if not by_rows:
+        tiles += f"; {-(-max(facts['shares']) // facts['tile']):,} on the busiest core"
+    yield "tiles", tiles
+    if facts["tuned_by"]:
+        yield "tuned", f"by {facts['tuned_by']}"
+    used = facts["ub_used"]
+    yield "UB", f"{used:,} of {ub_bytes:,} bytes ({used / ub_bytes:.0%})"
+
+
+def buffer_in_words(buffer: dict[str, Any]) -> str:
+    kind = _BUFFER_KINDS.get(buffer["kind"], buffer["kind"])
+    return f"{buffer['copies']} x {buffer['bytes']:,} bytes, {kind}"
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "" if count == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{plural}"

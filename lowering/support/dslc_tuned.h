@@ -1,0 +1,66 @@
+// Looks a launch up among the choices that `dslc tune` has made.
+#pragma once
+
+#include <cstddef>
+
+#include "dslc_plan.h"
+
+namespace dslc {
+
+// The cores and the tile for a launch of one size on one chip.
+template <int OPERANDS>
+struct Choice {
+    struct {
+        uint32_t cores;
+        uint64_t ubBytes;
+        uint64_t l2Bytes;
+    } chip;
+    int64_t total;  // what the cores share: indices, or rows
+    struct {
+        int64_t bytes;
+        int64_t stride;  // bytes from one run to the next; 0 if the operand is contiguous
+    } operands[OPERANDS];
+    uint32_t cores;  // 0 leaves it to the tiling
+    uint32_t tile;   // likewise
+
+    // A smaller chip takes no choice, nor does a caller who has made one.
+    template <typename Launch>
+    bool Suits(const Platform& platform, const Launch& launch, int64_t shared) const
+    {
+        bool suits = platform.cores == chip.cores && platform.ubBytes >= chip.ubBytes &&
+                     platform.l2Bytes == chip.l2Bytes && platform.tile == 0 && !platform.exactCores && shared == total;
+        for (int i = 0; i < OPERANDS; ++i) {
+            const Runs& runs = launch.operands[i].runs;
+            suits = suits && runs.count * runs.width == operands[i].bytes &&
+                    (runs.step == runs.width ? 0 : runs.step) == operands[i].stride;
+        }
+        return suits;
+    }
+};
+
+// The choice for this launch, or null.
+template <int OPERANDS, size_t COUNT, typename Launch>
+const Choice<OPERANDS>* FindChoice(const Platform& platform, const Choice<OPERANDS> (&choices)[COUNT],
+                                   const Launch& launch, int64_t total)
+{
+    for (const Choice<OPERANDS>& choice : choices) {
+        if (choice.Suits(platform, launch, total)) {
+            return &choice;
+        }
+    }
+    return nullptr;
+}
+
+// The platform on which tiling follows `choice`. The tile is only an aim, so it never outgrows UB.
+template <int OPERANDS>
+Platform Following(Platform platform, const Choice<OPERANDS>* choice)
+{
+    if (choice != nullptr) {
+        platform.tile = choice->tile;
+        platform.exactCores = choice->cores != 0;
+        platform.cores = platform.exactCores ? choice->cores : platform.cores;
+    }
+    return platform;
+}
+
+}  // namespace dslc
