@@ -163,6 +163,7 @@ REFUSED = {
     A950: {
         "Mul(u8, u8, u8, 8)": LACKING.format("Mul"),
         "Add(i64, i64, i64, 8, 1, {})": LACKING.format("Add"),
+        "Copy(u8, u8, 8, 1, {})": LACKING.format("Copy"),
         "Exp(bf16, bf16, 8)": LACKING.format("Exp"),
         "Cast(u8, f32, RoundMode::CAST_RINT, 8)": LACKING.format("Cast"),
         "uint64_t k; GatherMask(i64, i64, 1, true, 8, {}, k)": "GatherMask: the 950",

@@ -311,7 +311,8 @@ template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, dslc_vec::Mask mask, uint8_t repeatTime,
           const CopyRepeatParams& params, Site site = Site::Here())
 {
-    DSLC_SIM_REQUIRE_TYPE(Copy, T, dslc_vec::kMove);
+    // The vendor's page gives the 950 8-bit and 64-bit types too, but its header refuses them.
+    DSLC_SIM_REQUIRE_TYPE(Copy, T, dslc_vec::kWords);
     dslc_vec::CopyLanes({"Copy", site}, mask.Repeated<T>(repeatTime, isSetMask),
                         dslc_vec::Tensor(dst, params.dstStride, params.dstRepeatSize),
                         dslc_vec::Tensor(src, params.srcStride, params.srcRepeatSize));
