@@ -66,3 +66,7 @@ def test_misuse_by_the_host_ends_the_program(case, cause):
     done = run(case)
     assert (done.returncode, done.stdout) == (1, "")
     assert cause in done.stderr
+
+
+def test_operator_log_prints_errors_only_and_a_failed_check_leaves():
+    assert run("operator_log").stderr == "Copy: n is 2\n"
