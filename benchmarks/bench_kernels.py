@@ -8,11 +8,13 @@ import sys
 import baselines
 from experiments import A2, A950, add_experiments
 from measure import Report
-from recordings import HERE, operator, record_call, tensor
+from recordings import HERE, L2_STATES, operator, record_call, tensor
 
-L2_STATES = ("warm", "cold")
+from dslc.lowering.chips import find_chip
+
 SOCS = ("Ascend910B3", "Ascend950PR_9579")
-POWERS = range(7, 27)
+# Each power of two, and an odd size half way to the next.
+SIZES = sorted([2**p for p in range(7, 27)] + [3 * 2**p + 1 for p in range(6, 25)])
 REAL_DTYPES = ("complex32", "complex64", "float16", "float32")
 INCREMENTS = ((2, 1), (1, 2), (2, 3), (9, 9))
 TWO_PASSES = HERE.parent / "tests/founding/two_pass_ccopy.py"
@@ -36,42 +38,64 @@ def add(report):
             report.at_most(what, times[0] / times[1], 1.03, "x", detail)
 
 
-def sweep(soc, name):
-    """Our timing and the baseline's, by L2 state and power of two."""
-    results = {l2: {} for l2 in L2_STATES}
-    for power in POWERS:
-        n = 2**power
-        if name == "ccopy":
-            pair = record_ccopy("ccopy", soc, n), baselines.ccopy(soc, n).record()
-        else:
-            ours = record_call(operator("real", soc), tensor(name, n))
-            pair = ours, baselines.real(soc, name, n).record()
-        for l2 in L2_STATES:
-            results[l2][power] = [each.model(l2) for each in pair]
-    return results
+def record_pair(soc, name, n):
+    """Ours and the baseline, for "ccopy" or for Real of the dtype `name`."""
+    if name == "ccopy":
+        return record_ccopy("ccopy", soc, n), baselines.ccopy(soc, n).record()
+    ours = record_call(operator("real", soc), tensor(name, n))
+    return ours, baselines.real(soc, name, n).record()
 
 
 def founding(report, soc, name):
-    for l2, pairs in sweep(soc, name).items():
+    recordings = {n: record_pair(soc, name, n) for n in SIZES}
+    for l2 in L2_STATES:
+        pairs = {n: [each.model(l2) for each in both] for n, both in recordings.items()}
         title = f"{name if name == 'ccopy' else 'Real ' + name}, {soc[6:11]}, {l2}"
-        slowdowns = {p: a.microseconds / b.microseconds for p, (a, b) in pairs.items()}
-        shares = {p: a.roofline_us / a.microseconds for p, (a, _) in pairs.items()}
+        slowdowns = {n: a.microseconds / b.microseconds for n, (a, b) in pairs.items()}
         worst = max(slowdowns, key=slowdowns.get)
-        detail = f"at 2^{worst}; at best {min(slowdowns.values()):.2f}x"
+        detail = f"at {size(worst)}; at best {min(slowdowns.values()):.2f}x"
         report.at_most(f"{title}: / baseline", slowdowns[worst], 1, "x", detail)
-        large = {p: 100 * shares[p] for p in pairs if pairs[p][0].bytes >= LARGE_BYTES}
-        detail = ", ".join(f"2^{p}: {share:.0f}%" for p, share in large.items())
-        report.at_least(
-            f"{title}: of the roofline", min(large.values()), 90, "%", detail
-        )
         if name == "ccopy":
-            report.at_least(f"{title}: speed-up at 2^24", 1 / slowdowns[24], 1.2, "x")
-        if "-v" in sys.argv:
-            for power, (ours, theirs) in pairs.items():
-                times = (
-                    f"{ours.microseconds:9.2f} us against {theirs.microseconds:9.2f}"
-                )
-                print(f"{'':11}2^{power:<3}{times}, {ours.launches[0].cores} cores")
+            speed_up = 1 / slowdowns[2**24]
+            report.at_least(f"{title}: speed-up at 2^24", speed_up, 1.2, "x")
+        roofline(report, title, soc, {n: ours for n, (ours, _) in pairs.items()})
+        for n, (ours, theirs) in pairs.items() if "-v" in sys.argv else ():
+            times = f"{ours.microseconds:9.2f} us against {theirs.microseconds:9.2f}"
+            print(f"{'':11}{size(n):9}{times}, {ours.launches[0].cores} cores")
+
+
+def roofline(report, title, soc, timings):
+    """The roofline's rate is above HBM's peak: it needs the output to stay in L2.
+
+    A larger output misses it, and is held to keeping HBM busy instead.
+    """
+    fitting, beyond = {}, {}
+    for n, timing in timings.items():
+        (launch,) = timing.launches
+        fits = launch.stores.bytes <= find_chip(soc).l2_mib << 20
+        if timing.bytes >= LARGE_BYTES:
+            (fitting if fits else beyond)[n] = launch
+
+    def shares(launches, time):
+        found = [100 * getattr(x, time) / x.microseconds for x in launches.values()]
+        return min(found), max(found)
+
+    detail = f"{size(min(fitting))} to {size(max(fitting))}"
+    least, most = shares(fitting, "roofline_us")
+    report.at_least(
+        f"{title}: of the roofline", least, 90, "%", f"{detail}; at best {most:.0f}%"
+    )
+    if beyond:
+        least, most = shares(beyond, "roofline_us")
+        detail = (
+            f"from {size(min(beyond))}: {least:.0f}% to {most:.0f}% of the roofline"
+        )
+        busy, _ = shares(beyond, "hbm_busy_us")
+        report.at_least(f"{title}: beyond L2, HBM busy", busy, 90, "%", detail)
+
+
+def size(n):
+    return f"2^{n.bit_length() - 1}" if n.bit_count() == 1 else str(n)
 
 
 def strided(report, soc, n=2**16):

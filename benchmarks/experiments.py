@@ -5,6 +5,7 @@ examples add_high_performance, data_copy and grid_dim_config of CANN's asc-devki
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 
 import attrs
@@ -28,14 +29,31 @@ class Experiment:
     record: Callable[[], Recording] = attrs.field(converter=functools.cache)
     sample: int = 1
 
-    def modelled(self, constants=None):
-        """Microseconds. The vendor's profiler repeats a launch, so L2 is warm.
+    def launch(self, constants=None):
+        """What is run. The vendor's profiler repeats a launch, so L2 is warm.
 
         A sample is of a stream too large for L2, which finds nothing there.
         """
         l2 = "warm" if self.sample == 1 else "cold"
         (launch,) = self.record().model(l2, constants=constants).launches
+        return launch
+
+    def modelled(self, constants=None):
+        """Microseconds, for the whole case."""
+        launch = self.launch(constants)
         return launch.launch_us + (launch.microseconds - launch.launch_us) * self.sample
+
+
+def misranked(times):
+    """The pairs that were measured over 10% apart, and not modelled in that order.
+
+    `times` has the modelled time of each experiment.
+    """
+    return [
+        (a.name, b.name)
+        for (a, a_time), (b, b_time) in itertools.permutations(times.items(), 2)
+        if a.measured > 1.1 * b.measured and a_time <= b_time
+    ]
 
 
 def _launch(soc, entry, cores, fields, sizes):

@@ -64,6 +64,15 @@ CCOPY_SOC = "Ascend950PR_9579"
 CCOPY_DESIGN = {2**20: 15.81, 2**22: 35.72, 2**24: 199.44}
 CCOPY_ONE_BUFFER = {2**20: 9.26, 2**22: 24.53, 2**24: 193.09}
 
+# The mean time for which a core's copy pipes were busy in the vendor's add, on A2.
+# Case 1's MTE3 is left out, since l2LatencyNs comes from it.
+A2_PIPE_TIMES = {
+    "add 1": {"MTE2": 6209},
+    "add 2": {"MTE2": 215.5, "MTE3": 54.3},
+    "add 3": {"MTE2": 184.4, "MTE3": 57.4},
+    "add 4": {"MTE2": 250.5, "MTE3": 85.0},
+}
+
 
 def accepted(rows):
     """The rows whose dtypes our operators take, as experiments."""

@@ -17,6 +17,7 @@ from dslc.runtime.acl import Buffer, load_library
 from dslc.runtime.timing import Recording
 
 HERE = Path(__file__).parent
+L2_STATES = ("warm", "cold")
 
 
 @functools.cache
@@ -27,10 +28,10 @@ def operator(source, soc):
 
 @functools.cache
 def hand_written(name, soc, **changes):
-    """The library built from one of this folder's Ascend C files."""
+    """The library built from an Ascend C file, which is looked for in this folder."""
     backend = simulator()
     backend.acl  # noqa: B018 (the library needs ACL loaded first)
-    files = {name: (HERE / name).read_text()}
+    files = {Path(name).name: (HERE / name).read_text()}
     target = attrs.evolve(target_of(find_chip(soc)), **changes)
     return load_library(backend.toolchain.build_library(Path(name).stem, files, target))
 
@@ -56,7 +57,7 @@ def record_call(op, *arguments, **keywords):
 
 
 def record_launcher(launcher, cores, fields, sizes):
-    """The recording of `launcher(cores, stream, &fields, buffers of these sizes...)`."""
+    """Records `launcher(cores, stream, &fields, buffers of these sizes...)`."""
     backend = simulator()
     packed = (ctypes.c_uint32 * len(fields))(*fields)
     with _buffers(sizes) as addresses, Recording(backend.acl, dry=True) as made:

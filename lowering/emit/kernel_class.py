@@ -4,6 +4,7 @@ from ..chips import Arch
 from ..ir.instructions import OPCODES
 from ..ir.kernel import Access, Extent
 from ..ir.machine import Allocation, Phase, Size
+from ..passes.allocate import may_double
 from . import cpp, stages
 from .symbols import INLINE, Symbols, in_bytes
 
@@ -126,7 +127,9 @@ def _init_buffer(symbols: Symbols, allocation: Allocation) -> str:
     buffer = allocation.buffer
     sizes = [in_bytes(Size(buffer.per_index, buffer.fixed), "tile")]
     if allocation.is_queue:
-        sizes = [str(buffer.copies), symbols.side_by_side(allocation.registers, "tile")]
+        doubles = may_double(symbols.machine)
+        copies = "tiling.split.doubled != 0 ? 4 : 2" if doubles else str(buffer.copies)
+        sizes = [copies, symbols.side_by_side(allocation.registers, "tile")]
     return cpp.call("pipe.InitBuffer", symbols.buffers[allocation], *sizes) + ";"
 
 

@@ -134,6 +134,7 @@ class Budget(NamedTuple):
     advised_align: int
     tile_limit: int
     traffic: int
+    may_double: int  # 0 or 1
     costs: Costs
     row_align: int
 

@@ -30,6 +30,16 @@ def allocate(machine: Machine, arch: Arch) -> Machine:
     return attrs.evolve(machine, allocations=(*queues, *temporaries))
 
 
+def may_double(machine: Machine) -> bool:
+    """Whether tiling may give the kernel four small buffers in place of two.
+
+    A plain copy loads into the buffer that it stores from, so with two buffers each
+    load waits for a store to land.
+    """
+    buffers = [(each.buffer.kind, each.buffer.copies) for each in machine.allocations]
+    return machine.layout.name == "dense" and buffers == [("bound", 2)]
+
+
 def size_of(register: Register, streams: bool) -> Size:
     if register.form is None:
         return Size(Fraction(0), register.extra_bytes)

@@ -9,7 +9,7 @@ from ..diagnostics import Code, CompileError, error
 from ..ir.instructions import OPCODES
 from ..ir.kernel import Extent
 from ..ir.machine import Budget, Machine, Register
-from .allocate import LEAST_PITCH, size_of
+from .allocate import LEAST_PITCH, may_double, size_of
 from .costs import costs
 
 UB_MARGIN = 256  # dslc::kUbMargin
@@ -52,6 +52,7 @@ def budget(machine: Machine, arch: Arch) -> Budget:
         advised_align=math.lcm(align, _multiple(arch.advised_alignment, moved)),
         tile_limit=min(_gather_limits(machine, arch), default=_NO_LIMIT),
         traffic=max(sum(moved), 1),
+        may_double=int(may_double(machine)),
         costs=costs(machine, arch),
         row_align=blocks,
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..chips import A2, Arch
 from ..ir.kernel import Extent
 from ..ir.machine import Costs, Instruction, Machine, Transfer
-from .allocate import size_of
+from .allocate import may_double, size_of
 
 
 class _Speeds(NamedTuple):
@@ -24,7 +24,7 @@ class _Speeds(NamedTuple):
     crowding: float
 
 
-_A2 = _Speeds(1 / 125, 4.6, 1.0, 7.0, 12, 29, 1.7)
+_A2 = _Speeds(1 / 125, 4.6, 1.0, 7.0, 12, 30, 1.7)
 _A950 = _Speeds(1 / 84, 5.3, 1.3, 3.0, 20, 15, 0)
 _STORE_LATENCY = 94
 _REPEAT_BYTES = 256
@@ -47,7 +47,7 @@ def costs(machine: Machine, arch: Arch) -> Costs:
     return Costs(
         pace=max(*pipes, speeds.byte),
         others=sum(pipes) - max(pipes),
-        tile=calls + _STORE_LATENCY * bound,
+        tile=calls + _STORE_LATENCY * (bound and not may_double(machine)),
         core=speeds.core,
         crowding=speeds.crowding,
     )

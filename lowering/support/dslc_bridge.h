@@ -48,6 +48,7 @@ void ReportPlan(const Plan& plan, DslcReport& report)
         out.tile = split.tile;
         out.step = split.step;
         out.period = split.period;
+        out.doubled = split.doubled;
         for (uint32_t core = 0; core < split.cores; ++core) {
             out.shares[core] = ShareOf(split, core);
         }

@@ -52,8 +52,9 @@ struct DslcLaunch {
     int64_t unit;  // shares are multiples of this, but for the last core's tail
     int64_t maxTile;
     int64_t tile;
-    int64_t step;    // what one turn of a core's loop takes, at most
-    int64_t period;  // if not 0, no turn crosses a multiple of it
+    int64_t step;     // what one turn of a core's loop takes, at most
+    int64_t period;   // if not 0, no turn crosses a multiple of it
+    int64_t doubled;  // if not 0, the kernel's one queue has twice its usual buffers
     int64_t shares[DSLC_MAX_CORES];
     int64_t operandCount;
     DslcOperand operands[DSLC_MAX_OPERANDS];

@@ -22,7 +22,7 @@ struct Split {
     uint32_t step;      // indices that one turn of the loop takes
     uint32_t tile;      // elements that a buffer holds
     uint32_t bypassL2;  // the data is larger than L2, so that caching it would only evict it
-    uint32_t reserved;
+    uint32_t doubled;   // a plain copy's queue has four buffers, in the room of two of the largest
 };
 
 // A vector whose elements are `increment` apart.

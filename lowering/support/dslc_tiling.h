@@ -1,6 +1,8 @@
 // Chooses the cores and the tile. This is the only copy of that arithmetic.
 #pragma once
 
+#include <cstddef>
+
 #include "dslc_plan.h"
 
 namespace dslc {
@@ -28,6 +30,7 @@ struct Budget {
     int64_t advisedAlign;  // the multiple at which every operand is aligned as the chip likes it
     int64_t tileLimit;     // what the instructions' fields allow
     int64_t traffic;       // bytes loaded and stored for each index
+    int64_t mayDouble;     // if not 0, its one queue can have four small buffers in place of two
     Costs costs;
 };
 
@@ -42,13 +45,18 @@ inline int64_t MaxTile(const Platform& platform, const Budget& budget)
     return Minimum(ToInt(fits), budget.tileLimit) / budget.align * budget.align;
 }
 
-// As many cores as pay for their launch: one more has to save more than it costs.
+// The time of one index. Small buffers slow it, as each has to come back before the next tile can start.
+inline double PaceOf(const Platform& platform, const Budget& budget)
+{
+    return Maximum(budget.costs.pace, kRoundTripNs / static_cast<double>(MaxTile(platform, budget)));
+}
+
+// As many cores as pay for their launch, if work could be cut anywhere: one more has to save more than it costs.
 inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t indices)
 {
     const int64_t most = Minimum(platform.cores, kMaxCores);
     const Costs& costs = budget.costs;
-    const double pace = Maximum(costs.pace, kRoundTripNs / static_cast<double>(MaxTile(platform, budget)));
-    const double work = static_cast<double>(indices) * (pace + costs.others / 2);
+    const double work = static_cast<double>(indices) * (PaceOf(platform, budget) + costs.others / 2);
     const auto anotherPays = [&](double n) {
         return work / n - work / (n + 1) > costs.core + (2 * n + 1) * costs.crowding;
     };
@@ -59,12 +67,12 @@ inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t 
     return cores;
 }
 
-// Into how many tiles to cut `share` indices, so that loads, compute and stores overlap. Two can be in flight at once;
-// further ones wait for a buffer, and so have to be large.
+// Into how many tiles to cut `share` indices, so that loads, compute and stores overlap. One for each buffer can be in
+// flight at once; further ones wait for a buffer, and so have to be large.
 inline int64_t TilesFor(const Budget& budget, int64_t share)
 {
     const int64_t large = share / CeilDivide(kBytesPerTile, budget.traffic);
-    const int64_t most = Minimum(Maximum<int64_t>(large + 1, 2), kTilesPerCore);
+    const int64_t most = Minimum(Maximum<int64_t>(large, budget.mayDouble != 0 ? 4 : 2), kTilesPerCore);
     const double unhidden = static_cast<double>(share) * budget.costs.others;
     int64_t tiles = 1;
     while (tiles < most && unhidden > budget.costs.tile * static_cast<double>(tiles * (tiles + 1))) {
@@ -73,11 +81,14 @@ inline int64_t TilesFor(const Budget& budget, int64_t share)
     return tiles;
 }
 
-// The tile for `share` indices, in multiples of `unit`.
+// The tile for `share` indices, in multiples of `unit`. Nothing hides the compute and the store of the last tile, so of
+// several tiles it is a third shorter.
 inline int64_t TileFor(const Platform& platform, const Budget& budget, int64_t share, int64_t unit)
 {
     const int64_t largest = MaxTile(platform, budget) / unit * unit;
-    const int64_t wanted = platform.tile != 0 ? platform.tile : CeilDivide(share, TilesFor(budget, share));
+    const int64_t tiles = TilesFor(budget, share);
+    const int64_t thirds = 3 * tiles - (tiles > 2);
+    const int64_t wanted = platform.tile != 0 ? platform.tile : CeilDivide(3 * share, thirds);
     return Minimum(CeilMultiple(Maximum<int64_t>(wanted, 1), unit), largest);
 }
 
@@ -101,6 +112,34 @@ inline int64_t ShareOf(const Split& split, uint32_t core)
     return (split.units + (core < split.extra)) * split.unit + tail;
 }
 
+inline int64_t LongestShare(const Split& split) { return Maximum(ShareOf(split, 0), ShareOf(split, split.cores - 1)); }
+
+// The balanced split on about `cores` cores, of `total` items of `indices` indices each. Units are whole, so fewer
+// cores may do as well, and a few more may save a whole unit.
+inline Split BalanceNear(const Platform& platform, const Budget& budget, int64_t total, int64_t unit, int64_t indices,
+                         int64_t cores)
+{
+    Split best = Balance(total, unit, cores);
+    if (platform.exactCores || total < unit) {
+        return best;
+    }
+    const auto timeOf = [&](const Split& split) {
+        const Costs& costs = budget.costs;
+        const int64_t share = LongestShare(split) * indices;
+        const double unhidden = TilesFor(budget, share) == 1 ? costs.others : costs.others / 2;
+        return static_cast<double>(share) * (PaceOf(platform, budget) + unhidden) +
+               split.cores * (costs.core + split.cores * costs.crowding);
+    };
+    const int64_t units = total / unit;
+    const int64_t longest = CeilDivide(units, best.cores);
+    for (const int64_t each : {longest, Maximum<int64_t>(longest - 1, 1)}) {
+        const int64_t needed = Minimum<int64_t>(CeilDivide(units, each), Minimum(platform.cores, kMaxCores));
+        const Split other = Balance(total, unit, needed);
+        best = timeOf(other) < timeOf(best) ? other : best;
+    }
+    return best;
+}
+
 inline uint32_t ExceedsL2(const Platform& platform, const Budget& budget, int64_t indices)
 {
     return platform.l2Bytes != 0 && indices > static_cast<int64_t>(platform.l2Bytes) / budget.traffic;
@@ -111,9 +150,11 @@ inline Split SplitTiles(const Platform& platform, const Budget& budget, int64_t 
 {
     const int64_t cores = Maximum<int64_t>(CoresFor(platform, budget, total), 1);
     const bool large = total / cores >= 2 * budget.advisedAlign && MaxTile(platform, budget) >= 8 * budget.advisedAlign;
-    Split split = Balance(total, large ? budget.advisedAlign : budget.align, cores);
-    split.tile = static_cast<uint32_t>(
-        TileFor(platform, budget, Maximum(ShareOf(split, 0), ShareOf(split, split.cores - 1)), split.unit));
+    Split split = BalanceNear(platform, budget, total, large ? budget.advisedAlign : budget.align, 1, cores);
+    const int64_t tile = TileFor(platform, budget, LongestShare(split), split.unit);
+    const int64_t half = MaxTile(platform, budget) / 2 / split.unit * split.unit;
+    split.doubled = budget.mayDouble != 0 && platform.tile == 0 && half != 0 && LongestShare(split) > 2 * tile;
+    split.tile = static_cast<uint32_t>(split.doubled != 0 ? Minimum(tile, half) : tile);
     split.step = split.tile;
     split.bypassL2 = ExceedsL2(platform, budget, total);
     return split;
@@ -172,12 +213,10 @@ inline bool RowFits(const Platform& platform, const Budget& budget, int64_t colu
     return columns > 0 && CeilMultiple(columns, rowAlign) <= MaxTile(platform, budget);
 }
 
-// Whole rows to each core. A core that would not shorten the longest share does not pay for its launch.
+// Whole rows to each core.
 inline Split BalanceRows(const Platform& platform, const Budget& budget, int64_t count, int64_t indicesPerRow)
 {
-    const int64_t cores = CoresFor(platform, budget, count * indicesPerRow);
-    const int64_t longest = Maximum<int64_t>(CeilDivide(count, cores), 1);
-    return Balance(count, 1, platform.exactCores ? cores : CeilDivide(count, longest));
+    return BalanceNear(platform, budget, count, 1, indicesPerRow, CoresFor(platform, budget, count * indicesPerRow));
 }
 
 // Many rows to a tile.

@@ -62,11 +62,31 @@ def test_native_16_bit_instruction_only_where_bits_agree(
 
 def test_temporaries_share_by_liveness_and_size_the_tile(tmp_path):
     chain = ["v = x[t]", *["v = dl.sqrt(v) + v"] * 40, "y[t] = v"]
-    (kernel,) = compiled(tmp_path, chain).kernels
+    (kernel,) = compiled(tmp_path, chain, soc=A950).kernels
     assert kinds(kernel) == ["in", "out", "temporary", "temporary"]
-    op = load_text(tmp_path, (tmp_path / "op.py").read_text())
+    op = load_text(tmp_path, (tmp_path / "op.py").read_text(), A2)
     (launch,) = op.plan(np.ones(8, np.float32))
-    assert launch.max_tile == (196352 - 256) // (6 * 4) // 8 * 8
+    margin, bank_gap = 256, 256
+    assert launch.max_tile == (196352 - margin - bank_gap) // (6 * 4) // 8 * 8
+
+
+def test_two_sources_lie_in_different_halves_of_a2s_bank_groups(tmp_path):
+    parameters = "x: dl.In[f32], z: dl.In[f32], y: dl.Out[f32]"
+    dense = compiled(tmp_path, ["y[t] = x[t] + z[t]"], parameters).kernels[0]
+    halves, address = [], 0
+    for buffer in dense.buffers:
+        halves += [address // 256 % 2] * (buffer.kind == "in")
+        address += buffer.copies * buffer.size(1024)
+    assert sorted(halves) == [0, 1]
+    on_950 = compiled(tmp_path, ["y[t] = x[t] + z[t]"], parameters, A950).kernels[0]
+    assert kinds(on_950) == ["in", "in", "out"]
+
+
+@pytest.mark.parametrize(("soc", "temporaries"), [(A2, 2), (A950, 1)])
+def test_quick_instructions_work_in_place_only_on_the_950(tmp_path, soc, temporaries):
+    (kernel,) = compiled(tmp_path, ["y[t] = abs(x[t] + 1) * 3 + 5"], soc=soc).kernels
+    found = [b for b in kernel.buffers if b.kind == "temporary" and b.per_index]
+    assert len(found) == temporaries
 
 
 def test_select_keeps_clear_of_its_scratch_on_a2(tmp_path):

@@ -7,18 +7,18 @@ namespace dslc_sim::timing {
 // Each row has the name, then the values for A2 and for the 950. Rates are in bytes a nanosecond, which is GB/s.
 #define DSLC_SIM_TIMING_CONSTANTS(ROW) \
     ROW(launchNs, 1090, 1170)          \
-    ROW(launchBlockNs, 29.4, 15)       \
-    ROW(launchCrowdingNs, 1.67, 0)     \
-    ROW(hbmRate, 1520, 1636)           \
+    ROW(launchBlockNs, 30.2, 15)       \
+    ROW(launchCrowdingNs, 1.7, 0)      \
+    ROW(hbmRate, 1520, 1615)           \
     ROW(l2Rate, 6000, 5400)            \
     ROW(portBytesPerCycle, 67.6, 50.9) \
     ROW(hbmLatencyNs, 228, 273)        \
     ROW(l2LatencyNs, 94, 94)           \
-    ROW(loadedLatencyNs, 505, 810)     \
+    ROW(loadedLatencyNs, 510, 803)     \
     ROW(copyCallNs, 11.1, 23.6)        \
     ROW(burstNs, 4.61, 5.27)           \
     ROW(lineBytes, 512, 128)           \
-    ROW(straddlingFactor, 1.36, 1.02)  \
+    ROW(straddlingFactor, 1.36, 1.01)  \
     ROW(bypassedPartFactor, 1.62, 1)   \
     ROW(sameLineFactor, 1.66, 1)       \
     ROW(issueCycles, 2, 2)             \

@@ -12,12 +12,13 @@
 namespace dslc_sim::timing {
 namespace {
 
-constexpr size_t kScalarCacheLines = 256;
+constexpr size_t kScalarCacheLines = 512;  // 32 KiB.
 
 // A2's UB: consecutive blocks lie in 16 bank groups, and each 64 KiB takes another bank of the groups.
 constexpr int64_t kBankGroups = 16;
 constexpr int64_t kBankLayerBytes = 65536;
 constexpr int64_t kBlocksPerRepeat = 8;
+constexpr int64_t kSampledRepeats = 8;
 
 VectorClass ClassOf(std::string_view name)
 {
@@ -42,8 +43,8 @@ VectorClass ClassOf(std::string_view name)
     return library ? VectorClass::LIBRARY : VectorClass::PLAIN;
 }
 
-// In a cycle each group serves one read and one write, and never both from one bank. The first repeat stands for all.
-uint32_t BankCycles(const VectorWork& work)
+// In a cycle each group serves one read and one write, and never both from one bank.
+uint32_t BankCycles(const VectorWork& work, int64_t repeat)
 {
     struct Group {
         uint32_t rows[2] = {};  // Read, then written, as are the banks.
@@ -54,8 +55,12 @@ uint32_t BankCycles(const VectorWork& work)
     for (uint32_t index = 0; index < work.operandCount; ++index) {
         const VectorWork::Operand& operand = work.operands[index];
         const int side = operand.written;
-        for (int64_t block = 0; block < kBlocksPerRepeat; ++block) {
-            const int64_t address = std::max<int64_t>(operand.address, 0) + block * operand.blockStride * kBlockBytes;
+        const int64_t first = std::max<int64_t>(operand.address, 0) + repeat * operand.repeatStride * kBlockBytes;
+        // The narrow side of a cast, for one, takes fewer blocks.
+        const bool narrow = operand.blockStride == 1 && operand.repeatStride != 0;
+        const int64_t blocks = narrow ? std::min<int64_t>(operand.repeatStride, kBlocksPerRepeat) : kBlocksPerRepeat;
+        for (int64_t block = 0; block < blocks; ++block) {
+            const int64_t address = first + block * operand.blockStride * kBlockBytes;
             Group& group = groups[address / kBlockBytes % kBankGroups];
             group.rows[side] += std::exchange(group.last[side], address) != address;
             group.banks[side] |= 1u << (address / kBankLayerBytes % 32);
@@ -63,6 +68,20 @@ uint32_t BankCycles(const VectorWork& work)
         }
     }
     return cycles;
+}
+
+// Over a sample of the repeats. An odd distance meets every phase of operands that advance at different paces.
+float MeanBankCycles(const VectorWork& work)
+{
+    const auto repeats = std::max<int64_t>(static_cast<int64_t>(work.repeats), 1);
+    const int64_t samples = std::min(repeats, kSampledRepeats);
+    const int64_t distance = (repeats / samples - 1) | 1;
+    const int64_t first = (repeats - 1 - (samples - 1) * distance) / 2;
+    uint32_t cycles = 0;
+    for (int64_t sample = 0; sample < samples; ++sample) {
+        cycles += BankCycles(work, first + sample * distance);
+    }
+    return static_cast<float>(cycles) / static_cast<float>(samples);
 }
 
 Step NewStep(Step::Kind kind, Pipe pipe, uint32_t index)
@@ -98,7 +117,7 @@ public:
             const uint32_t label = LabelOf(instruction);
             const VectorWork& work = instruction.vector;
             Step step = NewStep(Step::Kind::VECTOR, Pipe::V, label);
-            step.vector = {work.repeats, work.elementBytes, Is950() ? 1 : BankCycles(work), classes_[label]};
+            step.vector = {work.repeats, work.elementBytes, Is950() ? 1 : MeanBankCycles(work), classes_[label]};
             trace_.blocks[core].push_back(step);
         } else {
             AddCopy(core, instruction);

@@ -22,7 +22,7 @@ struct Step {
     struct Vector {
         uint64_t repeats;
         uint32_t elementBytes;
-        uint32_t bankCycles;  // That the banks of UB need to serve one repeat.
+        float bankCycles;  // That the banks of UB need to serve a repeat, on average.
         VectorClass type;
     };
     struct Copy {
