@@ -16,6 +16,8 @@ from .scalars import CPP_TYPES, ScalarWriter
 from .tiling_data import TilingData
 
 _PARAMETERS = ["const dslc::Platform& platform", "Arguments& args", "Plan& plan"]
+# Named as a variable is, so that it hides none of the author's.
+_TUNED = Scalar("variable", "int", value=("tuned", None))
 
 
 def tiling_file(unit: Unit, data: TilingData, class_names: list[str]) -> list[cpp.Node]:
@@ -344,7 +346,9 @@ class _Writer:
             ]
         platform = "platform"
         if variant.choices:
-            platform = cpp.call("dslc::Following", platform, self._choice(variant))
+            following = cpp.call("dslc::Following", platform, self._choice(variant))
+            platform = scalar.declare(_TUNED)
+            before.append(f"const dslc::Platform {platform} = {following};")
         split = cpp.call(f"dslc::{how}", platform, budget, *arguments)
         return [*before, f"launch.tiling.split = {split};"]
 
