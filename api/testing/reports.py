@@ -9,11 +9,14 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
+from ..operators import Operator
 from ..precision import TOLERANCES
+from ..profiling import profile_call
+from ..profiling.running import CALLS_PER_ROUND, ROUNDS
+from .cases import Case, prepare
 from .judging import Verdict
-from .running import Outcome
+from .running import Outcome, make_arrays
 from .suite import Report
-from .timing import DEVICE_RUNS, microseconds
 
 _TIMED_CASES = 12
 _RULES = {"exact": "bit for bit", "standard": "precision standard", "mere": "MERE/MARE"}
@@ -162,7 +165,7 @@ def _timings(report: Report) -> list[str]:
             outcome.case.name,
             outcome.case.arguments,
             max(launch.cores for launch in outcome.launches),
-            f"{microseconds(operator, outcome.case):.2f}",
+            f"{_microseconds(operator, outcome.case):.2f}",
             outcome.memory_bytes,
             max(
                 sum(b.copies * b.size(launch.tile) for b in launch.kernel.buffers)
@@ -171,10 +174,11 @@ def _timings(report: Report) -> list[str]:
         )
         for outcome in list(chosen.values())[: max(len(largest), _TIMED_CASES)]
     ]
+    runs = f"{ROUNDS} means of {CALLS_PER_ROUND} warmed-up runs"
     method = (
         "Times are modelled by dslc, with a warm L2. They are not measurements."
         if operator.backend == "sim"
-        else f"Each time is the mean of {DEVICE_RUNS} warmed-up runs."
+        else f"Each time is the median of {runs}."
     )
     header = (
         "Case",
@@ -185,6 +189,11 @@ def _timings(report: Report) -> list[str]:
         "UB (bytes a core)",
     )
     return ["## Time and memory", method, _table(header, rows)] if rows else []
+
+
+def _microseconds(operator: Operator, case: Case) -> float:
+    arrays = make_arrays(case, prepare(operator, case))
+    return profile_call(prepare(operator, case, arrays)).microseconds
 
 
 def _failures(report: Report) -> list[str]:

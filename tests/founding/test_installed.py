@@ -10,6 +10,8 @@ import venv
 import pytest
 
 from support import ROOT
+from support.docs import examples
+from support.operators import write
 
 USER_SCRIPT = """
 import pathlib, sys
@@ -38,6 +40,30 @@ def run(*command, cwd=None):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def run_the_manual_s_tests(python, project):
+    """The project of docs/testing.md, under xdist, with the plugin's options."""
+    page = "docs/testing.md"
+    for text in (*examples(page), *examples(page, "csv")):
+        write(project / text.split()[1], text)  # its first line is "# PATH"
+    more = """
+        import dslc.testing
+
+        def test_the_options_reach_the_workers(worker_id):
+            report = dslc.testing.check("ccopy", "tests/ccopy.csv")
+            assert worker_id != "master" and "simulator of Ascend950PR" in str(report)
+
+        @dslc.testing.parametrize("ops/log.py")
+        def test_generated(case):
+            case.check()
+        """
+    write(project / "tests/test_more.py", more)
+    options = ("--soc", "Ascend950PR", "--backend", "sim", "-n", 2, "-v")
+    printed = run(python, "-m", "pytest", *options, cwd=project)
+    for item in ("log", "ccopy[backwards]", "generated[float32_second_tile_1]"):
+        assert f"::test_{item}" in printed
+    assert "::test_the_options_reach_the_workers" in printed
 
 
 def pip(*arguments):
@@ -88,3 +114,5 @@ def test_installed(route, repository, tmp_path):
     run(python, "-c", USER_SCRIPT, cwd=project)
     printed = run(python, prefix / "bin/dslc", "run", "ops/real.py", cwd=project)
     assert "bit for bit" in printed
+    if route == "wheel":
+        run_the_manual_s_tests(python, project)

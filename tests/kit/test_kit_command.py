@@ -52,6 +52,15 @@ def test_a_failure_and_the_command_that_repeats_it(beside_planted):
     assert "1 of 2 elements" in again and "no smaller size was found to fail" in again
 
 
+def test_a_source_as_people_save_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "我的 算子").mkdir()
+    text = PLANTED.read_text().replace("    ", "\t").replace("\n", "\r\n")
+    (tmp_path / "我的 算子" / PLANTED.name).write_bytes(text.encode("utf-8-sig"))
+    printed = cli("test", f"我的 算子/{SWAPPED}", "--row", ROW, status=1).stdout
+    assert printed.startswith(FAILURE) and f"test '我的 算子/{SWAPPED}' " in printed
+
+
 def test_json(beside_planted):
     report = cli_json("test", SWAPPED, "--row", ROW, status=1)
     (operator,) = report["operators"]
