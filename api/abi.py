@@ -7,7 +7,7 @@ from pathlib import Path
 
 import attrs
 
-from dslc.lowering.interface import KernelFacts, Program
+from dslc.lowering.interface import Buffer, KernelFacts, Program
 from dslc.runtime.acl import load_library
 
 from .errors import ArgumentError
@@ -63,6 +63,8 @@ class Launch:
     step: int  # what one turn of a core's loop takes, at most
     period: int  # if not 0, no turn crosses a multiple of it
     kernel: KernelFacts = attrs.field(repr=False)
+    # The kernel's, with the count of copies that this launch takes.
+    buffers: tuple[Buffer, ...] = attrs.field(repr=False)
     operands: tuple[Operand, ...] = attrs.field(repr=False)
 
 
@@ -193,9 +195,8 @@ class EntryPoint:
             for o in raw.operands[: raw.operand_count]
         )
         kernel = self._program.kernels[raw.variant]
-        if raw.doubled:
-            buffers = tuple(b._replace(copies=2 * b.copies) for b in kernel.buffers)
-            kernel = kernel._replace(buffers=buffers)
+        factor = 2 if raw.doubled else 1
+        buffers = (b._replace(copies=factor * b.copies) for b in kernel.buffers)
         return Launch(
             key=raw.key,
             max_tile=raw.max_tile,
@@ -207,5 +208,6 @@ class EntryPoint:
             step=raw.step,
             period=raw.period,
             kernel=kernel,
+            buffers=tuple(buffers),
             operands=tuple(operands),
         )

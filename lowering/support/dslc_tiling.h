@@ -140,9 +140,11 @@ inline Split BalanceNear(const Platform& platform, const Budget& budget, int64_t
     return best;
 }
 
+// Data that exceeds L2 by a hair, such as by a tail, still finds nearly all of itself there on the next call.
 inline uint32_t ExceedsL2(const Platform& platform, const Budget& budget, int64_t indices)
 {
-    return platform.l2Bytes != 0 && indices > static_cast<int64_t>(platform.l2Bytes) / budget.traffic;
+    const auto room = static_cast<int64_t>(platform.l2Bytes + platform.l2Bytes / 512);
+    return room != 0 && indices > room / budget.traffic;
 }
 
 // Flat tiles. Large shares start where the chip's transfers are fastest.

@@ -140,11 +140,11 @@ def test_a_share_that_fits_one_tile_is_cut_to_overlap(soc):
 def test_a_plain_copy_of_many_tiles_takes_four_buffers(soc):
     real, x = operator("real", soc), tensor("float32", 2**19)
     launches = plan(soc, 128, "float32"), *real.plan(x), plan(soc, 2**26, "float32")
-    assert [each.kernel.buffers[0].copies for each in launches] == [2, 4, 4]
-    assert len({each.max_tile for each in launches}) == 1
+    assert [each.buffers[0].copies for each in launches] == [2, 4, 4]
+    assert len({(each.kernel, each.max_tile) for each in launches}) == 1
     assert launches[-1].tile <= launches[-1].max_tile // 2
     two = real.on_platform(tile=launches[1].tile)
-    assert two.plan(x)[0].kernel.buffers[0].copies == 2
+    assert two.plan(x)[0].buffers[0].copies == 2
     times = [record_call(op, x).model("cold").microseconds for op in (real, two)]
     assert times[0] < times[1]
 
