@@ -99,9 +99,20 @@ def _architecture(job: Job, target: Target, number: int) -> str:
         if sample.launches[0].kernel.signature in shown
         for row in _split_rows(unit, sample)
     ]
+    tuned = [
+        (
+            f"`{choice.call}`",
+            choice.chip.name,
+            kernel.key,
+            *(each or "-" for each in (choice.cores, choice.tile, choice.buffers)),
+        )
+        for _, kernel in facts
+        for choice in kernel.choices
+    ]
     return fill(
         job,
         "design_architecture.md",
+        *["tuned"] * bool(tuned),
         *{variant.machine.layout.name.replace(" ", "_") for variant in unit.variants},
         *["abridged"] * (len(shown) < len(unit.specialisations)),
         number=number,
@@ -112,6 +123,7 @@ def _architecture(job: Job, target: Target, number: int) -> str:
         keys=table(job, "keys", keys),
         budgets=table(job, "budgets", budgets),
         splits=table(job, "splits", splits),
+        tuned=table(job, "tuned", tuned),
         host_chart=_host_chart(job, unit, shown),
         kernel_chart=_kernel_chart(job, target, shown),
     )

@@ -39,6 +39,7 @@ def source(job: Job) -> str:
     unit = job.unit
     spelt = aclnn_parameters(unit)
     names = Names(*spelt.values())
+    owner, refusal = names.fresh("owner"), names.fresh("refusal")
     dense = {p: names.fresh(spelt[p], "Dense") for p in unit.tensors}
 
     def value(parameter: Parameter) -> str:
@@ -53,12 +54,14 @@ def source(job: Job) -> str:
     reads = (f"!Read({spelt[p]}, args.{p.cpp_name})" for p in unit.tensors)
     unlike = (f"!HasShape({spelt[p]}, args.{p.cpp_name})" for p in outputs(unit))
     copies = (
-        f"l0op::ViewCopy({dense[p]}, {spelt[p]}, owner.get())" for p in outputs(unit)
+        f"l0op::ViewCopy({dense[p]}, {spelt[p]}, {owner}.get())" for p in outputs(unit)
     )
     first, second = declarations(unit)
     return fill(
         job,
         "op_api.cpp",
+        owner=owner,
+        refusal=refusal,
         first=[first],
         second=[second],
         passed=", ".join(name for p, name in spelt.items() if p.role != "out"),
@@ -76,7 +79,8 @@ def source(job: Job) -> str:
             line
             for p, name in dense.items()
             for line in (
-                f"const aclTensor* {name} = l0op::Contiguous({spelt[p]}, owner.get());",
+                f"const aclTensor* {name} = "
+                f"l0op::Contiguous({spelt[p]}, {owner}.get());",
                 f"CHECK_RET({name} != nullptr, ACLNN_ERR_INNER_NULLPTR);",
             )
         ],

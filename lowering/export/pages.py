@@ -1,10 +1,13 @@
 """The README and the page of the aclnn interface, and what the design shares."""
 
 import ast
+import functools
+import linecache
 import re
 import shlex
 
 from ..chips import CHIPS
+from ..diagnostics import Span
 from ..emit import cpp, entry
 from ..emit.aclnn import aclnn_parameters
 from ..emit.names import plain
@@ -172,11 +175,9 @@ def _required(job: Job, statement: host.Require) -> list[str]:
     """Its message; else each side of its `and`, with tests for None in words."""
     if statement.message:
         return [translated(job, statement.message)]
-    text = requirement(statement).removeprefix("requires ")
-    try:
-        whole = ast.parse(text, mode="eval").body
-    except SyntaxError:  # the first line of several
-        return [say(job, "requires", f"{text} ...")]
+    whole = _expression_at(statement.span)
+    if whole is None:
+        return [requirement(statement)]
     sides = [whole]
     if isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And):
         sides = whole.values
@@ -188,3 +189,16 @@ def _required(job: Job, statement: host.Require) -> list[str]:
         )
         for side in map(ast.unparse, sides)
     ]
+
+
+@functools.lru_cache(maxsize=8)
+def _expressions(source: str) -> dict[tuple[int, int], ast.expr]:
+    """The outermost expression at each line and byte."""
+    found = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.expr))
+    return {(n.lineno, n.col_offset): n for n in reversed(list(found))}
+
+
+def _expression_at(span: Span) -> ast.expr | None:
+    """All of it, where a span has only the first line."""
+    place = span.line, len(span.text[: span.column - 1].encode())
+    return _expressions("".join(linecache.getlines(span.file))).get(place)

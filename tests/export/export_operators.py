@@ -15,7 +15,11 @@ def accumulate(
     negate: bool = False,
 ) -> None:
     """缩放并累加。"""
-    dl.require(x.ndim == 2 and running.shape == x.shape)
+    dl.require(
+        x.ndim == 2
+        and running.shape == x.shape
+        and (factor != 0 or bias != 0 or shift != 0 or negate)
+    )
     sums.shape = x.shape[:-1]
     scale = -factor if negate else factor
     for row in dl.rows(x):

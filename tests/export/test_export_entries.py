@@ -1,6 +1,7 @@
 """What only an export has: kernel entries, registered functions and BLAS sources."""
 
 import ctypes
+import shutil
 import sys
 from pathlib import Path
 
@@ -18,6 +19,22 @@ OWN = Path(__file__).with_name("export_operators.py")
 INFER = ("dtypes", "shapes")
 REAL_KEYS = {ml_dtypes.complex32: 1, np.complex64: 2, np.float16: 4, np.float32: 5}
 PARTS = {ml_dtypes.complex32: np.float16, np.complex64: np.float32}
+TUNING = """
+version = 1
+
+[[launch]]
+operator = "real"
+soc = "Ascend910B3"
+call = "input=complex64:100000"
+cores = 37
+buffers = 3
+timed = ""
+key = 2
+layout = "dense"
+digest = "{}"
+total = 100000
+operands = [[800000, 0], [400000, 0]]
+"""
 
 
 @pytest.fixture(
@@ -125,6 +142,20 @@ def test_cores_that_meet_get_a_workspace_and_start_together():
         exported(f"{OWN}:dot", "custom-op", "--soc", A2) / "op_kernel/dot_product.cpp"
     )
     assert "KERNEL_TYPE_MIX_AIV_1_0" in entry.read_text("utf-8")
+
+
+def test_a_tuning_file_is_followed(tmp_path):
+    x = random_bits(100_000, np.complex64)
+    (untuned,) = load("real").plan(x)
+    source = shutil.copy(ROOT / "ops/real.py", tmp_path)
+    write(tmp_path / "real.tuning.toml", TUNING.format(untuned.kernel.digest))
+    real = node(source, "custom-op", A2)
+    result = real(x)
+    assert result.blocks == 37 != untuned.cores
+    assert_same_bits(result.outputs[0], x.real)
+    assert real(x[1:]).blocks == load("real").plan(x[1:])[0].cores
+    design = exported(source, "custom-op", "--soc", A2) / "docs/real_design.md"
+    assert f"| {A2} | 2 | 37 | - | 3 |" in design.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

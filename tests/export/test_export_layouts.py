@@ -119,6 +119,21 @@ def test_a_routines_limits_are_in_its_callers_terms():
     ) in page
 
 
+def test_a_requirement_of_several_lines_is_listed_whole():
+    page = texts(exported(f"{OWN}:accumulate", "custom-op", "--soc", A2))["README.md"]
+    assert "`running.shape == x.shape`\n" in page
+    assert "`factor != 0 or bias != 0 or shift != 0 or negate`\n" in page
+
+
+def test_op_api_keeps_its_own_names_apart_from_the_authors(tmp_path):
+    source = tmp_path / "real.py"
+    text = (ROOT / "ops/real.py").read_text("utf-8")
+    source.write_text(re.sub(r"\binput\b", "owner", text), "utf-8")
+    text = texts(exported(source, "ops-math"))["op_api/aclnn_real.cpp"]
+    assert "auto owner2 = " in text
+    assert "Contiguous(owner, owner2.get())" in text
+
+
 def test_a_docstring_is_not_translated():
     own = texts(exported(f"{OWN}:accumulate", "custom-op", "--soc", A2))["README.md"]
     assert "缩放并累加。" in own
