@@ -14,11 +14,12 @@ _CALL = 1  # the process of the launches; the cores' follow
 
 def trace_text(launches: Sequence[LaunchTiming], about: Mapping[str, str]) -> str:
     """A process for each core, and in it a thread for each pipe."""
+    # Perfetto sorts processes by name.
     cores = {span.block for launch in launches for span in launch.timeline}
-    events = [*_names(_CALL, f"{about['name']}, modelled", ["launches"])]
+    events = [*_names(_CALL, f"call of {about['name']}, modelled", ["launches"])]
     for core in sorted(cores):
         titles = [f"{pipe} ({job})" for pipe, job in PIPES.items()]
-        events += _names(_CALL + 1 + core, f"core {core}", titles)
+        events += _names(_CALL + 1 + core, f"core {core:02}", titles)
     start = 0
     for launch in launches:
         events += _launch(launch, start)
