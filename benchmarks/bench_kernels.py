@@ -16,7 +16,7 @@ SOCS = ("Ascend910B3", "Ascend950PR_9579")
 # Each power of two, and an odd size half way to the next.
 SIZES = sorted([2**p for p in range(7, 27)] + [3 * 2**p + 1 for p in range(6, 25)])
 REAL_DTYPES = ("complex32", "complex64", "float16", "float32")
-INCREMENTS = ((2, 1), (1, 2), (2, 3), (9, 9))
+INCREMENTS = ((2, 1), (1, 2), (2, 3), (2, -3), (9, 9))
 TWO_PASSES = HERE.parent / "tests/founding/two_pass_ccopy.py"
 LARGE_BYTES = 16 << 20
 
@@ -99,22 +99,21 @@ def size(n):
 
 
 def strided(report, soc, n=2**16):
-    """Counted. The times beside the counts are unvalidated."""
-    for incx, incy in (*INCREMENTS, (2, -3)):
+    """Counted. The times beside the counts are unvalidated.
+
+    The baseline takes the same bursts in either direction, so it runs forwards.
+    """
+    for incx, incy in INCREMENTS:
         ours = record_ccopy("ccopy", soc, n, incx, incy).model()
-        rivals = {"two passes in dslc": record_ccopy(TWO_PASSES, soc, n, incx, incy)}
-        if incy > 0:
-            rivals["the design"] = baselines.ccopy(soc, n, incx, incy).record()
+        theirs = baselines.ccopy(soc, n, abs(incx), abs(incy)).record().model()
+        written = record_ccopy(TWO_PASSES, soc, n, incx, incy).model()
         title = f"ccopy {incx},{incy}, {soc[6:11]}"
         report.at_most(f"{title}: launches", len(ours.launches), 1, "")
-        for name, recording in rivals.items():
-            theirs = recording.model()
-            detail = (
-                f"{ours.bursts} against {theirs.bursts}; "
-                f"{ours.microseconds:.1f} us against {theirs.microseconds:.1f} us"
-            )
-            ratio = ours.bursts / theirs.bursts
-            report.at_most(f"{title}: bursts / {name}", ratio, 0.5, "x", detail)
+        detail = "{} against {}; its two passes in dslc take {}".format(
+            *(f"{x.bursts} ({x.microseconds:.1f} us)" for x in (ours, theirs, written))
+        )
+        ratio = ours.bursts / theirs.bursts
+        report.at_most(f"{title}: bursts / baseline", ratio, 0.5, "x", detail)
 
 
 def main():

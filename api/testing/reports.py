@@ -168,7 +168,7 @@ def _timings(report: Report) -> list[str]:
             f"{_microseconds(operator, outcome.case):.2f}",
             outcome.memory_bytes,
             max(
-                sum(b.copies * b.size(launch.tile) for b in launch.kernel.buffers)
+                sum(b.copies * b.size(launch.tile) for b in launch.buffers)
                 for launch in outcome.launches
             ),
         )

@@ -344,6 +344,8 @@ class _Writer:
                 scalar(scalars.size(scalars.subshape(shape, 0, -1))),
                 "launch.tiling.rows",
             ]
+        if layout.increments:
+            budget = cpp.call("dslc::WithBursts", budget, "launch")
         platform = "platform"
         if variant.choices:
             following = cpp.call("dslc::Following", platform, self._choice(variant))

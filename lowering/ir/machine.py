@@ -119,6 +119,7 @@ class Costs(NamedTuple):
 
     pace: float
     others: float
+    burst: float
     tile: float
     core: float
     crowding: float

@@ -37,9 +37,9 @@ def costs(machine: Machine, arch: Arch) -> Costs:
     stores = [each for phase in looped for each in phase.stores]
     instructions = [each for phase in looped for each in phase.instructions]
     pipes = (
-        sum(_copy_time(each, machine, speeds) for each in loads),
+        sum(_copy_time(each, speeds) for each in loads),
         sum(_vector_time(each, speeds) for each in instructions),
-        sum(_copy_time(each, machine, speeds) for each in stores),
+        sum(_copy_time(each, speeds) for each in stores),
     )
     calls = speeds.call * max(len(loads), len(instructions), len(stores), 1)
     # A buffer that is both loaded and stored is not free until its store has landed.
@@ -47,19 +47,18 @@ def costs(machine: Machine, arch: Arch) -> Costs:
     return Costs(
         pace=max(*pipes, speeds.byte),
         others=sum(pipes) - max(pipes),
+        burst=speeds.burst,
         tile=calls + _STORE_LATENCY * (bound and not may_double(machine)),
         core=speeds.core,
         crowding=speeds.crowding,
     )
 
 
-def _copy_time(transfer: Transfer, machine: Machine, speeds: _Speeds) -> float:
+def _copy_time(transfer: Transfer, speeds: _Speeds) -> float:
+    """If contiguous. Tiling knows the increments, and adds the bursts."""
     access = transfer.access
     if access.form.extent is not Extent.TILE:
         return 0
-    # A load takes a burst an element only if the increment is large; a store, always.
-    if access in machine.layout.increments and transfer in machine.stores:
-        return speeds.burst
     return access.view.dtype.size * access.form.multiple * speeds.byte
 
 

@@ -9,6 +9,7 @@ namespace dslc {
 
 constexpr int64_t kUbMargin = 256;        // bytes of UB that stay free
 constexpr int64_t kBytesPerTile = 49152;  // the traffic of a tile that keeps enough in flight to hide HBM's latency
+constexpr double kSlowTileNs = 600;       // a tile that takes so long hides that latency whatever its traffic
 constexpr int64_t kTilesPerCore = 16;     // enough that the first load and the last store hardly count
 constexpr double kRoundTripNs = 300;      // what a tile takes at least, if the next has to wait for its buffer
 
@@ -16,6 +17,7 @@ constexpr double kRoundTripNs = 300;      // what a tile takes at least, if the 
 struct Costs {
     double pace;    // of one index, on a core's busiest pipe
     double others;  // of one index, on its other pipes; they add to the time only in the first and last tile
+    double burst;   // of an element that is copied by itself
     double tile;    // of one more tile
     double core;    // a launch on n cores takes n * core + n * n * crowding, and a constant
     double crowding;
@@ -36,6 +38,25 @@ struct Budget {
 
 constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t CeilMultiple(int64_t a, int64_t unit) { return CeilDivide(a, unit) * unit; }
+
+// The budget for a launch with increments: each vector that is copied an element at a time adds to its pipe's time.
+template <typename Launch>
+Budget WithBursts(Budget budget, const Launch& launch)
+{
+    Costs& costs = budget.costs;
+    double loads = 0;
+    double stores = 0;
+    for (int i = 0; i < launch.operandCount; ++i) {
+        const Stride stride = launch.StrideOf(i);
+        if (Magnitude(stride.increment) > 1 && stride.spansGaps == 0) {
+            (launch.operands[i].written ? stores : loads) += costs.burst;
+        }
+    }
+    const double all = costs.pace + costs.others + loads + stores;
+    costs.pace = Maximum(costs.pace, Maximum(loads, stores));
+    costs.others = all - costs.pace;
+    return budget;
+}
 
 // The largest tile that fits UB; 0 if none does.
 inline int64_t MaxTile(const Platform& platform, const Budget& budget)
@@ -71,7 +92,8 @@ inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t 
 // flight at once; further ones wait for a buffer, and so have to be large.
 inline int64_t TilesFor(const Budget& budget, int64_t share)
 {
-    const int64_t large = share / CeilDivide(kBytesPerTile, budget.traffic);
+    const int64_t large = Maximum(share / CeilDivide(kBytesPerTile, budget.traffic),
+                                  ToInt(static_cast<double>(share) * budget.costs.pace / kSlowTileNs));
     const int64_t most = Minimum(Maximum<int64_t>(large, budget.mayDouble != 0 ? 4 : 2), kTilesPerCore);
     const double unhidden = static_cast<double>(share) * budget.costs.others;
     int64_t tiles = 1;

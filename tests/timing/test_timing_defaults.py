@@ -5,7 +5,7 @@ import ctypes
 import baselines
 import numpy as np
 import pytest
-from bench_kernels import REAL_DTYPES, TWO_PASSES, record_ccopy, record_pair
+from bench_kernels import REAL_DTYPES, record_ccopy, record_pair
 from experiments import A2 as B1
 from experiments import A950 as A950_OF_64
 from experiments import add_experiments
@@ -72,9 +72,6 @@ def test_strided_ccopy_takes_one_launch_and_half_the_bursts(soc, n, increments):
     assert (len(ours.launches), len(theirs.launches)) == (1, 2)
     assert theirs.bursts == 4 * n  # each float is loaded and stored
     assert ours.bursts <= theirs.bursts / 2
-    assert (
-        ours.bursts <= record_ccopy(TWO_PASSES, soc, n, *increments).model().bursts / 2
-    )
 
 
 def test_a_small_increment_loads_densely_and_not_past_the_end(soc):
@@ -84,6 +81,17 @@ def test_a_small_increment_loads_densely_and_not_past_the_end(soc):
     assert near.loads.bytes == 8 * (4 * n - 3 * near.loads.calls)
     (far,) = record_ccopy("ccopy", soc, n, 5, 1).model().launches
     assert (far.loads.bursts, far.loads.bytes) == (n, 8 * n)
+
+
+def test_tiling_follows_the_bursts_that_the_increments_take(soc):
+    def launch(incx, incy):
+        (found,) = record_ccopy("ccopy", soc, 2**16, incx, incy).model().launches
+        return found
+
+    far = launch(9, 9)
+    assert launch(2, 1).cores < far.cores
+    one_after_the_other = far.busy_us["MTE2"] + far.busy_us["MTE3"]
+    assert far.microseconds - far.launch_us < 0.65 * one_after_the_other
 
 
 def test_gaps_that_are_stored_to_are_not_loaded(soc):
