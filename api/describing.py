@@ -39,7 +39,7 @@ def launch_facts(call: Call, launch: Launch) -> dict[str, Any]:
     """A launch as JSON holds it."""
     kernel = launch.kernel
     buffers, address = [], 0
-    for buffer in kernel.buffers:
+    for buffer in launch.buffers:
         size = buffer.size(launch.tile)
         facts = {"name": buffer.name, "kind": buffer.kind, "copies": buffer.copies}
         buffers.append({**facts, "address": address, "bytes": size})

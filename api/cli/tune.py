@@ -103,7 +103,7 @@ def _facts(trial: Trial) -> dict[str, Any]:
         {
             "cores": launch.cores,
             "tile": launch.tile,
-            "buffers": max(buffer.copies for buffer in launch.kernel.buffers),
+            "buffers": max(buffer.copies for buffer in launch.buffers),
         }
         for launch in trial.call.plan.launches
     ]

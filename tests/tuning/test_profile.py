@@ -160,6 +160,12 @@ def test_the_page_stands_alone_and_draws_what_was_modelled():
         assert f"{buffer['bytes']:,} bytes at 0x{buffer['address']:05x}" in page
 
 
+def test_the_map_of_ub_shows_the_buffers_that_tiling_adds_to_a_plain_copy():
+    (facts,) = load("real").profile(floats(1 << 21)).as_dict()["launches"]
+    assert [buffer["copies"] for buffer in facts["buffers"]] == [4]
+    assert facts["ub_used"] == 4 * 4 * facts["tile"]
+
+
 def test_a_long_timeline_is_cut_and_says_so():
     profile = blend(1 << 22, cores=1, tile=128)
     page = profile.html()

@@ -25,7 +25,7 @@ def compiled(source, soc=A2):
 
 def chosen(operator, *arguments):
     (launch,) = operator.plan(*arguments)
-    return launch.cores, launch.tile, max(b.copies for b in launch.kernel.buffers)
+    return launch.cores, launch.tile, max(b.copies for b in launch.buffers)
 
 
 def random(*shape):
