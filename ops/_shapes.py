@@ -10,4 +10,4 @@ def reduced_shape(x: dl.Value, last_axis: bool, keep_dims: bool) -> dl.Value:
     ones = x.shape[:0]
     for axis in range(8):
         ones = (*ones, 1) if axis < x.ndim and keep_dims else ones
-    return ((*rows, 1) if keep_dims else rows) if last_axis else ones
+    return ((*rows, 1) if keep_dims else rows) if last_axis and x.ndim > 0 else ones

@@ -37,6 +37,8 @@ U = TypeVar(
 def converted(x: Any, dtype: Any) -> Any:
     if x.dtype.kind in "iu" and dtype.kind in "iu":
         return np.clip(x.astype(np.int64), np.iinfo(dtype).min, np.iinfo(dtype).max)
+    if x.dtype.kind in "iu" and dtype.name == "bfloat16":
+        return x.astype(np.float32)  # as ml_dtypes and PyTorch do
     return x  # a reference's result is rounded, or truncated, to the output's type
 
 

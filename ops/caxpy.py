@@ -1,15 +1,8 @@
 """caxpy: y = alpha * x + y, for vectors of complex64."""
 
-from typing import Any
-
 import dslc.dsl as dl
 
-from ._blas import vector
-
-
-def axpy(n: int, alpha: complex, x: Any, incx: int, y: Any, incy: int) -> None:
-    if alpha != 0:
-        vector(y, n, incy)[:] += alpha * vector(x, n, incx)
+from ._blas import axpy
 
 
 @dl.routine("aclblasCaxpy", reference=axpy)

@@ -1,15 +1,8 @@
 """cscal: x = alpha * x, for a vector of complex64."""
 
-from typing import Any
-
 import dslc.dsl as dl
 
-from ._blas import vector
-
-
-def scale(n: int, alpha: complex, x: Any, incx: int) -> None:
-    if incx > 0 and alpha != 1:
-        vector(x, n, incx)[:] *= alpha
+from ._blas import scale
 
 
 @dl.routine("aclblasCscal", reference=scale)

@@ -19,4 +19,6 @@ def lerp(start: dl.In[F], end: dl.In[F], weight: dl.In[F], y: dl.Out[F]) -> None
     for tile in dl.tiles(y):
         a, b, w = start[tile], end[tile], weight[tile]
         near_start = w < 0.5
-        y[tile] = dl.where(near_start, a, b) + dl.where(near_start, w, w - 1) * (b - a)
+        # Two half steps, since b - a may overflow.
+        step = dl.where(near_start, w, w - 1) * (0.5 * b - 0.5 * a)
+        y[tile] = dl.where(near_start, a, b) + step + step

@@ -7,6 +7,7 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
+SHRINK = 2.0**-80  # then 2 ** 31 squares of the largest float have a finite sum
 
 
 def normalised(x: Any, gamma: Any, epsilon: float) -> Any:
@@ -26,5 +27,8 @@ def rms_norm(
     rstd.shape = (*x.shape[:-1], 1)
     for row in dl.rows(x):
         scale = dl.rsqrt(dl.mean(x[row] * x[row]) + epsilon)
+        if x.dtype != dl.float16:  # the squares may have overflowed
+            shrunk = dl.rsqrt(dl.mean((x[row] * SHRINK) ** 2) + epsilon * SHRINK**2)
+            scale = dl.where(scale == 0, shrunk * SHRINK, scale)
         y[row] = x[row] * scale * gamma[:]
         rstd[row] = scale.astype(dl.float32)

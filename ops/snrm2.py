@@ -15,7 +15,7 @@ def norm(n: int, x: Any, incx: int, result: Any) -> None:
     result[0] = (vector(x, n, incx) ** 2).sum() ** 0.5 if n > 0 and incx > 0 else 0
 
 
-@dl.routine("aclblasSnrm2", reference=norm)
+@dl.routine("aclblasSnrm2", reference=norm, null_handle="NOT_INITIALIZED")
 def snrm2(
     n: dl.int32, x: dl.In[dl.float32], incx: dl.int32, result: dl.Out[dl.float32]
 ) -> None:

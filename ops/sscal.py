@@ -1,15 +1,8 @@
 """sscal: x = alpha * x, for a vector of float32."""
 
-from typing import Any
-
 import dslc.dsl as dl
 
-from ._blas import vector
-
-
-def scale(n: int, alpha: float, x: Any, incx: int) -> None:
-    if incx > 0 and alpha != 1:
-        vector(x, n, incx)[:] *= alpha
+from ._blas import scale
 
 
 @dl.routine("aclblasSscal", reference=scale)
