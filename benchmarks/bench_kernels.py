@@ -1,6 +1,7 @@
 """Generated kernels against hand-written ones, in modelled time.
 
-Each comparison is made with L2 warm and with L2 cold. -v prints every size.
+Each comparison is made with L2 warm and with L2 cold. -v prints every size, and
+other arguments name the SoCs for Real and ccopy.
 """
 
 import sys
@@ -13,12 +14,16 @@ from recordings import HERE, L2_STATES, operator, record_call, tensor
 from dslc.lowering.chips import find_chip
 
 SOCS = ("Ascend910B3", "Ascend950PR_9579")
-# Each power of two, and an odd size half way to the next.
-SIZES = sorted([2**p for p in range(7, 27)] + [3 * 2**p + 1 for p in range(6, 25)])
+LARGE_BYTES = 16 << 20
+# Each power of two, an odd size half way to the next, and where complex Real is large.
+SIZES = sorted(
+    [2**p for p in range(7, 27)]
+    + [3 * 2**p + 1 for p in range(6, 25)]
+    + [LARGE_BYTES // traffic + 1 for traffic in (6, 12)]
+)
 REAL_DTYPES = ("complex32", "complex64", "float16", "float32")
 INCREMENTS = ((2, 1), (1, 2), (2, 3), (2, -3), (9, 9))
 TWO_PASSES = HERE.parent / "tests/founding/two_pass_ccopy.py"
-LARGE_BYTES = 16 << 20
 
 
 def record_ccopy(source, soc, n, incx=1, incy=1):
@@ -61,7 +66,8 @@ def founding(report, soc, name):
         roofline(report, title, soc, {n: ours for n, (ours, _) in pairs.items()})
         for n, (ours, theirs) in pairs.items() if "-v" in sys.argv else ():
             times = f"{ours.microseconds:9.2f} us against {theirs.microseconds:9.2f}"
-            print(f"{'':11}{size(n):9}{times}, {ours.launches[0].cores} cores")
+            share = f"{ours.roofline_us / ours.microseconds:.0%} of the roofline"
+            print(f"{'':11}{size(n):9}{times}, {share}, {ours.launches[0].cores} cores")
 
 
 def roofline(report, title, soc, timings):
@@ -119,7 +125,7 @@ def strided(report, soc, n=2**16):
 def main():
     with Report("Generated kernels on the timing model") as report:
         add(report)
-        for soc in SOCS:
+        for soc in [find_chip(x).name for x in sys.argv[1:] if x != "-v"] or SOCS:
             for name in (*REAL_DTYPES, "ccopy"):
                 founding(report, soc, name)
             strided(report, soc)

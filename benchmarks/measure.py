@@ -33,7 +33,7 @@ class Report:
 
     def _show(self, met, what, value, limit, unit, detail):
         self._missed |= not met
-        figure = f"{value:.3g}{unit} (limit {limit:g}{unit})"
+        figure = f"{value:.4g}{unit} (limit {limit:g}{unit})"
         print(f"  {'ok' if met else 'MISSED':7}{what:56}{figure:24}{detail}".rstrip())
 
     def ratio(self, what, ours, theirs, limit):
