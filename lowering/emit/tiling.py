@@ -84,9 +84,13 @@ def _budget(variant: Variant, class_name: str) -> list[cpp.Node]:
     )
     costs = "{" + ", ".join(f"{each:.3g}" for each in needs.costs) + "}"
     numbers = (f"{float(needs.bytes_per_index):.12g}", *map(str, needs[1:-2]), costs)
+    fields = [
+        f"/* {name[0]}{camel(name)[1:]} */ {number},"
+        for name, number in zip(needs._fields[:-1], numbers, strict=True)
+    ]
     return [
         *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
-        f"constexpr dslc::Budget {_budget_name(variant)}{{{', '.join(numbers)}}};",
+        cpp.Block(f"constexpr dslc::Budget {_budget_name(variant)} =", fields, ";"),
         *choices_table(variant),
     ]
 

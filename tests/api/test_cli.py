@@ -198,7 +198,7 @@ int main() {
     aclblasComplex* device;
     aclrtMalloc((void**)&device, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMemcpy(device, sizeof host, host, sizeof host, ACL_MEMCPY_HOST_TO_DEVICE);
-    aclblasHandle_t handle;
+    aclblasHandle_t handle = nullptr;
     aclblasCreate(&handle);
     aclblasSetStream(handle, stream);
     aclblasCcopy(handle, 2, device, 1, device + 2, -1);

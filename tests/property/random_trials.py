@@ -32,7 +32,7 @@ from support.operators import shrunk
 
 CALLS = 3  # of each program on each chip
 TOO_LARGE = "programs refused as too large for UB, by chip"
-_UB_BYTES = (4096, 8192, 16384, 24576, 49152, 98304, 196352)
+_UB_BYTES = (4096, 8192, 16384, 24576, 49152, 98304, None)  # None: the chip's own
 _ERRORS = (dslc.CompileError, dslc.ToolchainError, dslc.ArgumentError, dslc.KernelFault)
 
 
@@ -115,11 +115,12 @@ class Trial:
         arguments = {name: _idle(kind) for name, kind in parameters.items()}
         arguments |= {**arrays, **self.attributes, "which": self.program.number}
         while True:
+            ub_bytes = self.ub_bytes or operator.machine.platform.ub_bytes
             try:
-                shrunk(operator, self.cores, self.ub_bytes)(**arguments)
+                shrunk(operator, self.cores, ub_bytes)(**arguments)
                 return arrays
             except dslc.ArgumentError as error:
-                if "UB" not in str(error) or self.ub_bytes == _UB_BYTES[-1]:
+                if "UB" not in str(error) or self.ub_bytes is None:
                     raise
                 self.ub_bytes = _UB_BYTES[_UB_BYTES.index(self.ub_bytes) + 1]
 
