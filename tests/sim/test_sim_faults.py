@@ -107,6 +107,16 @@ def test_unwritten_rest_of_a_block_is_a_warning_only_with_auto_sync(soc):
     run("unwritten_rest_of_block", soc, 1, auto_sync=False).result()
 
 
+def test_the_950s_reserved_ub_is_a_warning_only_with_auto_sync():
+    kernel = "fixed_tensor_in_reserved_ub"
+    lenient = run(kernel, A950)
+    assert lenient.fault is None
+    assert "warning: ub-overflow" in lenient.stderr
+    assert np.array_equal(lenient.y.view(np.float32)[:64], 2 * X[:64])
+    assert run(kernel, A950, auto_sync=False).kind == "ub-overflow"
+    assert run(kernel, A2).kind == "ub-overflow"
+
+
 def test_barrier_with_more_blocks_than_cores_is_a_deadlock():
     run("barrier", A2, blocks=40).result()
     fault = run("barrier", A2, blocks=41).fault

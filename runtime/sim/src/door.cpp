@@ -62,13 +62,10 @@ bool CheckUbOperand(Core& core, const Instruction& instruction, const Access& ac
     if (!extent.Within(view.begin, view.end)) {
         Raise({Kind::OUT_OF_BOUNDS, Overrun(access, extent, view.begin, view.end, "buffer"), call(), {}, place()});
     }
-    if (!extent.Within(0, CurrentChip().ubBytes)) {
+    if (!extent.Within(0, PhysicalUbBytes())) {
         if (extent.Within(view.begin, view.end)) {
-            Raise({Kind::OUT_OF_BOUNDS,
-                   Overrun(access, extent, 0, CurrentChip().ubBytes, "core's UB"),
-                   call(),
-                   {},
-                   place()});
+            Raise(
+                {Kind::OUT_OF_BOUNDS, Overrun(access, extent, 0, PhysicalUbBytes(), "core's UB"), call(), {}, place()});
         }
         return false;
     }

@@ -172,6 +172,22 @@ void CheckFitsUb(const Core& core, int64_t end)
     }
 }
 
+// The vendor's own samples place tensors in the 950's reserved UB, which works while nothing else needs it.
+void CheckFixedFitsUb(const Core& core, int64_t end)
+{
+    const LaunchConfig& config = CurrentLaunch().config;
+    const bool lenient = config.chip.autoSync && config.ubLimit == config.chip.ubBytes;
+    if (!lenient || end <= config.ubLimit || end > PhysicalUbBytes()) {
+        return CheckFitsUb(core, end);
+    }
+    Warn({Kind::UB_OVERFLOW,
+          Format("the tensor ends at byte %" PRId64 ", in the reserved UB above %u", end, config.ubLimit),
+          core.latest,
+          {},
+          {},
+          "on the chip, register spills and the scratch of calls such as Exp can overwrite it there"});
+}
+
 void Restart(Core& core, Pool& pool)
 {
     pool = {0, 0, CurrentLaunch().config.ubLimit, 0, true};
@@ -459,7 +475,7 @@ UbView FixedView(AscendC::TPosition position, uint32_t address, int64_t bytes, S
     if (!IsVectorPosition(position)) {
         RaiseFatal({Kind::RANGE, "only VECIN, VECOUT and VECCALC are simulated, and no cube position", core.latest});
     }
-    CheckFitsUb(core, address + bytes);
+    CheckFixedFitsUb(core, address + bytes);
     return {address, address, static_cast<int64_t>(WholeBlocks(address + bytes)), UbView::kFixed};
 }
 
@@ -487,7 +503,7 @@ AscendC::TTagType& UserTag(const UbView& view)
 uint64_t PhysicalAddress(const UbView& view)
 {
     Core& core = CurrentCore();
-    const int64_t end = std::min<int64_t>(view.end, CurrentChip().ubBytes);
+    const int64_t end = std::min<int64_t>(view.end, PhysicalUbBytes());
     if (0 <= view.address && view.address < end) {
         std::fill(core.shadow + view.address, core.shadow + end, 0);
         core.ubTouched = std::max(core.ubTouched, end);
@@ -505,7 +521,8 @@ UbView ViewOfAddress(uint64_t physicalAddress)
             return {address, buffer.begin, buffer.end, id};
         }
     }
-    return {address, 0, CurrentChip().ubBytes, UbView::kFixed};
+    const uint32_t offered = CurrentChip().ubBytes;
+    return {address, 0, address < offered ? offered : PhysicalUbBytes(), UbView::kFixed};
 }
 
 }  // namespace dslc_sim

@@ -232,7 +232,7 @@ Slot* StartBlock(Scheduler& scheduler, uint32_t index)
     }
     Slot* slot = IdleSlots().back();
     IdleSlots().pop_back();
-    const size_t ubBytes = scheduler.launch.config.chip.ubBytes;
+    const size_t ubBytes = PhysicalUbBytes(scheduler.launch.config.chip);
     if (slot->poisoned < ubBytes) {
         Poison(*slot, ubBytes);
     }

@@ -84,7 +84,7 @@ void Dump(const UbView& view, uint32_t label, uint32_t count, uint32_t width, De
 {
     Enter("DumpTensor", site);
     Barrier(PIPE_ALL, site);
-    const int64_t room = std::min<int64_t>(view.end, CurrentChip().ubBytes) - view.address;
+    const int64_t room = std::min<int64_t>(view.end, PhysicalUbBytes()) - view.address;
     DumpElements("UB", UbData(view), label, static_cast<uint32_t>(std::clamp<int64_t>(room / width, 0, count)), width,
                  decode);
 }

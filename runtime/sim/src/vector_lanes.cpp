@@ -146,7 +146,7 @@ std::optional<Lanes> ResolveLanes(const Call& call, const Extent& extent, uint32
 bool WithinUb(const UbView& view, uint64_t bytes)
 {
     return view.buffer != UbView::kUnset && view.address >= 0 && view.address % kBlockBytes == 0 &&
-           static_cast<uint64_t>(view.address) + bytes <= CurrentChip().ubBytes;
+           static_cast<uint64_t>(view.address) + bytes <= PhysicalUbBytes();
 }
 
 Stream::Stream(const char* name, const Lanes& lanes, const UbView& view, uint32_t bits, uint32_t blockStride,

@@ -29,7 +29,7 @@ struct Chip {
     const char* soc;
     int arch;  // 2201 or 3510
     uint32_t cores;
-    uint32_t ubBytes;  // All of UB that a kernel may address.
+    uint32_t ubBytes;  // All of UB that a kernel may allocate.
     uint32_t mhz;
     uint32_t l2MiB;
     bool autoSync;  // Whether the vendor's compiler would order scalar accesses and vector-after-vector.

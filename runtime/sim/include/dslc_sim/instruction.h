@@ -117,6 +117,8 @@ int64_t AllocatedUbEnd();
 
 const Chip& CurrentChip();
 inline bool Is950() { return CurrentChip().arch == 3510; }
+// Above what it offers to kernels, the 950 has 8 KiB for the compiler's stack and the API's scratch.
+inline uint32_t PhysicalUbBytes(const Chip& chip = CurrentChip()) { return chip.ubBytes + (chip.arch == 3510) * 8192; }
 
 enum class Kind : uint8_t {
     RACE,
