@@ -84,6 +84,8 @@ class Sampler:
         outputs = [p.name for p in program.tensors if p.role == "out"]
         cases = []
         for case in generate_cases(self._operator, self._domains):
+            if self._answers_by_convention(case):
+                continue
             fills = {
                 name: _UNWRITTEN if name in outputs else tensor.fill.for_upstream()
                 for name, tensor in case.tensors.items()
@@ -93,6 +95,17 @@ class Sampler:
             cases.append(whole_chip.with_tensors(fill=fills))
         lines = CaseFormat(program).as_file(cases).splitlines(keepends=True)
         return "".join(line for line in lines if not line.startswith("#"))
+
+    def _answers_by_convention(self, case: Case) -> bool:
+        """Whether a result is written with no look at a vector that is not empty.
+
+        Versions of BLAS differ there, as on a norm with a negative increment.
+        """
+        (form,) = self._forms.values()
+        launches, count = self._prober.plan(case), case.scalars.get(form.count or "")
+        if not (launches and isinstance(count, int) and count > 0):
+            return False
+        return all(each.written for launch in launches for each in launch.operands)
 
     def _variations(self, form: Form) -> Iterator[Case]:
         scalars = {

@@ -2,6 +2,7 @@
 
 import re
 
+from ..dtypes import FLOAT32
 from ..emit import cpp, entry
 from ..emit.names import plain
 from ..interface import Parameter
@@ -103,6 +104,34 @@ def _title(job: Job) -> str:
     return job.name.title().replace("_", "")
 
 
+def _widens(unit: Unit) -> bool:
+    """Whether the golden is in float64: a long float32 sum, in order, is too rough."""
+    return (
+        any(variant.machine.exchanges for variant in unit.variants)
+        and all(dtypes_of(unit, p)[0].part == FLOAT32 for p in unit.tensors)
+        and not any(p.kind == "complex" for p in unit.parameters)
+    )
+
+
+def _golden_types(unit: Unit) -> dict[Parameter, str]:
+    return {
+        parameter: (
+            kind.replace("float", "double").replace("Complex", "DoubleComplex")
+            if parameter.is_tensor and _widens(unit)
+            else kind
+        )
+        for parameter, kind in c_types(unit).items()
+    }
+
+
+def _cblas_function(job: Job) -> str:
+    if not _widens(job.unit):
+        return f"cblas_{job.name}"
+    wider = str.maketrans("sc", "dz")
+    name = re.sub("^i?(sc|[sc])", lambda found: found[0].translate(wider), job.name)
+    return f"cblas_{name}"
+
+
 def golden(job: Job) -> str:
     """CBLAS takes complex scalars by pointer, and returns a real result."""
     unit = job.unit
@@ -112,7 +141,7 @@ def golden(job: Job) -> str:
         if parameter.kind == "complex":
             sign = "&" * (not parameter.host_pointer)
         arguments.append(sign + parameter.cpp_name)
-    last, function, target = unit.parameters[-1], f"cblas_{job.name}", ""
+    last, function, target = unit.parameters[-1], _cblas_function(job), ""
     if last.role == "out":
         if dtypes_of(unit, last)[0].lanes == 2:
             function += "_sub"
@@ -123,12 +152,13 @@ def golden(job: Job) -> str:
     call: cpp.Node = f"{target}{cpp.call(function, *arguments)};"
     if needed:
         call = cpp.when(" && ".join(f"{p.cpp_name} != nullptr" for p in needed), call)
-    parameters = entry.routine_parameters(unit)[1:]
+    parameters = [f"{kind} {p.cpp_name}" for p, kind in _golden_types(unit).items()]
     head = f"inline void {unit.public_name}_cpu"
-    return fill(job, "blas_golden.h", function=[cpp.function(head, parameters, [call])])
+    nodes = [cpp.function(head, parameters, [call])]
+    return fill(job, "blas_golden.h", *["widens"] * _widens(unit), function=nodes)
 
 
-def _arguments(unit: Unit, pointer: str) -> str:
+def _arguments(kinds: dict[Parameter, str], pointer: str) -> str:
     """A call's arguments from the case `p`, with `pointer` for each array."""
 
     def argument(parameter: Parameter, kind: str) -> str:
@@ -139,7 +169,7 @@ def _arguments(unit: Unit, pointer: str) -> str:
             return f"p.{name}IsNull ? nullptr : &p.{name}"
         return f"p.{name}"
 
-    return ", ".join(argument(*each) for each in c_types(unit).items())
+    return ", ".join(argument(*each) for each in kinds.items())
 
 
 def npu_wrapper(job: Job, target: Target) -> str:
@@ -154,7 +184,7 @@ def npu_wrapper(job: Job, target: Target) -> str:
             for p, name in arrays.items()
         ),
         uploads=[f"DeviceCopy {name}Device({name}Host);" for name in arrays.values()],
-        arguments=_arguments(unit, "{}Device.Start()"),
+        arguments=_arguments(c_types(unit), "{}Device.Start()"),
         downloads=[
             f"{arrays[p]}Device.CopyTo({arrays[p]}Host);" for p in outputs(unit)
         ],
@@ -186,11 +216,13 @@ def gtest(job: Job, target: Target) -> str:
             f"Reach(plan, {position}), p.{name}Offset * {dtype.lanes}, p.{name}Fill, "
             f"p.randomSeed + {position});"
         )
+    copy = "Widened({}Host)" if _widens(unit) else "{}Host"
     moves_only = all(kernel.moves_only for kernel in target.program.kernels)
     return fill(
         job,
         "blas_test.cpp",
         *["exact"] * moves_only,
+        *["widens"] * _widens(unit),
         Name=_title(job),
         Arch=arch_folder(target).title(),
         folder=f"{family(job)}/{arch_folder(target)}",
@@ -198,9 +230,9 @@ def gtest(job: Job, target: Target) -> str:
         nothing=", ".join("{}" for _ in unit.parameters),
         scalars=scalars,
         arrays=made,
-        copies=[f"auto {name}Golden = {name}Host;" for name in arrays.values()],
+        copies=[f"auto {n}Golden = {copy.format(n)};" for n in arrays.values()],
         passed=", ".join(f"{name}Host" for name in arrays.values()),
-        golden_arguments=_arguments(unit, "{}Golden.Start()"),
+        golden_arguments=_arguments(_golden_types(unit), "{}Golden.Start()"),
         comparisons=[
             f"ExpectAlike({arrays[p]}Host, {arrays[p]}Golden, p.caseName);"
             for p in outputs(unit)

@@ -185,6 +185,15 @@ def test_the_csv_is_upstreams_and_passes(tmp_path):
     cli("test", "ccopy", "--cases", tmp_path / "some.csv", "--soc", A2)
 
 
+def test_a_reduction_is_held_against_float64_where_every_blas_agrees():
+    files = texts(exported("snrm2", "ops-blas", "--soc", A2))
+    assert "= cblas_dnrm2(n, x, incx);" in files["test/nrm2/snrm2/snrm2_golden.h"]
+    rows = csv.DictReader(files["test/nrm2/snrm2/arch22/snrm2_test.csv"].splitlines())
+    signs = {(int(each["n"]) > 0, int(each["incx"]) > 0) for each in rows}
+    assert {(True, True), (False, True)} <= signs
+    assert (True, False) not in signs
+
+
 @pytest.mark.parametrize(
     ("name", "family"), [("snrm2", "nrm2"), ("cscal", "scal"), ("sswap", "swap")]
 )
