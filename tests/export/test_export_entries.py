@@ -16,6 +16,7 @@ from support.data import assert_same_bits, random_bits
 from support.operators import load, write
 
 OWN = Path(__file__).with_name("export_operators.py")
+CALLING = ROOT / "tests/calling/calling_operators.py"
 INFER = ("dtypes", "shapes")
 REAL_KEYS = {ml_dtypes.complex32: 1, np.complex64: 2, np.float16: 4, np.float32: 5}
 PARTS = {ml_dtypes.complex32: np.float16, np.complex64: np.float32}
@@ -116,20 +117,20 @@ def test_the_unit_tests_scripts_judge_the_exported_kernel(tmp_path):
 
 
 def test_attributes_and_tensors_in_place_reach_the_kernel():
-    accumulate = node(f"{OWN}:accumulate", "custom-op", A2)
+    scale_rows = node(f"{CALLING}:scale_rows", "custom-op", A2)
     x = np.arange(35, dtype=np.float32).reshape(5, 7)
     given = {"factor": 2.0, "bias": 0.25, "shift": 3, "negate": True}
-    scaled, running, sums = accumulate(x, np.ones_like(x), **given).outputs
+    scaled, sums, total = scale_rows(x, np.ones_like(x), **given).outputs
     assert_same_bits(scaled, x * -2 + 3.25)
-    assert_same_bits(running, x + 1)
+    assert_same_bits(total, x + 1)
     assert_same_bits(sums, x.sum(-1))
 
     partly = [Described((-1, 7), np.float32), Described((5, -1), np.float32)]
-    assert accumulate(*partly, factor=1.0, steps=INFER).outputs[2].shape == (-1,)
-    with pytest.raises(Refused, match=r"requires x\.ndim == 2"):
-        accumulate(x[0], x[0], factor=1.0, steps=INFER)
+    assert scale_rows(*partly, factor=1.0, steps=INFER).outputs[1].shape == (-1,)
+    with pytest.raises(Refused, match="x and total must be alike"):
+        scale_rows(x[0], x[0], factor=1.0, steps=INFER)
     with pytest.raises(Refused, match="`shift` must fit int32"):
-        accumulate(x, x, factor=1.0, shift=2**31)
+        scale_rows(x, x, factor=1.0, shift=2**31)
 
 
 def test_cores_that_meet_get_a_workspace_and_start_together():

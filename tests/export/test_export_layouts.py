@@ -120,9 +120,9 @@ def test_a_routines_limits_are_in_its_callers_terms():
 
 
 def test_a_requirement_of_several_lines_is_listed_whole():
-    page = texts(exported(f"{OWN}:accumulate", "custom-op", "--soc", A2))["README.md"]
-    assert "`running.shape == x.shape`\n" in page
-    assert "`factor != 0 or bias != 0 or shift != 0 or negate`\n" in page
+    page = texts(exported(f"{OWN}:dot", "custom-op", "--soc", A2))["README.md"]
+    assert "`a.ndim < 3`\n" in page
+    assert "`a.ndim == 1 or a.shape[0] == 1 or a.shape[-1] == 1`\n" in page
 
 
 def test_op_api_keeps_its_own_names_apart_from_the_authors(tmp_path):
@@ -135,11 +135,11 @@ def test_op_api_keeps_its_own_names_apart_from_the_authors(tmp_path):
 
 
 def test_a_docstring_is_not_translated():
-    own = texts(exported(f"{OWN}:accumulate", "custom-op", "--soc", A2))["README.md"]
-    assert "缩放并累加。" in own
+    own = texts(exported(f"{OWN}:dot", "custom-op", "--soc", A2))["README.md"]
+    assert "求点积。" in own
     assert "功能描述" not in own
     assert "功能描述" in texts(exported("real", "custom-op"))["README.md"]
-    assert "--with export_operators.py:accumulate " in own
+    assert "--with export_operators.py:dot " in own
 
 
 def test_aclnn_is_generated_unless_it_must_leave_an_attribute_out():
