@@ -13,6 +13,7 @@ from support import A2, A950
         ("ccopy_950", "ccopy", A950),
         ("normalise_a2", sample("normalise"), A2),
     ],
+    ids=["real_a2", "ccopy_950", "normalise_a2"],
 )
 def test_generated_code(golden, name, source, soc):
     files = compile_file(source, soc).files

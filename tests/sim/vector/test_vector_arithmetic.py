@@ -11,6 +11,7 @@ from vector_snippets import (
     Snippet,
     assert_same,
     each_type,
+    label,
     values,
 )
 
@@ -76,7 +77,7 @@ EXACT = [
 ]
 
 
-@pytest.mark.parametrize(("chip", "snippet", "reference"), EXACT, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet", "reference"), EXACT, ids=label)
 def test_exact_instructions(chip, snippet, reference):
     a, b = (values(snippet.types[1], 4500, seed) for seed in (1, 2))
     assert_same(snippet(chip, a, b), reference(a, b))
@@ -135,7 +136,9 @@ ROUNDED += [
 ]
 
 
-@pytest.mark.parametrize(("chip", "snippet", "reference", "flushes"), ROUNDED, ids=repr)
+@pytest.mark.parametrize(
+    ("chip", "snippet", "reference", "flushes"), ROUNDED, ids=label
+)
 def test_within_one_ulp_and_subnormals(chip, snippet, reference, flushes):
     a, b = (values(snippet.types[1], 4500, seed) for seed in (1, 2))
     tiny = np.finfo(a.dtype).tiny
@@ -201,7 +204,7 @@ def test_accumulating_forms(soc):
 INTEGER_DIV = each_type("Div(d, a, b, n)", "", "i16 u32 i64")
 
 
-@pytest.mark.parametrize(("chip", "snippet"), INTEGER_DIV, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), INTEGER_DIV, ids=label)
 def test_integer_division_truncates(chip, snippet):
     a, b = (values(snippet.types[1], seed=seed) for seed in (1, 2))
     b[(b == 0) | (b == np.array(-1).astype(b.dtype))] = 3
@@ -216,7 +219,7 @@ COMPLEX = [
 ]
 
 
-@pytest.mark.parametrize(("chip", "snippet", "reference"), COMPLEX, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet", "reference"), COMPLEX, ids=label)
 def test_complex(chip, snippet, reference):
     a, b = np.random.default_rng(0).normal(size=(2, 600)).view(complex).astype("c8")
     np.testing.assert_allclose(snippet(chip, a, b), reference(a, b), rtol=1e-6)

@@ -6,7 +6,7 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 import pytest
-from vector_snippets import DTYPES, ON_950, Fault, Snippet, assert_same, values
+from vector_snippets import DTYPES, ON_950, Fault, Snippet, assert_same, label, values
 
 from support import A2, A950, SOCS
 
@@ -66,7 +66,7 @@ def converted(x, dtype, mode):
     return math.copysign(result, x)
 
 
-@pytest.mark.parametrize(("chip", "snippet", "modes"), CASES, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet", "modes"), CASES, ids=label)
 def test_every_mode_of_a_pair(chip, snippet, modes):
     target, a = DTYPES[snippet.types[0]], values(snippet.types[1], COUNT)
     numbers = (a if a.dtype.kind in "iu" else a.astype(float)).tolist()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from vector_snippets import ON_950, ON_A2, Fault, Snippet, assert_same
+from vector_snippets import ON_950, ON_A2, Fault, Snippet, assert_same, label
 
 from dslc.runtime.errors import ToolchainError
 from support import A2, A950, SOCS
@@ -73,7 +73,7 @@ RULES = [
         for snippet in [Snippet(code, "f32", socs)]
         for soc in socs
     ],
-    ids=repr,
+    ids=label,
 )
 def test_a_broken_rule_and_its_mended_twin(chip, kind, snippet, wrong, right):
     data = np.zeros(64)

@@ -10,6 +10,7 @@ from vector_snippets import (
     Snippet,
     assert_same,
     each_type,
+    label,
     values,
 )
 
@@ -32,7 +33,7 @@ MASKED_COMPARE = Snippet("Compares(d, a, 9.f, CMPMODE::LT, 5, 2, {})", "u8 f32")
 RAGGED_COMPARE = Snippet("Compare(d, a, a, CMPMODE::EQ, n)", "u8 f32", ON_A2)
 
 
-@pytest.mark.parametrize(("chip", "snippet"), COMPARE, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), COMPARE, ids=label)
 def test_compare(chip, snippet):
     a, b = (values(snippet.types[1], 4608, seed) for seed in (1, 2))
     b[::5] = a[::5]
@@ -76,7 +77,7 @@ SELECT_BY_REGISTER = Snippet(
 )
 
 
-@pytest.mark.parametrize(("chip", "snippet"), SELECT, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), SELECT, ids=label)
 def test_select(chip, snippet):
     a, b = (values(snippet.types[1], 4499, seed) for seed in (1, 2))
     bits = random(0).random(a.size) < 0.5
@@ -100,7 +101,7 @@ GATHER_BLOCKS = Snippet("Gatherb(d, a, b, 2, {1, 8})", "u32")
 SCATTER = Snippet("Scatter(d, a, b, 0, n)", "f16 f16 u32", ON_950)
 
 
-@pytest.mark.parametrize(("chip", "snippet"), GATHER, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), GATHER, ids=label)
 def test_gather(chip, snippet):
     a = values(snippet.types[1])
     index = random(0).integers(0, 900, 777)
@@ -132,7 +133,7 @@ BY_PATTERN = Snippet(
 )
 
 
-@pytest.mark.parametrize(("chip", "snippet"), BUILT_IN, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), BUILT_IN, ids=label)
 def test_gather_mask_patterns(chip, snippet):
     a = values(snippet.types[1], 1001)
     steps = [(0, 2), (1, 2), (0, 4), (1, 4), (2, 4), (3, 4), (0, 1)]
@@ -158,7 +159,7 @@ BROADCAST = Snippet(
 )
 
 
-@pytest.mark.parametrize(("chip", "snippet"), INDEX, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), INDEX, ids=label)
 def test_create_vec_index(chip, snippet):
     for count in (3, 1500):
         assert_same(snippet(chip, n=count), np.arange(count) - 5)
@@ -168,7 +169,7 @@ def test_progression(soc):
     assert_same(ARANGE(soc, n=333), 2 + np.arange(333) / 2)
 
 
-@pytest.mark.parametrize(("chip", "snippet"), BRCB, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), BRCB, ids=label)
 def test_brcb(chip, snippet):
     a = values(snippet.types[1], 160)
     expected = np.repeat(a, 32 // a.itemsize)

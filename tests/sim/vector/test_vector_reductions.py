@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from vector_snippets import DTYPES, ON_950, Snippet, assert_same, each_type
+from vector_snippets import DTYPES, ON_950, Snippet, assert_same, each_type, label
 
 from support import A2, A950
 
@@ -27,7 +27,7 @@ def rows(x, width):
 SUM = each_type("ReduceSum(d, a, b, n)", "f16 f32")
 
 
-@pytest.mark.parametrize(("chip", "snippet"), SUM, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet"), SUM, ids=label)
 @pytest.mark.parametrize("count", [1, 50, 200, 9001])
 def test_reduce_sum_adds_in_the_documented_order(chip, snippet, count):
     a = noise(snippet, count)
@@ -53,7 +53,7 @@ SPANS = [
 ]
 
 
-@pytest.mark.parametrize(("chip", "snippet", "span"), SPANS, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet", "span"), SPANS, ids=label)
 def test_sums_of_spans(chip, snippet, span):
     a = noise(snippet, 2560)
     expected = tree(rows(a, span // a.itemsize if span else 2))
@@ -67,7 +67,7 @@ EXTREMES = [
 ]
 
 
-@pytest.mark.parametrize(("chip", "snippet", "find"), EXTREMES, ids=repr)
+@pytest.mark.parametrize(("chip", "snippet", "find"), EXTREMES, ids=label)
 def test_extremes_give_the_first_index(chip, snippet, find):
     a = np.tile(noise(snippet, 1001), 3)
     if a.dtype.kind == "f" and find is np.argmin:

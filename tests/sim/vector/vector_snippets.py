@@ -129,3 +129,8 @@ def assert_same(actual, expected):
         both_nan = (actual != actual) & (expected != expected)
     wrong = np.flatnonzero((actual.view(bits) != expected.view(bits)) & ~both_nan)[:5]
     assert not wrong.size, f"at {wrong}: {actual[wrong]} != {expected[wrong]}"
+
+
+def label(value):
+    """A parameter in a test's id. No address, as xdist's workers must agree on it."""
+    return value if isinstance(value, str) else getattr(value, "__name__", repr(value))
