@@ -9,6 +9,7 @@ from ...dsl.decorators import Definition
 from ..diagnostics import Code, Report, Span, error, suggest
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
+from ..limits import MAX_STEPS
 from ..syntax.source import Node, Source, Sources
 from .host_code import HostCode, is_null
 from .loops import LoopBody
@@ -22,6 +23,10 @@ from .things import (
     from_python,
 )
 from .values import Values
+
+
+class TooMuchWork(Exception):
+    """Ends the checks of a program that unrolls or inlines without bound."""
 
 
 @attrs.define
@@ -73,6 +78,19 @@ class Context:
         return (
             frame.call if frame.call and frame.is_library else frame.source.span(node)
         )
+
+    def count_steps(self, node: Node, count: int = 1) -> None:
+        """Counts an expression or a statement towards the limit on unrolling."""
+        self.steps += count
+        if self.steps > MAX_STEPS:
+            message = (
+                f"the program has over {MAX_STEPS} expressions and statements, "
+                "unrolled and inlined"
+            )
+            self.report.add(
+                error(Code.TOO_LARGE, self.span(node), message, "shorten its loops")
+            )
+            raise TooMuchWork
 
     def look_up(self, name: str, span: Span) -> Thing:
         frame = self.frame

@@ -14,8 +14,7 @@ from ..ir.kernel import View
 from ..ir.scalars import Scalar
 from ..syntax.source import Source, Sources
 from . import signature
-from .context import Context, Frame
-from .expressions import TooMuchWork
+from .context import Context, Frame, TooMuchWork
 from .host_code import HostCode, shape_of
 from .statements import inline, run_function
 from .things import AlreadyReported, Bindings, ComplexScalar, HostPointer, Thing

@@ -10,7 +10,7 @@ from ..diagnostics import Code, Span, error, suggest
 from ..dtypes import DType
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
-from ..limits import MAX_STEPS
+from ..limits import ITEMS_A_STEP
 from ..syntax.source import Node, identifier
 from . import calls, numbers, operators, views
 from .context import Context
@@ -23,6 +23,7 @@ from .things import (
     Slice,
     Thing,
     complex_of,
+    count_items,
     describe,
     from_python,
     is_number,
@@ -34,18 +35,12 @@ from .things import (
 _MAX_SCALAR_NODES = 200  # a larger host expression goes into a variable
 
 
-class TooMuchWork(Exception):
-    """Ends the checks of a program that unrolls or inlines without bound."""
-
-
 def evaluate(context: Context, node: Node) -> Thing:
     span = context.span(node)
-    context.steps += 1
-    if context.steps > MAX_STEPS:
-        message = f"the program has over {MAX_STEPS} expressions, unrolled and inlined"
-        context.report.add(error(Code.TOO_LARGE, span, message, "shorten its loops"))
-        raise TooMuchWork
+    context.count_steps(node)
     result = _RULES[node.data](context, node, span)
+    if is_tuple(result):
+        context.count_steps(node, count_items(result) // ITEMS_A_STEP)
     if is_number(result) and result.arguments:
         for count, _ in enumerate(result.walk()):
             if count == _MAX_SCALAR_NODES:

@@ -10,6 +10,7 @@ from .things import (
     ComplexScalar,
     Slice,
     Thing,
+    count_items,
     describe,
     is_constant,
     is_number,
@@ -114,10 +115,7 @@ def binary(code: HostCode, op: str, left: Thing, right: Thing, span: Span) -> Th
 
 
 def bounded(items: tuple[Thing, ...], span: Span) -> tuple[Thing, ...]:
-    def count(thing: Thing) -> int:
-        return sum(map(count, thing)) + 1 if is_tuple(thing) else 1
-
-    if count(items) > MAX_UNROLL + 1:
+    if count_items(items) > MAX_UNROLL:
         message = f"a tuple has at most {MAX_UNROLL} items"
         raise error(Code.TOO_LARGE, span, message, "pass a large table as a tensor")
     return items

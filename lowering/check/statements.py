@@ -58,6 +58,7 @@ def run_function(context: Context, frame: Frame) -> bool:
 def _block(context: Context, suite: Node) -> bool:
     returns = False
     for statement in suite.children:
+        context.count_steps(statement)
         if statement.data not in _STORES:
             _attempt(context, _flush)
         context.body.start_statement()
@@ -272,10 +273,14 @@ def _for(context: Context, node: Node) -> bool:
     if isinstance(over, Iteration):
         _kernel_loop(context, over, identifier(target.children[0]), suite, span)
         return False
+    errors = context.report.count
     for item in over:
         assign(context, target, item, span)
         if _block(context, suite):
             return True
+        if context.report.count > errors:  # later turns would repeat the mistake
+            _abandon_all(context, node)
+            break
     return False
 
 

@@ -162,10 +162,25 @@ def from_python(found: object, bindings: Bindings, span: Span, depth: int = 0) -
         return number(found, span)
     if isinstance(found, tuple | list | range):
         if depth > 4 or len(found[: MAX_UNROLL + 1]) > MAX_UNROLL:
-            message = f"a constant tuple has at most {MAX_UNROLL} items and 4 levels"
-            raise error(Code.TOO_LARGE, span, message, "pass a large table as a tensor")
-        return tuple(from_python(item, bindings, span, depth + 1) for item in found)
+            raise _too_large(span)
+        items, count = [], 0
+        for item in found:
+            items.append(from_python(item, bindings, span, depth + 1))
+            count += 1 + count_items(items[-1])
+            if count > MAX_UNROLL:
+                raise _too_large(span)
+        return tuple(items)
     return dtype_of(found, bindings, span) or found
+
+
+def count_items(thing: Thing) -> int:
+    """The items of a tuple and of the tuples in it. Anything else has none."""
+    return len(thing) + sum(map(count_items, thing)) if is_tuple(thing) else 0
+
+
+def _too_large(span: Span) -> CompileError:
+    message = f"a constant tuple has at most {MAX_UNROLL} items in all, and 4 levels"
+    return error(Code.TOO_LARGE, span, message, "pass a large table as a tensor")
 
 
 def dtype_of(found: object, bindings: Bindings, span: Span) -> DType | None:

@@ -11,6 +11,7 @@ from lowering_support import PRELUDE, UNARY, compile_file, operator, refusal, sa
 
 import dslc
 from dslc.lowering import limits
+from dslc.lowering.check import context
 from dslc.lowering.chips import CHIPS, FAMILIES, find_chip
 from dslc.lowering.diagnostics import Code
 from support import A950, ROOT
@@ -280,3 +281,39 @@ def test_every_name_of_a_chip_in_any_case():
 )
 def test_limits(tmp_path, text):
     assert refusal(tmp_path, text).code == "E003"
+
+
+@pytest.mark.parametrize(
+    "turn",
+    ["pass", "table = range(256)", "table = TABLE"],
+    ids=["statements", "range", "constant"],
+)
+def test_all_work_of_a_loop_counts_towards_the_limit(tmp_path, monkeypatch, turn):
+    """Each loop is under the limit if only its expressions count."""
+    monkeypatch.setattr(context, "MAX_STEPS", 2000)
+    turns = 100 if turn == "pass" else 1
+    text = operator(f"""
+        for a in range(100):
+            for b in range({turns}):
+                {turn}
+        y[...] = x
+        """)
+    assert refusal(tmp_path, "TABLE = tuple(range(256))\n" + text).code == "E003"
+
+
+def test_a_constant_is_limited_by_all_its_levels(tmp_path):
+    text = "TABLE = [[1.0] * 20] * 20\n" + short("y[t] = x[t] * TABLE[0][0]")
+    assert refusal(tmp_path, text).code == "E003"
+
+
+def test_a_mistake_in_long_loops_is_all_that_is_reported(tmp_path):
+    text = operator("""
+        found = ()
+        for a in range(200):
+            for b in range(200):
+                for c in range(200):
+                    found = (*found, a)
+                    d = unknown
+        y[...] = x * found[5]
+        """)
+    assert [d.code for d in refusal(tmp_path, text).diagnostics] == ["E101"]
