@@ -337,7 +337,7 @@ class Vectors(Program):
             view += f".reshape(-1, {form.multiple})" * (form.multiple > 1)
         if role == "Out" and not self.is_routine:
             self.lines.append(f"{name}.shape = ({length},)")
-        layout = view.replace(name, "")
+        layout = view.replace(name, ""), length
         if form.extent == "tile":
             self.lines.append(f"{name}s = {view}")
             view = self._at(f"{name}s")
