@@ -147,11 +147,10 @@ class StagedKernel:
             return f" {_OPERATORS[op]} ".join(inner), False
         if op in ("negative", "invert"):
             return ("-" if op == "negative" else "~") + inner[0], False
-        if op == "cast":
-            widened = ".astype(dl.float32)" * (operands[0].dtype == value.dtype)
+        if op == "cast" and operands[0].dtype != value.dtype:
             unrounded = ", rounded=False" * (not value.detail)
-            return f"{inner[0]}{widened}.astype({dtype}{unrounded})", True
-        if op == "view":
+            return f"{inner[0]}.astype({dtype}{unrounded})", True
+        if op in ("view", "cast"):  # a view as its own type rounds, and keeps a NaN
             return f"{inner[0]}.view({dtype})", True
         pattern = [str(value.detail)] * (op == "gather_mask")
         return f"dl.{op}({', '.join(plain + pattern)})", True

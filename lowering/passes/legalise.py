@@ -170,7 +170,10 @@ class Legaliser:
         if dtype.category == "float" and dtype != FLOAT32:
             if not bits.is_constant:
                 return None
-            bits = scalars.constant(dtypes.bits_of(bits.value, dtype))
+            number = bits.value
+            if dtype in _HALVES:  # by way of float32, as a run-time scalar goes
+                number = dtypes.round_to(number, FLOAT32)
+            bits = scalars.constant(dtypes.bits_of(number, dtype))
         if dtype.size == 1 or dtype == FLOAT32:
             return None
         if dtype.size == 8:

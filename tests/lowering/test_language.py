@@ -3,6 +3,7 @@
 import math
 import textwrap
 
+import ml_dtypes
 import numpy as np
 import pytest
 from lowering_support import UNARY, load_text, operator, sample
@@ -11,6 +12,7 @@ import dslc
 from support.data import assert_same_bits, random_bits
 from support.operators import load, shrunk, write
 
+HALVES = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16}
 PATTERNS = """
 @dl.kernel
 def pick(x: dl.In[T], y: dl.Out[T], pattern: int, k: int) -> None:
@@ -126,6 +128,24 @@ def test_scalars_take_the_type_that_they_meet(tmp_path):
     assert_same_bits(op(np.float32([-2, 0, 3])), np.int8([-1, 0, 1]))
 
 
+@pytest.mark.parametrize("name", HALVES)
+def test_a_constant_rounds_to_16_bits_as_an_attribute_does(tmp_path, name, soc):
+    """Both go by way of float32, in which this number is a tie."""
+    half = HALVES[name]
+    number = 1 + float(ml_dtypes.finfo(half).eps) / 2 + 2**-40
+    body = f"""
+    for t in dl.tiles(x):
+        filled[t] = {number}
+        chosen[t] = dl.where(x[t] > 0, {number}, x[t])
+        given[t] = k
+    """
+    outputs = (f"{each}: dl.Out[dl.{name}]" for each in ("filled", "chosen", "given"))
+    parameters = f"x: dl.In[dl.{name}], {', '.join(outputs)}, k: float"
+    op = load_text(tmp_path, operator(body, parameters), soc)
+    for result in op(np.ones(3, half), k=number):
+        assert_same_bits(result, np.full(3, number, np.float32).astype(half))
+
+
 def test_reductions_over_different_sizes_are_refused(tmp_path):
     body = "y[()] = dl.sum(a) + dl.sum(b)"
     op = load_text(
@@ -169,6 +189,29 @@ def test_the_staged_form_gives_the_same_bits(tmp_path, name):
         first, second = (shrunk(each, 2, 16384)(x, y) for each in (op, again))
         for a, b in zip(first, second, strict=True):
             assert_same_bits(a, b)
+
+
+@pytest.mark.parametrize("name", HALVES)
+def test_the_staged_form_keeps_the_payloads_of_nans(tmp_path, name, soc):
+    body = f"""
+    q, c = dl.queue(dl.{name}), dl.queue(dl.bool)
+    chosen, again = dl.queue(dl.{name}), dl.queue(dl.{name})
+    for t in dl.tiles(x):
+        with dl.copy_in:
+            q[:] = x[t]
+            c[:] = keep[t]
+        with dl.compute:
+            chosen[:] = dl.where(c, q, 0)
+            again[:] = chosen
+        with dl.copy_out:
+            y[t] = again
+    """
+    parameters = f"x: dl.In[dl.{name}], keep: dl.In[dl.bool], y: dl.Out[dl.{name}]"
+    op = load_text(tmp_path, operator(body, parameters), soc)
+    again = load(write(tmp_path / "staged.py", op.program.staged()), soc)
+    x = np.arange(2**16, dtype=np.uint16).view(HALVES[name])
+    for each in (op, again):
+        assert_same_bits(each(x, np.ones(x.shape, bool)), x)
 
 
 @pytest.mark.parametrize("n", [2896, 2897, 5000, 20001])
