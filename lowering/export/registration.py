@@ -272,31 +272,70 @@ def kernel_entry(job: Job) -> str:
     data = names.fresh("tilingData")
     arguments = [*(p.cpp_name for p in unit.tensors), "workspace", data]
     keys = unit.by_key()
-    cases: list[tuple[str, list[cpp.Node]]] = [
-        (
-            f"TILING_KEY_IS({macro})",
-            [
-                (
-                    cpp.call(f"{unit.namespace}::Run<{macro}>", *arguments) + ";"
-                    if key in keys
-                    else "return;"
-                )
-            ],
-        )
-        for key, macro in macros.items()
-    ]
-    body: list[cpp.Node] = [
-        "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);",
-        *(
+
+    def dispatch(some: list[int]) -> str:
+        kinds = [
             f"KERNEL_TASK_TYPE({macros[key]}, KERNEL_TYPE_MIX_AIV_1_0);"
-            for key, variants in keys.items()
-            if any(variant.machine.exchanges for variant in variants)
-        ),
-        f"REGISTER_TILING_DEFAULT({unit.namespace}::TilingData);",
-        f"GET_TILING_DATA_WITH_STRUCT({unit.namespace}::TilingData, {data}, tiling);",
-        cpp.Branches(cases),
-    ]
+            for key in some
+            if any(variant.machine.exchanges for variant in keys[key])
+        ]
+        cases = [
+            (
+                f"TILING_KEY_IS({macros[key]})",
+                [cpp.call(f"{unit.namespace}::Run<{macros[key]}>", *arguments) + ";"],
+            )
+            for key in some
+        ]
+        return cpp.render([*kinds, cpp.Branches(cases)])
+
+    by_guard: dict[str, list[int]] = {}
+    for key in sorted(keys):
+        by_guard.setdefault(_guard(unit, key), []).append(key)
+    groups = (
+        f"#if {guard}\n{dispatch(some)}#endif\n" if guard else dispatch(some)
+        for guard, some in by_guard.items()
+    )
     # The toolkit reads the parameters' names from this text, so all of them stay.
     parameters = (f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling"))
-    head = cpp.call(f"__global__ __aicore__ void {entry_name(job)}", *parameters)
-    return fill(job, "entry.cpp", function=[cpp.Block(head, body, is_function=True)])
+    return fill(
+        job,
+        "entry.cpp",
+        entry=entry_name(job),
+        parameters=", ".join(parameters),
+        data=data,
+        empty_key=key_macro(job, None),
+        dispatch="".join(groups),
+    )
+
+
+def _guard(unit: Unit, key: int) -> str:
+    """When a build needs the key, for `#if`; empty if every build does."""
+    macros = _dtype_macros(unit)
+
+    def row(number: int) -> str:
+        return " && ".join(
+            f"{macro} == DT_{type_name(dtypes_of(unit, parameter)[number])}"
+            for parameter, macro in macros.items()
+        )
+
+    own = dict.fromkeys(row(variant.signature) for variant in unit.by_key()[key])
+    if all(row(number) in own for number in range(len(unit.specialisations))):
+        return ""
+    any_macro = next(iter(macros.values()))
+    return " || ".join([f"!defined({any_macro})", *(f"({each})" for each in own)])
+
+
+def _dtype_macros(unit: Unit) -> dict[Parameter, str]:
+    """The toolkit's macros for the tensors whose dtype varies.
+
+    It puts names in capitals, and adds _REF to an output that is an input too. A macro
+    that two tensors would share is left out.
+    """
+    names = {p: plain(p.name).upper() for p in unit.tensors}
+    defined = list(names.values())
+    defined += [f"{names[p]}_REF" for p in outputs(unit) if p in inputs(unit)]
+    return {
+        p: f"ORIG_DTYPE_{name}"
+        for p, name in names.items()
+        if defined.count(name) == 1 and len(set(dtypes_of(unit, p))) > 1
+    }

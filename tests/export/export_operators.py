@@ -1,6 +1,10 @@
 """Small operators that each reach one part of an export."""
 
+from typing import TypeVar
+
 import dslc.dsl as dl
+
+Real = TypeVar("Real", dl.float16, dl.float32)
 
 
 @dl.operator("DotProduct")
@@ -18,3 +22,9 @@ def dot(a: dl.In[dl.float32], b: dl.In[dl.float32], y: dl.Out[dl.float32]) -> No
 def greatest(a: dl.In[dl.int32], b: dl.In[dl.int32], y: dl.Out[dl.int32]) -> None:
     for tile in dl.tiles(y):
         y[tile] = dl.maximum(a[tile], b[tile])
+
+
+@dl.operator("Widen")
+def widen(x: dl.In[Real], X: dl.Out[dl.float32]) -> None:
+    for tile in dl.tiles(X):
+        X[tile] = x[tile].astype(dl.float32)

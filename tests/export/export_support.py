@@ -6,10 +6,29 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support.operators import cli
+from dslc.runtime.compiler import host_compiler
+from support.operators import cli, write
 
 STRICT = ("-O0", "-Wall", "-Wextra", "-Werror")
 _TOKEN = re.compile(r'//.*|/\*(?s:.*?)\*/|("(?:\\.|[^"\\])*"|\w+|\S)')
+# What the toolkit calls each dtype in ORIG_DTYPE_*, and its number in kernel_type.h.
+_TOOLKIT_DTYPES = {
+    "float32": ("DT_FLOAT", 0),
+    "float16": ("DT_FLOAT16", 1),
+    "int8": ("DT_INT8", 2),
+    "int32": ("DT_INT32", 3),
+    "uint8": ("DT_UINT8", 4),
+    "int16": ("DT_INT16", 6),
+    "uint16": ("DT_UINT16", 7),
+    "uint32": ("DT_UINT32", 8),
+    "int64": ("DT_INT64", 9),
+    "uint64": ("DT_UINT64", 10),
+    "float64": ("DT_DOUBLE", 11),
+    "bool": ("DT_BOOL", 12),
+    "complex64": ("DT_COMPLEX64", 16),
+    "bfloat16": ("DT_BF16", 27),
+    "complex32": ("DT_COMPLEX32", 33),
+}
 
 _scratch = tempfile.TemporaryDirectory(prefix="dslc-tests-")
 
@@ -57,3 +76,21 @@ def run(*command, cwd=None):
     return subprocess.run(
         list(map(str, command)), capture_output=True, text=True, cwd=cwd, timeout=120
     )
+
+
+def keys_of_each_build(folder, program):
+    """The keys that the toolkit would find in the entry, for each row of dtypes."""
+    (entry,) = folder.glob("op_kernel/*.cpp")
+    (header,) = folder.glob("op_kernel/*_tiling_key.h")
+    function = re.sub("#include.*", "", entry.read_text("utf-8"))
+    lines = [f'#include "{header}"']
+    lines += [f"#define {name} {number}" for name, number in _TOOLKIT_DTYPES.values()]
+    for signature in program.signatures:
+        for tensor, dtype in zip(program.tensors, signature, strict=True):
+            macro = f"ORIG_DTYPE_{tensor.name.upper()}"
+            name, _ = _TOOLKIT_DTYPES[dtype.name]
+            lines += [f"#undef {macro}", f"#define {macro} {name}"]
+        lines += ["NEXT_BUILD", function]
+    source = write(new_folder() / "builds.cpp", "\n".join(lines))
+    _, *builds = host_compiler().run(["-E", "-P", source]).split("NEXT_BUILD")
+    return [set(map(int, re.findall(r"TILING_KEY_IS\((\d+)\)", b))) for b in builds]

@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from export_nodes import Described, Refused, node
-from export_support import build, exported, run
+from export_support import build, exported, keys_of_each_build, run
 
 from support import A2, A950, ROOT
 from support.data import assert_same_bits, random_bits
@@ -65,6 +65,22 @@ def test_real_gives_what_load_gives(real, dtype):
         assert_same_bits(result.outputs[0], parts[:, 0].reshape(shape))
     assert launch.cores > 1
     assert min(launch.shares) > launch.tile
+
+
+def test_a_build_for_one_dtype_compiles_its_own_key_and_the_empty_one():
+    program = load("real", A2).program
+    builds = keys_of_each_build(exported("real", "custom-op", "--soc", A2), program)
+    found = {
+        row[0].name: keys for row, keys in zip(program.signatures, builds, strict=True)
+    }
+    assert found == {np.dtype(d).name: {0, key} for d, key in REAL_KEYS.items()}
+
+
+def test_tensors_that_share_a_dtype_macro_guard_nothing():
+    source = f"{OWN}:widen"
+    program = load(source, A2).program
+    builds = keys_of_each_build(exported(source, "custom-op", "--soc", A2), program)
+    assert [len(keys) for keys in builds] == [3, 3]
 
 
 def test_an_empty_tensor_takes_the_key_that_runs_nothing(real):

@@ -10,7 +10,7 @@ import posixpath
 import re
 
 import pytest
-from export_support import build, exported, run, texts, tokens
+from export_support import build, exported, keys_of_each_build, run, texts, tokens
 
 from dslc.dsl.decorators import Routine
 from dslc.modules import find_entry, library_names
@@ -44,6 +44,14 @@ def assert_well_formed(files):
             assert target in files, f"{path} names {link}"
 
 
+def assert_each_build_has_only_its_keys(root, program):
+    """Besides those of its dtypes, a build has the key that runs nothing."""
+    every = {kernel.key for kernel in program.kernels}
+    for number, keys in enumerate(keys_of_each_build(root, program)):
+        assert keys & every == {k.key for k in program.kernels if k.signature == number}
+        assert len(keys - every) == 1
+
+
 def assert_example_passes(example, name, soc):
     done = run(build(example, "--with", name, "--soc", soc))
     assert done.returncode == 0, done.stdout + done.stderr
@@ -65,6 +73,8 @@ def test_every_layout_of(name, soc):
         files, program = texts(root), load(name, soc).program
         assert_holds_what_was_tested(files, kernels.relative_to(root), program)
         assert_well_formed(files)
+        if not is_routine:
+            assert_each_build_has_only_its_keys(root, program)
         (example,) = root.glob("examples/*.cpp")
         examples[tuple(tokens(example.read_text("utf-8")))] = example
     for example in examples.values():
