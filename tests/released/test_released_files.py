@@ -9,7 +9,7 @@ import pytest
 from released_support import STORED, copy_stored
 
 from support import ROOT
-from support.operators import cli, cli_json, write
+from support.operators import cli_json, write
 
 TUNED = [
     (path.name.replace(".tuning.toml", ".py"), table)
