@@ -1,6 +1,7 @@
 """The two places where a kernel can run, and the choice between them."""
 
 import functools
+import numbers
 import threading
 from pathlib import Path
 
@@ -17,18 +18,24 @@ from .errors import ArgumentError
 
 
 class Backend:
-    """A toolchain and its ACL library. `name` is `sim` or `npu`."""
+    """A toolchain, and one device of its ACL library. `name` is `sim` or `npu`."""
 
     def __init__(
-        self, name: str, toolchain: SimulatorToolchain | CannToolchain
+        self, name: str, toolchain: SimulatorToolchain | CannToolchain, device: int = 0
     ) -> None:
         self.name = name
+        self.device = device
         self.toolchain = toolchain
         self._thread = threading.local()
 
     @functools.cached_property
     def acl(self) -> Acl:
-        return Acl(self.toolchain.acl_library)
+        return Acl(self.toolchain.acl_library, self.device)
+
+    @functools.cached_property
+    def cores(self) -> int:
+        """The vector cores that an NPU really has. Asking puts a context on it."""
+        return self.acl.vector_cores()
 
     @property
     def stream(self) -> Stream:
@@ -66,21 +73,30 @@ def simulator() -> Backend:
     return Backend("sim", simulator_toolchain())
 
 
-@functools.cache
-def npu() -> Backend:
+def npu(device: int = 0) -> Backend:
     """The vendor's toolchain, which can build even where there is no device."""
-    return Backend("npu", find_cann())
+    return _npu(device)
+
+
+@functools.cache
+def _npu(device: int) -> Backend:
+    return Backend("npu", find_cann(), device)
 
 
 def device_soc() -> str:
-    """The name of the attached chip; `ToolchainError` says why there is none."""
+    """The attached chip, which dslc serves; `ToolchainError` says why there is none."""
     try:
         acl = npu().acl
         if acl.device_count() > 0:
-            return acl.soc_name()
+            return find_chip(acl.soc_name()).name
         reason = "ACL counts no device"
     except AclError as error:
         reason = str(error)
+    except CompileError:
+        raise ToolchainError(
+            f"dslc does not serve the attached chip, {acl.soc_name() or 'of no name'}\n"
+            "Use an Atlas A2, an A3 or an Ascend 950, or the back end `sim`."
+        ) from None
     raise ToolchainError(
         f"no NPU is attached: {reason}\nCheck the driver with `npu-smi info`."
     )
@@ -88,37 +104,50 @@ def device_soc() -> str:
 
 @functools.cache
 def attached_soc() -> str | None:
-    """The name of the attached chip, if there is one."""
+    """The name of the attached chip, if there is one that dslc serves."""
     try:
         return device_soc()
     except ToolchainError:
         return None
 
 
-def choose_backend(name: str, chip: Chip | None = None) -> Backend:
-    """`sim`, `npu`, or for `auto` an NPU if there is one that can stand for `chip`."""
+def choose_backend(
+    name: str, chip: Chip | None = None, device: int | None = None
+) -> Backend:
+    """`sim`, `npu`, or for `auto` an NPU if there is one that can stand for `chip`.
+
+    `device` says which NPU; by default the calling thread's. The simulator ignores it.
+    """
     if name not in ("auto", "sim", "npu"):
         raise ArgumentError(f"backend must be 'auto', 'sim' or 'npu', not {name!r}")
+    if device is not None and (not isinstance(device, numbers.Integral) or device < 0):
+        raise ArgumentError(f"device must be the number of an NPU, not {device!r}")
     if name == "sim":
         return simulator()
     attached = attached_soc() if name == "auto" else device_soc()
-    if attached is not None and _can_run(attached, chip):
-        return npu()
+    if attached is None:
+        return simulator()
+    if chip is None or _can_run(find_chip(attached), chip):
+        return _numbered_npu(device)
     if name == "auto":
         return simulator()
-    wanted = chip.name if chip else "any chip that dslc serves"
     raise ToolchainError(
-        f"the attached {attached} cannot run code for {wanted}\n"
+        f"the attached {attached} cannot run code for {chip.name}\n"
         "Name no SoC to use the attached one, or choose the back end `sim`."
     )
 
 
-def _can_run(attached: str, chip: Chip | None) -> bool:
-    try:
-        own = find_chip(attached)
-    except CompileError:
-        return False
-    return chip is None or (chip.arch == own.arch and chip.cores <= own.cores)
+def _can_run(attached: Chip, chip: Chip) -> bool:
+    return chip.arch == attached.arch and chip.cores <= attached.cores
+
+
+def _numbered_npu(device: int | None) -> Backend:
+    acl = npu().acl
+    if device is None:
+        return npu(acl.thread_device())
+    if device >= (count := acl.device_count()):
+        raise ArgumentError(f"there is no device {device}: ACL counts {count}, from 0")
+    return npu(int(device))
 
 
 def has_bisheng() -> bool:

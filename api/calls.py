@@ -13,7 +13,7 @@ from dslc.runtime.acl import Buffer, Direction
 
 from .abi import Argument, EntryPoint, Platform
 from .arrays import native, numpy_dtype
-from .backends import Backend
+from .backends import Backend, npu
 from .binding import Array, Binding, Placeholder, size_in_bytes
 from .device import DeviceArray, allocate
 from .errors import ArgumentError
@@ -34,6 +34,23 @@ class Machine:
     backend: Backend
     platform: Platform
 
+    def fitted_to(self, arrays: Mapping[str, Array | None]) -> "Machine":
+        """On the NPU that holds the device arrays, with no more cores than it has."""
+        if self.backend.name == "sim":
+            return self
+        devices = {
+            name: array.device
+            for name, array in arrays.items()
+            if isinstance(array, DeviceArray)
+        }
+        if len(set(devices.values())) > 1:
+            places = ", ".join(f"`{name}` is on {n}" for name, n in devices.items())
+            raise ArgumentError(f"the arrays must share a device, but {places}")
+        backend = npu(next(iter(devices.values()), self.backend.device))
+        cores = min(self.platform.cores, backend.cores)
+        platform = attrs.evolve(self.platform, cores=cores)
+        return attrs.evolve(self, backend=backend, platform=platform)
+
 
 class Call:
     """Making one raises every `ArgumentError`; nothing is launched before `run`.
@@ -42,7 +59,6 @@ class Call:
     """
 
     def __init__(self, machine: Machine, binding: Binding) -> None:
-        self.machine = machine
         self.program = program = machine.program
         self.binding = binding
         self.arrays = dict(binding.arrays)
@@ -54,6 +70,7 @@ class Call:
                 )
             if array is None and program.kind == "operator":
                 self.arrays[name] = Placeholder(numpy_dtype(binding.dtypes[name].name))
+        self.machine = machine = machine.fitted_to(self.arrays)
         regions = find_regions(program, self.arrays)
         bases = [_PLANNED_BASE + i * _PLANNED_PITCH for i in range(len(regions))]
         addresses = self._addresses(self.arrays, regions, bases)

@@ -24,8 +24,14 @@ class DeviceArray:
     """
 
     def __init__(
-        self, buffer: Buffer, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]
+        self,
+        backend: Backend,
+        buffer: Buffer,
+        offset: int,
+        shape: tuple[int, ...],
+        dtype: np.dtype[Any],
     ) -> None:
+        self._backend = backend
         self._buffer = buffer
         self._offset = offset
         self.shape = shape
@@ -34,7 +40,12 @@ class DeviceArray:
     @property
     def backend(self) -> str:
         """Where the memory is: `sim` or `npu`."""
-        return "sim" if self._buffer.acl.simulated else "npu"
+        return self._backend.name
+
+    @property
+    def device(self) -> int:
+        """The number of the NPU that has the memory; 0 on the simulator."""
+        return self._backend.device
 
     @property
     def pointer(self) -> int:
@@ -68,7 +79,7 @@ class DeviceArray:
             if not shape or shape[-1] * self.dtype.itemsize % dtype.itemsize:
                 raise ArgumentError(f"cannot view {self!r} as {dtype}")
             shape = (*shape[:-1], shape[-1] * self.dtype.itemsize // dtype.itemsize)
-        return DeviceArray(self._buffer, self._offset, shape, dtype)
+        return self._part(self._offset, shape, dtype)
 
     def reshape(self, *shape: _Shape) -> "DeviceArray":
         """The same elements in another shape, written as for NumPy."""
@@ -76,7 +87,7 @@ class DeviceArray:
             reshaped = np.broadcast_to(False, self.shape).reshape(*shape)  # type: ignore[arg-type]
         except ValueError as error:
             raise ArgumentError(str(error)) from None
-        return DeviceArray(self._buffer, self._offset, reshaped.shape, self.dtype)
+        return self._part(self._offset, reshaped.shape, self.dtype)
 
     def __getitem__(self, index: slice) -> "DeviceArray":
         if not (self.shape and isinstance(index, slice) and index.step in (None, 1)):
@@ -85,7 +96,7 @@ class DeviceArray:
             )
         rows, rest = range(self.shape[0])[index], self.shape[1:]
         offset = self._offset + rows.start * math.prod(rest) * self.dtype.itemsize
-        return DeviceArray(self._buffer, offset, (len(rows), *rest), self.dtype)
+        return self._part(offset, (len(rows), *rest), self.dtype)
 
     def __setitem__(self, index: slice, values: ArrayLike) -> None:
         self[index]._upload(values)
@@ -101,6 +112,11 @@ class DeviceArray:
     def __repr__(self) -> str:
         return f"DeviceArray({self.dtype}{list(self.shape)}, on {self.backend})"
 
+    def _part(
+        self, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]
+    ) -> "DeviceArray":
+        return DeviceArray(self._backend, self._buffer, offset, shape, dtype)
+
     def _upload(self, values: ArrayLike) -> None:
         try:
             host = np.broadcast_to(np.asarray(values, self.dtype), self.shape)
@@ -111,18 +127,24 @@ class DeviceArray:
         acl.copy(self.pointer, host.ctypes.data, self.nbytes, Direction.TO_DEVICE)
 
 
-def device_empty(shape: _Shape, dtype: DTypeLike, backend: str = "auto") -> DeviceArray:
+def device_empty(
+    shape: _Shape, dtype: DTypeLike, backend: str = "auto", *, device: int | None = None
+) -> DeviceArray:
     """An uninitialised array on the device."""
-    return allocate(choose_backend(backend), shape, dtype)
+    return allocate(choose_backend(backend, device=device), shape, dtype)
 
 
-def to_device(array: ArrayLike, backend: str = "auto") -> DeviceArray:
-    """A copy of `array` on the device. A device array is returned as it is."""
+def to_device(
+    array: ArrayLike, backend: str = "auto", *, device: int | None = None
+) -> DeviceArray:
+    """A copy of `array` on the device. One that is there is returned as it is."""
     if not isinstance(array, DeviceArray):
-        return upload(choose_backend(backend), np.asarray(array))
+        return upload(choose_backend(backend, device=device), np.asarray(array))
     if backend in ("auto", array.backend):
-        return array
-    return upload(choose_backend(backend), array.numpy())
+        backend = array.backend
+        device = array.device if device is None else device
+    chosen = choose_backend(backend, device=device)
+    return array if chosen is array._backend else upload(chosen, array.numpy())
 
 
 def allocate(backend: Backend, shape: _Shape, dtype: DTypeLike) -> DeviceArray:
@@ -133,7 +155,7 @@ def allocate(backend: Backend, shape: _Shape, dtype: DTypeLike) -> DeviceArray:
         raise ArgumentError(f"the shape {shape} has a negative extent")
     dtype = _element_type(dtype)
     buffer = Buffer(backend.acl, math.prod(shape) * dtype.itemsize)
-    return DeviceArray(buffer, 0, shape, dtype)
+    return DeviceArray(backend, buffer, 0, shape, dtype)
 
 
 def upload(backend: Backend, host: NDArray[Any]) -> DeviceArray:

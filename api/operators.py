@@ -4,6 +4,7 @@ import copy
 import functools
 import logging
 import numbers
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import attrs
@@ -44,6 +45,7 @@ class Operator:
         self.entry = entry
         self.program = program
         self.__doc__ = program.doc
+        self._for_attached_chip: Callable[[], Operator] | None = None
         backend.acl  # noqa: B018 (the library needs ACL loaded first)
         self.machine = Machine(
             program, EntryPoint(program, self.library), backend, platform
@@ -88,6 +90,15 @@ class Operator:
         changed.machine = attrs.evolve(self.machine, platform=platform)
         return changed
 
+    def on_backend(self, name: str) -> "Operator":
+        """For dslc's own tools: the same operator, on `sim` or on `npu`."""
+        if name == self.backend:
+            return self
+        if self._for_attached_chip:  # its chip was chosen without asking the device
+            return self._for_attached_chip()
+        chosen = choose_backend(name, self.program.chip)
+        return Operator(self.program, self.reference, chosen, self.machine.platform)
+
     def __repr__(self) -> str:
         where = describe(self.backend, self.soc)
         return f"<dslc {self.program.kind} {self.name}, on {where}>"
@@ -100,15 +111,17 @@ def load(
     backend: str = "auto",
     cores: int | None = None,
     ub_bytes: int | None = None,
+    device: int | None = None,
 ) -> Operator:
     """Compiles and builds `FILE.py`, `FILE.py:function` or an operator of the library.
 
     `soc` is a chip or a family; by default the attached device, else the chip that the
     operator names, else Ascend910B. `backend` is `sim`, `npu`, or `auto` for an NPU if
     there is one. `cores` and `ub_bytes` shrink the chip, so that small inputs reach
-    second cores and second tiles.
+    second cores and second tiles. `device` is the NPU for calls with no device array;
+    by default the one that the calling thread is on.
     """
-    loaded = load_quietly(source, soc, backend, cores, ub_bytes)
+    loaded = load_quietly(source, soc, backend, cores, ub_bytes, device)
     if backend == "auto":
         _announce(loaded.backend, loaded.soc)
     return loaded
@@ -120,16 +133,32 @@ def load_quietly(
     backend: str,
     cores: int | None = None,
     ub_bytes: int | None = None,
+    device: int | None = None,
 ) -> Operator:
     """`load`, for a caller that says itself which back end was chosen."""
     if not (soc is None or isinstance(soc, str)):
         raise ArgumentError(f"soc must be a name such as 'Ascend910B', not {soc!r}")
-    entry = find_entry(source)
-    chip = choose_chip(soc, entry)
+    return _load_entry(find_entry(source), soc, cores, ub_bytes, backend, device)
+
+
+def _load_entry(
+    entry: Entry,
+    soc: str | None,
+    cores: int | None,
+    ub_bytes: int | None,
+    backend: str,
+    device: int | None = None,
+) -> Operator:
+    chip = choose_chip(soc, entry, ask_device=backend != "sim")
     platform = shrunk_platform(chip, cores, ub_bytes)
     program = compile_entry(entry, chip, ub_bytes and platform.ub_bytes)
-    chosen = choose_backend(backend, chip)
-    return Operator(program, entry.reference, chosen, platform, entry)
+    chosen = choose_backend(backend, chip, device)
+    operator = Operator(program, entry.reference, chosen, platform, entry)
+    if soc is None and backend == "sim":
+        operator._for_attached_chip = functools.partial(
+            _load_entry, entry, None, cores, ub_bytes, "npu"
+        )
+    return operator
 
 
 def shrunk_platform(chip: Chip, cores: int | None, ub_bytes: int | None) -> Platform:

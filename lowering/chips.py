@@ -57,6 +57,32 @@ CHIPS = (
     Chip("Ascend950PR_9589", A950, "ascend950", 64, 1650, 128),
     Chip("Ascend950PR_958b", A950, "ascend950", 64, 1650, 112),
     Chip("Ascend950PR_9599", A950, "ascend950", 72, 1800, 128),
+    Chip("Ascend950DT_950x", A950, "ascend950", 16, 1650, 32),
+    Chip("Ascend950DT_950y", A950, "ascend950", 16, 1650, 32),
+    Chip("Ascend950DT_9571", A950, "ascend950", 56, 1650, 128),
+    Chip("Ascend950DT_9572", A950, "ascend950", 56, 1650, 128),
+    Chip("Ascend950DT_9573", A950, "ascend950", 56, 1650, 112),
+    Chip("Ascend950DT_9574", A950, "ascend950", 56, 1650, 112),
+    Chip("Ascend950DT_9575", A950, "ascend950", 56, 1650, 128),
+    Chip("Ascend950DT_9576", A950, "ascend950", 56, 1650, 128),
+    Chip("Ascend950DT_9577", A950, "ascend950", 56, 1650, 112),
+    Chip("Ascend950DT_9578", A950, "ascend950", 56, 1650, 112),
+    Chip("Ascend950DT_9581", A950, "ascend950", 64, 1650, 128),
+    Chip("Ascend950DT_9581x", A950, "ascend950", 64, 1650, 128),
+    Chip("Ascend950DT_9582", A950, "ascend950", 64, 1650, 128),
+    Chip("Ascend950DT_9582x", A950, "ascend950", 64, 1650, 128),
+    Chip("Ascend950DT_9583", A950, "ascend950", 64, 1650, 112),
+    Chip("Ascend950DT_9584", A950, "ascend950", 64, 1650, 112),
+    Chip("Ascend950DT_9585", A950, "ascend950", 64, 1650, 128),
+    Chip("Ascend950DT_9586", A950, "ascend950", 64, 1650, 128),
+    Chip("Ascend950DT_9587", A950, "ascend950", 64, 1650, 112),
+    Chip("Ascend950DT_9588", A950, "ascend950", 64, 1650, 112),
+    Chip("Ascend950DT_9591", A950, "ascend950", 72, 1800, 128),
+    Chip("Ascend950DT_9592", A950, "ascend950", 72, 1800, 128),
+    Chip("Ascend950DT_9595", A950, "ascend950", 72, 1800, 128),
+    Chip("Ascend950DT_9596", A950, "ascend950", 72, 1800, 128),
+    Chip("Ascend950DT_95A1", A950, "ascend950", 72, 1800, 128),
+    Chip("Ascend950DT_95A2", A950, "ascend950", 72, 1800, 128),
 )
 
 # The member that stands for each family name.
@@ -67,6 +93,7 @@ FAMILIES = {
     "A3": "Ascend910_9382",
     "Ascend950": "Ascend950PR_9579",
     "Ascend950PR": "Ascend950PR_9579",
+    "Ascend950DT": "Ascend950DT_9571",
     "950": "Ascend950PR_9579",
 }
 DEFAULT_SOC = "Ascend910B"
@@ -77,7 +104,6 @@ _UNSUPPORTED = {
     "ascend310": "Ascend 310 and 310P inference chips",
     "ascend910a": "first-generation Ascend 910 chips",
     "ascend910pr": "first-generation Ascend 910 chips",
-    "ascend950dt": "Ascend 950DT chips",
 }
 
 

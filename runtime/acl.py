@@ -4,16 +4,25 @@ import contextlib
 import ctypes
 import enum
 import json
-import threading
 import weakref
 from collections.abc import Iterator
-from ctypes import POINTER, c_char_p, c_float, c_int, c_size_t, c_uint32, c_void_p
+from ctypes import (
+    POINTER,
+    c_char_p,
+    c_float,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_uint32,
+    c_void_p,
+)
 from pathlib import Path
 from typing import Any, Self
 
 from .errors import AclError, KernelFault, ToolchainError
 
 _REPEATED_INIT = 100002
+_NO_CONTEXT = 107002
 _CORE_FAULTS = {507014, 507015, 507034, 507035}  # time-outs and exceptions
 _MEANINGS = {
     100000: "bad parameter",
@@ -33,6 +42,7 @@ _MEANINGS = {
 }
 _HUGE_FIRST = 0
 _THREAD_LEVEL = 0
+_VECTOR_CORE_NUM = 201
 
 # Result and parameter types. A function is bound on first use.
 _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
@@ -41,7 +51,11 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "aclrtGetLastError": (c_int, [c_int]),
     "aclrtGetSocName": (c_char_p, []),
     "aclrtGetDeviceCount": (c_int, [POINTER(c_uint32)]),
+    "aclrtGetDeviceInfo": (c_int, [c_uint32, c_int, POINTER(c_int64)]),
+    "aclrtGetDevice": (c_int, [POINTER(c_int)]),
     "aclrtSetDevice": (c_int, [c_int]),
+    "aclrtGetCurrentContext": (c_int, [POINTER(c_void_p)]),
+    "aclrtSetCurrentContext": (c_int, [c_void_p]),
     "aclrtCreateStream": (c_int, [POINTER(c_void_p)]),
     "aclrtSynchronizeStream": (c_int, [c_void_p]),
     "aclrtDestroyStream": (c_int, [c_void_p]),
@@ -75,13 +89,13 @@ def load_library(path: Path) -> ctypes.CDLL:
 
 
 class Acl:
-    """An ACL library, initialised. It is never finalised: others may be using it."""
+    """One device of an ACL library, which is never finalised: others may use it."""
 
     def __init__(self, path: Path, device: int = 0) -> None:
         self.path = path
         self.device = device
         self._library = load_library(path)
-        self._thread = threading.local()
+        self._context: int | None = None  # the device's default one, once it is known
         self.simulated = hasattr(self._library, "dslcSimTakeFault")
         status = self._function("aclInit")(None)
         self.check("aclInit", 0 if status == _REPEATED_INIT else status)
@@ -92,19 +106,44 @@ class Acl:
         return count.value
 
     def soc_name(self) -> str:
-        self.attach()
         return (self._function("aclrtGetSocName")() or b"").decode()
 
-    def attach(self) -> None:
-        """Gives the calling thread the device's context."""
-        if not getattr(self._thread, "attached", False):
-            self._call("aclrtSetDevice", self.device)
-            self._thread.attached = True
+    def vector_cores(self) -> int:
+        """The driver's count, which on a virtual slice is less than the chip's."""
+        count = c_int64()
+        self.call("aclrtGetDeviceInfo", self.device, _VECTOR_CORE_NUM, count)
+        return count.value
+
+    def thread_device(self) -> int:
+        """The device that the calling thread has chosen, or else 0."""
+        device = c_int()
+        if self._thread_context() is not None:
+            self._call("aclrtGetDevice", device)
+        return device.value
+
+    @contextlib.contextmanager
+    def on_device(self) -> Iterator[None]:
+        """Puts the calling thread on the device, then back where it was.
+
+        torch_npu remembers a thread's device, and would not notice a move. A thread
+        that had no context stays, since ACL has no call to leave one.
+        """
+        before = self._thread_context()
+        if before is not None and before == self._context:
+            yield
+            return
+        self._call("aclrtSetDevice", self.device)
+        try:
+            self._context = self._thread_context()
+            yield
+        finally:
+            if before is not None:
+                self._call("aclrtSetCurrentContext", before)
 
     def call(self, name: str, *arguments: object) -> None:
         """Calls an ACL function on the device, and raises if it fails."""
-        self.attach()
-        self._call(name, *arguments)
+        with self.on_device():
+            self._call(name, *arguments)
 
     def copy(self, target: int, source: int, size: int, direction: Direction) -> None:
         """Copies bytes at once, without waiting for any stream."""
@@ -117,16 +156,16 @@ class Acl:
 
         The simulator holds the launch to a chip of this size.
         """
-        self.attach()
-        self._take_last_error()  # someone else's failed call is not this launch's
-        if self.simulated:
-            self._function("dslcSimSetLimits")(cores, ub_bytes)
-        try:
-            yield
-        finally:
+        with self.on_device():
+            self._take_last_error()  # someone else's failed call is not this launch's
             if self.simulated:
-                self._function("dslcSimSetLimits")(0, 0)
-        self.check("a launch", self._take_last_error())
+                self._function("dslcSimSetLimits")(cores, ub_bytes)
+            try:
+                yield
+            finally:
+                if self.simulated:
+                    self._function("dslcSimSetLimits")(0, 0)
+            self.check("a launch", self._take_last_error())
 
     def check(self, action: str, status: int) -> None:
         """Turns a status into an exception that carries the runtime's message."""
@@ -143,6 +182,12 @@ class Acl:
             report = json.loads(fault.decode(errors="replace"))
             raise KernelFault(report["message"], report["kind"], report)
         raise KernelFault(message)
+
+    def _thread_context(self) -> int | None:
+        context = c_void_p()
+        status = self._function("aclrtGetCurrentContext")(context)
+        self.check("aclrtGetCurrentContext", 0 if status == _NO_CONTEXT else status)
+        return context.value
 
     def _take_last_error(self) -> int:
         return int(self._function("aclrtGetLastError")(_THREAD_LEVEL))

@@ -39,7 +39,7 @@ def command(
 
     FILE is a .py file, FILE.py:function, or the name of an operator of the library.
     """
-    programs = _compile_all(files, soc)
+    programs = _compile_all(files, soc, backend)
     built_for = None if emit_only else _choose_toolchain(backend)
     contents: dict[Path, bytes] = {}
     listings: list[list[Path]] = []
@@ -76,13 +76,16 @@ def command(
         click.echo("\n".join(f"  {path}" for path in paths))
 
 
-def _compile_all(files: tuple[str, ...], soc: str | None) -> list[Program]:
+def _compile_all(
+    files: tuple[str, ...], soc: str | None, backend: str
+) -> list[Program]:
     """Shows the mistakes of every file in one run."""
     programs, mistakes = [], Report()
     for file in dict.fromkeys(files):
         try:
             entry = find_entry(file, compiling_only=True)
-            programs.append(compile_entry(entry, choose_chip(soc, entry)))
+            chip = choose_chip(soc, entry, ask_device=backend != "sim")
+            programs.append(compile_entry(entry, chip))
         except CompileError as failure:
             mistakes.add(failure)
     mistakes.raise_if_any()

@@ -43,7 +43,8 @@ def command(
     """
     if staged:
         entry = find_entry(file, compiling_only=True)
-        text = compile_entry(entry, choose_chip(soc, entry), ub_bytes).staged()
+        chosen = choose_chip(soc, entry, ask_device=backend != "sim")
+        text = compile_entry(entry, chosen, ub_bytes).staged()
         if as_json:
             print_json({"staged": text})
         else:
@@ -51,7 +52,7 @@ def command(
         return
     operator = load_quietly(file, soc, backend, cores, ub_bytes)
     call = operator.prepare(**read_arguments(operator, assignments, seed=None))
-    platform = operator.machine.platform
+    platform = call.machine.platform
     launches = [launch_facts(call, launch) for launch in call.plan.launches]
     if as_json:
         where = {

@@ -52,7 +52,7 @@ def command(
       dslc tune scale.py x=float32:1000x77 --soc Ascend910B3
     """
     entry = find_entry(file)
-    chip = choose_chip(soc, entry)
+    chip = choose_chip(soc, entry, ask_device=backend != "sim")
     chosen = choose_backend(backend, chip)
     tuner = Tuner(entry, chip, chosen, "cold" if cold else "warm")
     arguments = read_arguments(tuner.untuned, assignments, seed=0)

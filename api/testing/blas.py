@@ -31,19 +31,21 @@ def call_routine(
         )
         for p in operator.program.parameters
     ]
-    backend.acl.attach()
-    if status := library.aclblasCreate(ctypes.byref(handle)):
+    with backend.acl.on_device():
+        status = library.aclblasCreate(ctypes.byref(handle))
+    if status:
         raise AclError(f"aclblasCreate failed with {Status(status).name}", status)
     try:
-        library.aclblasSetStream(handle, ctypes.c_void_p(backend.stream.handle))
         given = None if case.has_null_handle else handle
         platform = operator.machine.platform
         with backend.acl.launching(platform.cores, platform.ub_bytes):
+            library.aclblasSetStream(handle, ctypes.c_void_p(backend.stream.handle))
             status = library[operator.program.public_name](given, *arguments)
         backend.stream.synchronize()
         return Status(status)
     finally:
-        library.aclblasDestroy(handle)
+        with backend.acl.on_device():
+            library.aclblasDestroy(handle)
 
 
 def _c_scalar(parameter: Parameter, value: Scalar | None) -> Any:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from dslc.lowering.dtypes import BY_NAME
 
 from ..arrays import numpy_dtype
-from ..backends import choose_backend
 from ..binding import Placeholder, bind
 from ..device import DeviceArray
 from ..errors import ArgumentError
@@ -42,18 +41,15 @@ class Kernels:
             for p in program.tensors
             if p.role != "in" and p.name not in self._outputs
         ]
-        self._on = functools.cache(self._build_for)
+        self._on = functools.cache(operator.on_backend)
 
     def run(self, arguments: Arguments) -> Any:
         tensors, others, device = self._sorted(arguments)
         if device.type == "cpu":
             return _packed(self._simulate(tensors, others))
-        if device.type == "npu" and not device.index:
+        if device.type == "npu":
             return _packed(self._launch(tensors, others, device))
-        advice = "choose device 0 by ASCEND_RT_VISIBLE_DEVICES" * (device.type == "npu")
-        raise self._refusal(
-            f"the tensors are on {device}; {advice or 'move them to cpu or npu'}"
-        )
+        raise self._refusal(f"the tensors are on {device}; move them to cpu or npu")
 
     def fake(self, arguments: Arguments) -> Any:
         """Symbolic sizes stay symbolic wherever the shapes allow it."""
@@ -148,14 +144,6 @@ class Kernels:
         call = self._operator.prepare(**arrays, **numbers)
         return [call.arrays[name] for name in self._outputs]
 
-    def _build_for(self, backend: str) -> Operator:
-        """The same generated text, for the back end that the tensors call for."""
-        own = self._operator
-        if own.backend == backend:
-            return own
-        chosen = choose_backend(backend, self._program.chip)
-        return Operator(self._program, own.reference, chosen, own.machine.platform)
-
     def _refusal(self, reason: str) -> ArgumentError:
         return ArgumentError(f"{self._operator.name}: {reason}")
 
@@ -169,6 +157,10 @@ class _Borrowed(DeviceArray):
         self._tensor = tensor
         self.shape = tuple(tensor.shape)
         self.dtype = numpy_dtype(_dtype_name(tensor.dtype))
+
+    @property
+    def device(self) -> int:
+        return int(self._tensor.device.index)
 
     @property
     def pointer(self) -> int:

@@ -61,6 +61,12 @@ class Tuner:
             raise ArgumentError(
                 "only the model has a cold L2; choose the back end `sim`"
             )
+        if backend.name == "npu" and backend.cores < chip.cores:
+            raise ArgumentError(
+                f"this device has {backend.cores} of the {chip.cores} vector cores of "
+                f"{chip.name}, and a tuning is for the whole chip; use a whole one, or "
+                "the back end `sim`"
+            )
         self._entry, self._chip, self._backend, self._l2 = entry, chip, backend, l2
         self._path = file.path_to_write(entry)
         file.read(self._path)

@@ -6,12 +6,14 @@ simulator. This shows that our side of the route holds together, and nothing abo
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from support import ROOT
 from support.cann import simulating_cann
 from support.operators import load
 
@@ -23,8 +25,8 @@ def cann(tmp_path_factory):
 
 @pytest.fixture
 def dslc(cann, tmp_path):
-    def dslc(*arguments, device=None, status=0):
-        environment = {**os.environ, "ASCEND_HOME_PATH": str(cann.home)}
+    def dslc(*arguments, device=None, status=0, **settings):
+        environment = {**os.environ, "ASCEND_HOME_PATH": str(cann.home), **settings}
         environment |= {"STAND_IN_SOC": device} if device else {}
         command = [sys.executable, "-m", "dslc", *arguments, "--json"]
         done = subprocess.run(
@@ -62,3 +64,47 @@ def test_cann_without_a_device(dslc):
     assert dslc("explain", "real")["backend"] == "sim"
     error = dslc("run", "real", "--backend=npu", status=1)["error"]
     assert "207004 (no device)" in error["message"]
+
+
+@pytest.mark.parametrize("command", [("explain",), ("compile", "--emit-only")])
+def test_the_simulator_asks_no_device(dslc, command):
+    report = dslc(*command, "real", "--backend=sim", device="Ascend950PR_9589")
+    assert report.get("operators", [report])[0]["soc"] == "Ascend910B3"
+
+
+def test_a_chip_that_dslc_does_not_serve_leaves_the_simulator(dslc):
+    device = "Ascend310P3"
+    report = dslc("run", "real", device=device)
+    assert (report["backend"], report["passed"]) == ("sim", True)
+    assert dslc("doctor", device=device)["backend"] == "sim"
+    error = dslc("run", "real", "--backend=npu", device=device, status=1)["error"]
+    assert "does not serve the attached chip, Ascend310P3" in error["message"]
+
+
+def test_a_950dt_is_served(dslc):
+    report = dslc("run", "real", "input=complex64", device="Ascend950DT_9582")
+    assert (report["backend"], report["soc"]) == ("npu", "Ascend950DT_9582")
+    assert report["passed"]
+
+
+def test_a_slice_of_a_chip_is_not_tuned(dslc, tmp_path):
+    source = shutil.copy(ROOT / "ops/real.py", tmp_path)
+    report = dslc("tune", source, device="Ascend910B3", status=1, STAND_IN_SLICE="5")
+    assert "5 of the 40 vector cores" in report["error"]["message"]
+
+
+def test_several_devices(cann):
+    settings = {
+        "ASCEND_HOME_PATH": str(cann.home),
+        "STAND_IN_SOC": "Ascend910B3",
+        "STAND_IN_SLICE": "5",
+        "DSLC_SIM_DEVICES": "4",
+    }
+    tests = Path(__file__).with_name("on_stand_in_devices.py")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", tests],
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """The NPU route of dslc.torch, which test_torch.py runs in a process of its own."""
 
+from ctypes import c_void_p
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,14 @@ def test_a_workspace_comes_from_pytorch():
     result = torch.zeros(1).to("npu")
     sasum(5000, torch.full((5000,), -2.0).to("npu"), 1, result)
     assert result.cpu().item() == 10000
+
+
+@pytest.mark.parametrize(("chosen", "used"), [(3, 3), (3, 0), (0, 2)])
+def test_a_launch_is_on_the_tensors_device_and_leaves_pytorchs_alone(chosen, used):
+    torch_npu.npu.set_device(chosen)
+    real = dslc.torch.register(dslc.load("real", backend="npu"))
+    x = torch.randn(1000, dtype=torch.complex64)
+    y = real(x.to(f"npu:{used}"))
+    assert y.device.index == used and y.cpu().equal(x.real)
+    later = torch.empty(1, device=f"npu:{chosen}")
+    assert torch_npu.library.standInDeviceOf(c_void_p(later.data_ptr())) == chosen

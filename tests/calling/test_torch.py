@@ -241,7 +241,11 @@ def test_symbolic_shapes_are_the_tiling_s_wherever_the_guards_hold(
 def test_the_npu_route_on_a_stand_in(tmp_path):
     """Shows that our side of the route holds together, and nothing about torch_npu."""
     cann = simulating_cann(tmp_path)
-    settings = {"ASCEND_HOME_PATH": str(cann.home), "STAND_IN_SOC": "Ascend910B3"}
+    settings = {
+        "ASCEND_HOME_PATH": str(cann.home),
+        "STAND_IN_SOC": "Ascend910B3",
+        "DSLC_SIM_DEVICES": "4",
+    }
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", HERE / "on_stand_in_npu.py"],
         env=os.environ | settings,

@@ -33,6 +33,12 @@ def test_rules_hold(case):
     ), "a program that takes its faults is not told too"
 
 
+def test_a_stream_belongs_to_one_context_of_one_device():
+    done = run("contexts", DSLC_SIM_DEVICES="2")
+    assert (done.returncode, done.stdout) == (0, "ran to the end\n"), done.stderr
+    assert "belongs to a context on device 0" in done.stderr
+
+
 def test_program_that_ignores_a_fault_runs_on_and_then_fails():
     done = run("ignored_fault")
     assert (done.returncode, done.stdout) == (1, "ran to the end\n")

@@ -27,12 +27,45 @@ built = simulator_toolchain().build_library("op", files, target_of(chip))
 output.write_bytes(built.read_bytes())
 """
 # Any function that is not defined here is found in the simulator, which it links to.
+# DSLC_SIM_DEVICES counts the devices. The last is a slice of STAND_IN_SLICE cores.
 _ACL = """
+#include <dlfcn.h>
+#include <cstdint>
 #include <cstdlib>
-extern "C" const char* aclrtGetSocName() { return std::getenv("STAND_IN_SOC"); }
-extern "C" int aclrtGetDeviceCount(unsigned* count) {
-    *count = 1;
-    return aclrtGetSocName() ? 0 : 207004;
+#include <map>
+#define SIMULATORS(name) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name))
+static std::map<void*, int> owners;
+extern "C" {
+int aclrtGetDevice(int* device);
+const char* aclrtGetSocName() { return std::getenv("STAND_IN_SOC"); }
+int aclrtGetDeviceCount(unsigned* count) {
+    if (!std::getenv("STAND_IN_SOC")) return 207004;
+    return SIMULATORS(aclrtGetDeviceCount)(count);
+}
+static unsigned SliceOf(unsigned device) {
+    unsigned count = 0;
+    SIMULATORS(aclrtGetDeviceCount)(&count);
+    const char* cores = std::getenv("STAND_IN_SLICE");
+    return cores && device + 1 == count ? std::atoi(cores) : 0;
+}
+int aclrtGetDeviceInfo(unsigned device, int attribute, int64_t* value) {
+    if (attribute != 201 || !SliceOf(device)) {
+        return SIMULATORS(aclrtGetDeviceInfo)(device, attribute, value);
+    }
+    *value = SliceOf(device);
+    return 0;
+}
+// A device has the cores that it has, whatever a launch was planned for.
+void dslcSimSetLimits(unsigned cores, unsigned ubBytes) {
+    int device = 0;
+    aclrtGetDevice(&device);
+    SIMULATORS(dslcSimSetLimits)(cores ? SliceOf(device) : 0, ubBytes);
+}
+int aclrtMalloc(void** pointer, size_t bytes, int policy) {
+    const int status = SIMULATORS(aclrtMalloc)(pointer, bytes, policy);
+    return status ? status : aclrtGetDevice(&owners[*pointer]);
+}
+int standInDeviceOf(void* pointer) { return owners.at(pointer); }
 }
 """
 
@@ -71,5 +104,5 @@ def simulating_cann(home):
     source, library = cann.home / "acl.cpp", simulator().toolchain.acl_library
     source.write_text(_ACL)
     flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", f"-Wl,-rpath,{library.parent}"]
-    host_compiler().run([source, *flags, library, "-o", cann.acl])
+    host_compiler().run([source, *flags, library, "-ldl", "-o", cann.acl])
     return cann

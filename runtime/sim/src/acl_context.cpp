@@ -1,4 +1,4 @@
-// ACL: initialisation, errors, the device and its memory.
+// ACL: initialisation, errors, the chip and its memory.
 #include "acl_context.h"
 
 #include <algorithm>
@@ -20,8 +20,6 @@ constexpr size_t kHostAlignment = 64;
 
 bool g_initialised = false;
 bool g_finalised = false;
-int g_deviceUsers = 0;
-int g_context = 0;  // Only its address matters: all contexts are one.
 Chip g_chip = {};
 char g_socName[64] = "";
 
@@ -44,23 +42,6 @@ bool IsPageable(const void* pointer)
 uint32_t UbKeptFromHost(const Chip& chip) { return chip.arch == 2201 ? kUbKeptFromHostOnA2 : 0; }
 
 uint32_t Limited(uint32_t own, uint32_t limit) { return limit == 0 ? own : std::min(own, limit); }
-
-aclError RequireDevice(const char* function, int64_t device)
-{
-    return device == 0 ? ACL_SUCCESS
-                       : Refuse(ACL_ERROR_RT_INVALID_DEVICEID, function,
-                                Format("the simulator has device 0 only, not %" PRId64, device));
-}
-
-template <typename T, typename Value>
-aclError Answer(const char* function, T* result, Value value)
-{
-    if (result == nullptr) {
-        return RefuseNull(function);
-    }
-    *result = static_cast<T>(value);
-    return ACL_SUCCESS;
-}
 
 enum class Side : uint8_t { HOST, DEVICE, EITHER };
 
@@ -185,13 +166,6 @@ aclError Refuse(aclError code, const char* function, const std::string& reason)
 
 aclError RefuseNull(const char* function) { return Refuse(ACL_ERROR_INVALID_PARAM, function, "a pointer is null"); }
 
-aclError RequireContext(const char* function)
-{
-    return ThisThread().hasContext && g_deviceUsers > 0
-               ? ACL_SUCCESS
-               : Refuse(ACL_ERROR_RT_CONTEXT_NULL, function, "this thread has no context; call aclrtSetDevice first");
-}
-
 bool SelectChip(const Chip& chip)
 {
     const DeviceLock lock;
@@ -271,43 +245,6 @@ const char* aclrtGetSocName(void) { return g_chip.soc; }
 
 aclError aclrtGetRunMode(aclrtRunMode* mode) { return Answer(__func__, mode, ACL_HOST); }
 
-aclError aclrtGetDeviceCount(uint32_t* count) { return Answer(__func__, count, 1); }
-
-aclError aclrtGetDevice(int32_t* device)
-{
-    const DeviceLock lock;
-    const aclError error = RequireContext(__func__);
-    return error != ACL_SUCCESS ? error : Answer(__func__, device, 0);
-}
-
-aclError aclrtSetDevice(int32_t device)
-{
-    const DeviceLock lock;
-    const aclError error = RequireDevice(__func__, device);
-    if (error == ACL_SUCCESS) {
-        ++g_deviceUsers;
-        ThisThread().hasContext = true;
-    }
-    return error;
-}
-
-aclError aclrtResetDevice(int32_t device)
-{
-    const DeviceLock lock;
-    if (const aclError error = RequireDevice(__func__, device)) {
-        return error;
-    }
-    g_deviceUsers = std::max(g_deviceUsers - 1, 0);
-    return g_deviceUsers == 0 ? SynchroniseAll() : ACL_SUCCESS;
-}
-
-aclError aclrtResetDeviceForce(int32_t device)
-{
-    const DeviceLock lock;
-    g_deviceUsers = device == 0 ? 1 : g_deviceUsers;
-    return aclrtResetDevice(device);
-}
-
 aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value)
 {
     const DeviceLock lock;
@@ -341,34 +278,6 @@ aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo info, int64_t* va
         return Refuse(ACL_ERROR_INVALID_PARAM, __func__, Format("%d is no capability", info));
     }
     return aclrtGetDeviceInfo(device, kAttributes[info], value);
-}
-
-aclError aclrtCreateContext(aclrtContext* context, int32_t device)
-{
-    const aclError error = Answer(__func__, context, &g_context);
-    return error != ACL_SUCCESS ? error : aclrtSetDevice(device);
-}
-
-aclError aclrtDestroyContext(aclrtContext context)
-{
-    return context == &g_context ? aclrtResetDevice(0)
-                                 : Refuse(ACL_ERROR_INVALID_PARAM, __func__, "that is no context");
-}
-
-aclError aclrtSetCurrentContext(aclrtContext context)
-{
-    if (context != &g_context) {
-        return Refuse(ACL_ERROR_INVALID_PARAM, __func__, "that is no context");
-    }
-    ThisThread().hasContext = true;
-    return ACL_SUCCESS;
-}
-
-aclError aclrtGetCurrentContext(aclrtContext* context)
-{
-    const DeviceLock lock;
-    const aclError error = RequireContext(__func__);
-    return error != ACL_SUCCESS ? error : Answer(__func__, context, &g_context);
 }
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy)

@@ -8,8 +8,15 @@
 
 namespace dslc_sim {
 
+// What a thread works in, and what a stream belongs to.
+struct Context {
+    int32_t device;
+    int users = 0;  // It has ended when there is none.
+    aclrtStream defaultStream = nullptr;
+};
+
 struct ThreadState {
-    bool hasContext = false;
+    Context* context = nullptr;
     aclError lastError = ACL_SUCCESS;
     std::string message;
     uint32_t coreLimit = 0;
@@ -24,6 +31,17 @@ aclError Refuse(aclError code, const char* function, const std::string& reason);
 aclError RefuseNull(const char* function);
 // ACL_SUCCESS if the thread has a context.
 aclError RequireContext(const char* function);
+aclError RequireDevice(const char* function, int64_t device);
+
+template <typename T, typename Value>
+aclError Answer(const char* function, T* result, Value value)
+{
+    if (result == nullptr) {
+        return RefuseNull(function);
+    }
+    *result = static_cast<T>(value);
+    return ACL_SUCCESS;
+}
 
 uint32_t ReportedCores(const Chip& chip);
 uint32_t ReportedUbBytes(const Chip& chip);

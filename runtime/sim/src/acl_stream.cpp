@@ -26,6 +26,7 @@ struct Graph {
 };
 
 struct Stream {
+    const Context* context = ThisThread().context;
     Tasks tasks;
     size_t done = 0;
     uint64_t retired = 0;  // How many tasks went before those in `tasks`.
@@ -78,14 +79,29 @@ void Destroy(T* handle)
 
 Stream* FindStream(aclrtStream handle)
 {
-    static Stream* defaultStream = Create<Stream>();
-    return handle == nullptr ? defaultStream : Find<Stream>(handle);
+    Context* context = ThisThread().context;
+    if (handle != nullptr || context == nullptr) {
+        return Find<Stream>(handle);
+    }
+    if (context->defaultStream == nullptr) {
+        context->defaultStream = Create<Stream>();
+    }
+    return static_cast<Stream*>(context->defaultStream);
 }
 
 aclError RefuseHandle(const char* function, const char* what)
 {
     return Refuse(std::strcmp(what, "stream") == 0 ? ACL_ERROR_RT_STREAM_CONTEXT : ACL_ERROR_INVALID_PARAM, function,
                   Format("that is no live %s", what));
+}
+
+aclError RequireOwnContext(const char* function, const Stream& stream)
+{
+    return stream.context == ThisThread().context
+               ? RequireContext(function)
+               : Refuse(ACL_ERROR_RT_STREAM_CONTEXT, function,
+                        Format("the stream belongs to a context on device %d, which is not this thread's",
+                               stream.context->device));
 }
 
 class MarkTask final : public Task {
@@ -210,6 +226,9 @@ aclError Submit(const char* function, aclrtStream handle, Task* task)
     if (stream == nullptr) {
         return RefuseHandle(function, "stream");
     }
+    if (const aclError error = RequireOwnContext(function, *stream)) {
+        return error;
+    }
     (stream->capture != nullptr ? stream->capture->tasks : stream->tasks).push_back(std::move(owned));
     return ACL_SUCCESS;
 }
@@ -287,6 +306,9 @@ aclError aclrtDestroyStream(aclrtStream handle)
     if (stream == nullptr) {
         return handle == nullptr ? RefuseNull(__func__) : RefuseHandle(__func__, "stream");
     }
+    if (const aclError error = RequireOwnContext(__func__, *stream)) {
+        return error;
+    }
     const aclError error = aclrtSynchronizeStream(handle);
     Destroy(stream);
     return error;
@@ -324,6 +346,9 @@ aclError aclrtRecordEvent(aclrtEvent handle, aclrtStream streamHandle)
     Stream* stream = FindStream(streamHandle);
     if (event == nullptr || stream == nullptr) {
         return RefuseHandle(__func__, event == nullptr ? "event" : "stream");
+    }
+    if (const aclError error = RequireOwnContext(__func__, *stream)) {
+        return error;
     }
     event->mark = std::make_shared<Mark>(Mark{stream, stream->retired + stream->tasks.size() + 1, stream->capture});
     event->mark->reached = stream->capture != nullptr;
