@@ -36,6 +36,7 @@ class Comparison:
     exact: bool  # whether it was judged bit for bit
     wrong: NDArray[np.intp] = attrs.field(eq=False)
     max_error: float  # the largest absolute error where both are finite
+    used: float = 0  # the largest error as a share of its element's tolerance
 
     @property
     def passed(self) -> bool:
@@ -49,7 +50,7 @@ def compare(actual: NDArray[Any], expected: NDArray[Any], *, exact: bool) -> Com
     with np.errstate(all="ignore"):
         ours, theirs = (widen(array).astype(np.float64) for array in (got, wanted))
         error = np.abs(ours - theirs)
-        finite = np.isfinite(error)
+        finite, used = np.isfinite(error), 0.0
         if exact or tolerance is None:
             bits = f"u{got.dtype.itemsize}"
             right = got.view(bits) == wanted.view(bits)
@@ -61,8 +62,10 @@ def compare(actual: NDArray[Any], expected: NDArray[Any], *, exact: bool) -> Com
             )
             same_special = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
             right = np.where(finite, error <= allowed, same_special)
+            used = float((error / allowed).max(initial=0.0, where=finite))
     return Comparison(
         exact=exact or tolerance is None,
         wrong=np.flatnonzero(~right.all(axis=1)),
         max_error=float(error.max(initial=0.0, where=finite)),
+        used=used,
     )

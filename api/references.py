@@ -75,7 +75,12 @@ def _of_operator(
     results = returned if isinstance(returned, tuple) else (returned,)
     advice = "a reference returns an array for each output, several as a tuple"
     if len(results) != len(call.results):
-        message = f"the reference gave {len(results)} results for {len(call.results)}"
+        gave = " and ".join(map(_shape_in_words, results)) or "nothing"
+        has = " and ".join(_shape_in_words(call.arrays[p.name]) for p in call.results)
+        message = (
+            f"the reference gave {len(results)} results for {len(call.results)}: "
+            f"{gave}, where the operator has {has}"
+        )
         raise error(Code.MODULE_FAILED, call.results[0].span, message, advice)
     expected = {}
     for parameter, result in zip(call.results, map(np.asarray, results), strict=True):
@@ -85,14 +90,24 @@ def _of_operator(
             found = f"a {type(returned).__name__} that holds no numbers"
         elif result.shape not in (array.shape, ()):
             found = f"shape {result.shape}, where the operator has {array.shape}"
+            advice = (
+                f"if the reference is right, set `{parameter.name}.shape = ...` in the "
+                "operator; an output takes the inputs' broadcast shape otherwise"
+            )
         elif result.dtype.kind == "c" and array.dtype.kind != "c":
             found = f"complex numbers, where the operator has {array.dtype}"
+            advice = "return the real part, or give the output a complex dtype"
         else:
             expected[parameter.name] = np.broadcast_to(result, array.shape)
             continue
         message = f"for `{parameter.name}`, the reference gave {found}"
         raise error(Code.MODULE_FAILED, parameter.span, message, advice)
     return expected
+
+
+def _shape_in_words(value: object) -> str:
+    shape = getattr(value, "shape", None)
+    return f"a {type(value).__name__}" if shape is None else f"shape {shape}"
 
 
 def _keywords(

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import attrs
 import click
 
 from ..errors import ArgumentError
 from ..files import write_all
 from ..operators import load_quietly
+from ..testing.case_files import Cases
 from ..testing.cases import Case
 from ..testing.judging import PRECISIONS
 from ..testing.reports import as_json as report_as_json
@@ -93,19 +95,21 @@ def command(
     for file in files:  # so that a mistake in the last shows before the first has run
         suite = Suite(load_quietly(file, soc, backend), precision=precision)
         if cases is not None:
-            found = suite.format.read_file(cases)
+            found = suite.format.read(cases)
         elif row is not None:
-            found = [suite.format.read_row(row)]
+            found = Cases([suite.format.read_row(row)])
         else:
-            found = suite.generate(seed=seed, thorough=thorough)
-        work.append((suite, _select(found, patterns)))
+            found = Cases(suite.generate(seed=seed, thorough=thorough))
+        work.append((suite, attrs.evolve(found, cases=_select(found.cases, patterns))))
     if write_cases is not None:
         _write(*work[0], write_cases, as_json)
         return
 
     reports = []
     for suite, found in work:
-        reports.append(_run(suite, found))
+        reports.append(
+            attrs.evolve(_run(suite, found.cases), commented=found.commented)
+        )
         if not as_json:
             _print(reports[-1], all_generated=not (cases or row or patterns))
     passed = all(each.passed for each in reports)
@@ -132,14 +136,18 @@ def _select(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
     return chosen or cases
 
 
-def _write(suite: Suite, cases: Sequence[Case], path: Path, as_json: bool) -> None:
-    if not (cases := suite.format.writable(cases)):
+def _write(suite: Suite, found: Cases, path: Path, as_json: bool) -> None:
+    if not (cases := suite.format.writable(found.cases)):
         raise ArgumentError("no case to write: files leave the null handle out")
     write_all({path: suite.format.as_file(cases).encode()})
     if as_json:
-        print_json({"file": str(path), "total": len(cases)})
+        print_json(
+            {"file": str(path), "total": len(cases), "commented": found.commented}
+        )
     else:
         click.echo(f"wrote {len(cases)} cases of {suite.operator.name} to {path}")
+        if found.commented:
+            click.echo(f"  rows skipped for starting with #: {found.commented}")
 
 
 def _run(suite: Suite, cases: Sequence[Case]) -> Report:
@@ -157,6 +165,7 @@ def _run(suite: Suite, cases: Sequence[Case]) -> Report:
 def _print(report: Report, all_generated: bool) -> None:
     if not report.passed:
         click.echo(f"{report.details}\n")
-    click.secho(report.summary, fg="green" if report.passed else "red")
+    passing = "yellow" if report.gap else "green"
+    click.secho(report.summary, fg=passing if report.passed else "red")
     for launch in report.unreached_launches if all_generated else ():
         click.echo(f"  warning: no case reaches {launch}")

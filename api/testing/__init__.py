@@ -20,6 +20,7 @@ from ..errors import ArgumentError
 from ..modules import Source
 from ..operators import Operator, load_quietly
 from ..references import Reference
+from .case_files import Cases
 from .cases import Case
 from .suite import Report, Suite
 
@@ -57,13 +58,15 @@ def check(
         found = _cases(suite, cases, domain, thorough, seed)
     except _USER_ERRORS as error:
         raise error.with_traceback(None) from None  # the message says it all
-    report = suite.run_all(found)
+    report = attrs.evolve(suite.run_all(found.cases), commented=found.commented)
     if not report.passed:
         raise CheckFailed(f"{report.summary}\n\n{report.details}")
     if not any(outcome.launches for outcome in report.outcomes):
         raise CheckFailed(f"{suite}: no case launched a kernel")
     for launch in report.unreached_launches if cases is None else ():
         warnings.warn(f"{suite}: no case reaches {launch}", stacklevel=2)
+    if cases is None and report.gap:
+        warnings.warn(f"{suite}: {report.gap}", stacklevel=2)
     return report
 
 
@@ -89,7 +92,13 @@ def parametrize(
         try:
             loaded = _load(operator, soc, backend)
             suite = Suite(loaded, reference=reference, precision=precision)
-            for case in _cases(suite, cases, domain, thorough, seed):
+            found = _cases(suite, cases, domain, thorough, seed)
+            if found.commented:
+                skipped = f"rows skipped for starting with #: {found.commented}"
+                warnings.warn(f"{cases}: {skipped}", stacklevel=3)
+            if cases is None and (gap := suite.gap_of(found.cases)):
+                warnings.warn(f"{suite}: {gap}", stacklevel=3)
+            for case in found.cases:
                 yield Item(case.name, case.description, (suite, case))
         except _USER_ERRORS as error:
             # One failing item, so that the project's other tests still run.
@@ -140,13 +149,13 @@ def _cases(
     domain: Mapping[str, object] | None,
     thorough: bool,
     seed: int,
-) -> list[Case]:
+) -> Cases:
     if file is None:
-        return suite.generate(domain, seed=seed, thorough=thorough)
+        return Cases(suite.generate(domain, seed=seed, thorough=thorough))
     if not isinstance(file, str | os.PathLike):
         raise ArgumentError(f"cases must be the path of a CSV file, not {file!r}")
     if domain or thorough or seed:
         raise ArgumentError(
             "domain, thorough and seed are for generated cases, not a file"
         )
-    return suite.format.read_file(Path(file))
+    return suite.format.read(Path(file))

@@ -18,10 +18,11 @@ from ..errors import ArgumentError
 from . import cells
 from .cases import Case, Status, Tensor
 from .fills import NULL, UNIFORM, parse_fill
-from .tables import Row, Table, plain, read_table
+from .tables import Row, Table, mark_as_text, plain, read_table, unmark
 
 _VERSION = 1
 _VERSION_LINE = "# dslc case file version"  # a comment to the reader of ops-blas
+_MARKS_LINE = "# an apostrophe before = + - @ or # is not part of the text"
 _MOST_ERRORS = 20
 _MOST_ELEMENTS = 1 << 40
 
@@ -35,6 +36,14 @@ class _Column:
     owner: str | None = None
 
 
+@attrs.frozen
+class Cases:
+    """Cases, and if a file held them, how many of its rows start with #."""
+
+    cases: list[Case]
+    commented: int = 0
+
+
 class CaseFormat:
     """The columns of one operator's cases."""
 
@@ -46,6 +55,9 @@ class CaseFormat:
         self._loosely = {_loose(name): c for name, c in self._columns.items()}
 
     def read_file(self, path: Path) -> list[Case]:
+        return self.read(path).cases
+
+    def read(self, path: Path) -> Cases:
         """One `ArgumentError` names every row that is wrong."""
         table = read_table(path, lambda name: self._find(name) is not None)
         _check_version(path, table)
@@ -60,14 +72,18 @@ class CaseFormat:
             except ArgumentError as error:
                 errors.append(f"{path}:{row.line}: {error}")
             else:
-                cases.append(attrs.evolve(case, name=case.name or f"line_{row.line}"))
+                name, about = case.name or f"line_{row.line}", case.description
+                if _MARKS_LINE in table.preamble:
+                    name, about = unmark(name), unmark(about)
+                cases.append(attrs.evolve(case, name=name, description=about))
         if len(errors) > _MOST_ERRORS:
             errors[_MOST_ERRORS:] = [f"and {len(errors) - _MOST_ERRORS} more rows"]
         if errors or not cases:
+            skipped = " that does not start with #" if table.commented else ""
             raise ArgumentError(
-                "\n".join(errors) or f"{path} has a header, but no case"
+                "\n".join(errors) or f"{path} has a header, but no case{skipped}"
             )
-        return cases
+        return Cases(cases, table.commented)
 
     def read_row(self, text: str) -> Case:
         """A case on one line: `n=5 incx=2 x_fill=INDEX`."""
@@ -93,9 +109,11 @@ class CaseFormat:
         """The text that `read_file` reads, and for a routine, ops-blas too."""
         is_routine = self._program.kind == "routine"
         prefix = "ACLBLAS_STATUS_" * is_routine
-        rows = []
+        rows, has_marks = [], False
         for case in self.writable(cases):
-            texts = {"case_name": case.name, "description": case.description}
+            name, about = mark_as_text(case.name), mark_as_text(case.description)
+            has_marks |= (name, about) != (case.name, case.description)
+            texts = {"case_name": name, "description": about}
             texts |= self.texts(case) | {"expect_result": prefix + case.expect.name}
             for name, tensor in case.tensors.items() if is_routine else ():
                 # Its routines differ in which of the two columns they read.
@@ -107,6 +125,8 @@ class CaseFormat:
         used = {name for row in rows for name in row}
         text = io.StringIO()
         text.write(f"{_VERSION_LINE} {_VERSION}\n")
+        if has_marks:
+            text.write(f"{_MARKS_LINE}\n")
         names = [name for name in self._columns if name in used]
         names.sort(key=lambda name: name not in ("case_name", "description"))
         writer = csv.DictWriter(text, names, lineterminator="\n")

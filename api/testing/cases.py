@@ -7,6 +7,8 @@ from typing import Any
 
 import attrs
 
+from dslc.lowering.interface import Program
+
 from ..abi import Launch
 from ..arrays import numpy_dtype
 from ..binding import Placeholder, Scalar, bind
@@ -116,6 +118,23 @@ def has_rows(launch: Launch) -> bool:
 def reduces(launch: Launch) -> bool:
     """Whether a result may depend on many elements of an input."""
     return has_rows(launch) or launch.kernel.synchronises
+
+
+def tiles_per_core(launch: Launch) -> int:
+    """How often the first core's loop turns."""
+    return tiles_before(launch, 0, max(launch.shares[0] - 1, 0)) + 1
+
+
+def tiles_per_index(program: Program, launch: Launch) -> int:
+    """How many tiles one index of the loop takes: several, if it is a long row."""
+    dtypes = dict(
+        zip(program.tensors, program.signatures[launch.kernel.signature], strict=True)
+    )
+    elements = (
+        o.count * o.width // dtypes[program.parameters[o.parameter]].size
+        for o in launch.operands
+    )
+    return math.ceil(max(elements, default=0) / max(launch.total * launch.tile, 1)) or 1
 
 
 def tiles_before(launch: Launch, start: int, index: int) -> int:

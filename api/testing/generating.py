@@ -14,7 +14,7 @@ from dslc.lowering.interface import KernelFacts
 from ..abi import MAX_RANK, Launch
 from ..errors import ArgumentError
 from ..operators import Operator
-from .cases import Case, Status, has_rows, prepare, reduces
+from .cases import Case, Status, has_rows, prepare, reduces, tiles_per_core
 from .domains import Domains
 from .fills import NULL, Fill, value_range
 from .probing import (
@@ -24,7 +24,6 @@ from .probing import (
     Prober,
     Sweep,
     fewest_changes,
-    tiles_per_core,
 )
 
 _BLOCK_BYTES, _REPEAT_BYTES = 32, 256

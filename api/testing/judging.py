@@ -29,7 +29,10 @@ _EXTREME = 2.0**60  # the square of anything larger is near the end of float32
 
 @attrs.frozen(kw_only=True)
 class Verdict:
-    """On one output. Errors are taken where result and reference are both finite."""
+    """On one output. Errors are taken where result and reference are both finite.
+
+    Only `excused_error` covers the excused elements.
+    """
 
     name: str
     dtype: str
@@ -40,6 +43,8 @@ class Verdict:
     max_error: float
     mere: float
     mare: float
+    tolerance_used: float  # at most 1 within the standard; 0 under other rules
+    excused_error: float  # the largest
 
 
 class Judge:
@@ -71,26 +76,30 @@ class Judge:
         rule = self._rule(actual.dtype)
         comparison = compare(got, wanted, exact=rule == "exact")
         relative = _relative_errors(got, wanted)
-        counted = relative[np.isfinite(relative) & (relative > 0)]
-        mere = float(counted.mean()) if counted.size else 0.0
-        wrong, excused = comparison.wrong, 0
+        wrong, excused = comparison.wrong, np.zeros(at.size, bool)
         if rule == "mere":
-            wrong = self._beyond_mere(relative, mere, parts(got).dtype.name)
+            wrong = self._beyond_mere(relative, parts(got).dtype.name)
         elif rule == "exact" and not self._call.moves_only:
             wrong = _differing_but_for_nans(got, wanted)
         if wrong.size and self._precision == "auto" and rule != "mere":
             explained = self._explained(name, at[wrong], got[wrong], wanted[wrong])
-            wrong, excused = wrong[~explained], int(explained.sum())
+            excused[wrong[explained]] = True
+            wrong = wrong[~explained]
+        if excused.any():
+            comparison = compare(got[~excused], wanted[~excused], exact=rule == "exact")
+        mere, mare = _mere_and_mare(relative[~excused])
         verdict = Verdict(
             name=name,
             dtype=actual.dtype.name,
             rule=rule,
             elements=actual.size,
             wrong=wrong.size,
-            excused=excused,
+            excused=int(excused.sum()),
             max_error=comparison.max_error,
             mere=mere,
-            mare=float(counted.max(initial=0)),
+            mare=mare,
+            tolerance_used=comparison.used if rule == "standard" else 0,
+            excused_error=compare(got[excused], wanted[excused], exact=True).max_error,
         )
         return verdict, at[wrong]
 
@@ -102,11 +111,11 @@ class Judge:
         return "mere" if asks_mere or self._precision == "mere" else "standard"
 
     def _beyond_mere(
-        self, relative: NDArray[np.float64], mere: float, dtype: str
+        self, relative: NDArray[np.float64], dtype: str
     ) -> NDArray[np.intp]:
         """The outliers; or if the mean is too high, the elements that make it so."""
         limit = self._case.mere_threshold or _MERE_THRESHOLDS[dtype]
-        if mere < limit:
+        if _mere_and_mare(relative)[0] < limit:
             limit *= self._case.mare_multiplier or _MARE_MULTIPLIER
         return np.flatnonzero((relative >= limit).any(axis=1))
 
@@ -201,6 +210,11 @@ def _differing_but_for_nans(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.intp
     differs = np.zeros_like(both)
     differs.flat[differing(parts(a), parts(b))] = True
     return np.flatnonzero((differs & ~both).any(axis=1))
+
+
+def _mere_and_mare(relative: NDArray[np.float64]) -> tuple[float, float]:
+    counted = relative[np.isfinite(relative) & (relative > 0)]
+    return (float(counted.mean()), float(counted.max())) if counted.size else (0, 0)
 
 
 def _relative_errors(got: NDArray[Any], wanted: NDArray[Any]) -> NDArray[np.float64]:

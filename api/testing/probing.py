@@ -16,7 +16,7 @@ from dslc.lowering.interface import Parameter
 from ..abi import Launch
 from ..errors import ArgumentError
 from ..operators import Operator
-from .cases import Case, Tensor, prepare, tiles_before
+from .cases import Case, Tensor, prepare
 from .domains import EVERYTHING, Domain, Domains
 from .fills import Fill
 
@@ -244,11 +244,6 @@ def fewest_changes(options: Sequence[Sequence[Any]]) -> Iterator[tuple[Any, ...]
             yield from itertools.product(
                 *(o[1:] if i in changed else o[:1] for i, o in enumerate(options))
             )
-
-
-def tiles_per_core(launch: Launch) -> int:
-    """How often the first core's loop turns."""
-    return tiles_before(launch, 0, max(launch.shares[0] - 1, 0)) + 1
 
 
 def _numbers_in(constants: tuple[Any, ...]) -> list[float]:

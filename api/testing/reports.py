@@ -5,7 +5,7 @@ import importlib.metadata
 import itertools
 import platform
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import attrs
 
@@ -13,6 +13,7 @@ from ..operators import Operator
 from ..precision import TOLERANCES
 from ..profiling import profile_call
 from ..profiling.running import CALLS_PER_ROUND, ROUNDS
+from . import markdown
 from .cases import Case, prepare
 from .judging import Verdict
 from .running import Outcome, make_arrays
@@ -20,6 +21,7 @@ from .suite import Report
 
 _TIMED_CASES = 12
 _RULES = {"exact": "bit for bit", "standard": "precision standard", "mere": "MERE/MARE"}
+_ERRORS = ("Largest error", "Tolerance used", "MERE", "MARE")
 
 
 def as_json(report: Report) -> dict[str, object]:
@@ -32,6 +34,8 @@ def as_json(report: Report) -> dict[str, object]:
         "total": len(report.outcomes),
         "failed": len(report.failures),
         "excused": report.excused,
+        "commented": report.commented,
+        "gap": report.gap,
         "unreached": [{"key": k.key, "layout": k.layout} for k in report.unreached],
         "cases": [_case_facts(report, outcome) for outcome in report.outcomes],
     }
@@ -61,34 +65,32 @@ def _case_facts(report: Report, outcome: Outcome) -> dict[str, object]:
 
 
 def as_markdown(reports: Sequence[Report]) -> str:
-    sections = (_heading, _precision, _coverage, _timings, _failures, _cases)
+    sections = (_heading, _precision, _excused, _coverage, _timings, _failures, _cases)
     blocks = (b for report in reports for section in sections for b in section(report))
     return "\n\n".join(blocks) + "\n"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(cells: Sequence[object]) -> str:
-        texts = (" ".join(str(cell).replace("|", "\\|").split()) for cell in cells)
-        return f"| {' | '.join(texts)} |"
-
-    return "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
 
 
 def _heading(report: Report) -> list[str]:
     operator, total = report.suite.operator, len(report.outcomes)
     simulated = operator.backend == "sim"
-    verdict = "Passed" if report.passed else "FAILED"
+    passing = f"Passed, but {report.gap}" if report.gap else "Passed"
+    verdict = passing if report.passed else "FAILED"
+    result = f"**{verdict}**: {total - len(report.failures)} of {total} cases"
+    if report.excused:
+        result += f", with {report.excused} elements excused"
+    if report.commented:
+        result += f"; rows skipped for starting with #: {report.commented}"
     facts = [
-        ("Result", f"**{verdict}**: {total - len(report.failures)} of {total} cases"),
-        ("Source", f"`{report.suite.source}`"),
+        ("Result", markdown.Markup(result)),
+        ("Source", markdown.code(report.suite.source)),
         ("SoC", operator.soc),
         ("Run on", "dslc's simulator, not on a device" if simulated else "an NPU"),
         ("dslc", importlib.metadata.version("dslc")),
         ("Host", f"{platform.system()} {platform.machine()}"),
         ("Date", datetime.date.today().isoformat()),
     ]
-    title = f"# Self-test report: {operator.program.public_name}"
-    return [title, _table(("Item", "Value"), facts)]
+    title = f"# Self-test report: {markdown.text(operator.program.public_name)}"
+    return [title, markdown.table(("Item", "Value"), facts)]
 
 
 def _precision(report: Report) -> list[str]:
@@ -104,33 +106,47 @@ def _precision(report: Report) -> list[str]:
         )
         rows.append((*key, len(each), *counts, *_errors(each)))
     header = ("Output", "dtype", "Rule", "Cases", "Elements", "Wrong", "Excused")
-    blocks = ["## Precision", _table((*header, "Largest error", "MERE", "MARE"), rows)]
+    blocks = ["## Precision", markdown.table((*header, *_ERRORS), rows)]
     if any(verdict.rule == "standard" for verdict in verdicts):
         limits = [(name, t.rtol, t.atol, t.cap) for name, t in TOLERANCES.items()]
         blocks += [
             "Under the precision standard, every element is within "
             "`atol + rtol * abs(expected)`, and within the cap or 32 units in the last "
-            "place. The reference is computed in float64 and rounded once.",
-            _table(("dtype", "rtol", "atol", "Cap"), limits),
+            "place. The reference is computed in float64 and rounded once. "
+            "The tolerance used is the largest error as a share of that "
+            "bound, and decides. "
+            "MERE and MARE do not: they grow large near zero, where `atol` applies.",
+            markdown.table(("dtype", "rtol", "atol", "Cap"), limits),
         ]
-    if report.excused:
-        blocks.append(
-            "An excused element misses the standard, but either agrees with the "
-            "reference computed in float32, or is a reduction whose error is no more "
-            "than eight roundings of its terms would cause."
-        )
     return blocks
 
 
-def _errors(verdicts: Sequence[Verdict]) -> list[str]:
-    return [
-        (
-            f"{max(getattr(verdict, field) for verdict in verdicts):.3g}"
-            if verdicts
-            else ""
-        )
-        for field in ("max_error", "mere", "mare")
+def _excused(report: Report) -> list[str]:
+    rows = [
+        (outcome.case.name, v.name, v.excused, v.elements, f"{v.excused_error:.3g}")
+        for outcome in report.outcomes
+        for v in outcome.verdicts
+        if v.excused
     ]
+    meaning = (
+        "An excused element misses the standard, but either agrees with the reference "
+        "computed in float32, or is a reduction whose error is no more than eight "
+        "roundings of its terms would cause. The errors in the other tables leave "
+        "these elements out."
+    )
+    table = markdown.table(("Case", "Output", "Excused", "Of", "Largest error"), rows)
+    return ["## Excused elements", meaning, table] if rows else []
+
+
+def _errors(verdicts: Sequence[Verdict]) -> list[str]:
+    """The cells under `_ERRORS`."""
+    figures = (
+        [v.max_error for v in verdicts],
+        [v.tolerance_used for v in verdicts if v.rule == "standard"],
+        [v.mere for v in verdicts],
+        [v.mare for v in verdicts],
+    )
+    return [f"{max(each):.3g}" if each else "" for each in figures]
 
 
 def _coverage(report: Report) -> list[str]:
@@ -145,7 +161,10 @@ def _coverage(report: Report) -> list[str]:
         )
         for k in program.kernels
     ]
-    return ["## Kernels", _table(("Tiling key", "dtypes", "Layout", "Launches"), rows)]
+    return [
+        "## Kernels",
+        markdown.table(("Tiling key", "dtypes", "Layout", "Launches"), rows),
+    ]
 
 
 def _timings(report: Report) -> list[str]:
@@ -188,7 +207,7 @@ def _timings(report: Report) -> list[str]:
         "GM (bytes)",
         "UB (bytes a core)",
     )
-    return ["## Time and memory", method, _table(header, rows)] if rows else []
+    return ["## Time and memory", method, markdown.table(header, rows)] if rows else []
 
 
 def _microseconds(operator: Operator, case: Case) -> float:
@@ -197,7 +216,7 @@ def _microseconds(operator: Operator, case: Case) -> float:
 
 
 def _failures(report: Report) -> list[str]:
-    return [] if report.passed else ["## Failures", f"```text\n{report.details}\n```"]
+    return [] if report.passed else ["## Failures", markdown.block(report.details)]
 
 
 def _cases(report: Report) -> list[str]:
@@ -205,20 +224,19 @@ def _cases(report: Report) -> list[str]:
         (
             outcome.case.name,
             outcome.case.description,
-            f"`{report.suite.format.as_row(outcome.case)}`",
+            markdown.code(report.suite.format.as_row(outcome.case)),
             ", ".join(str(launch.key) for launch in outcome.launches),
             *_errors(outcome.verdicts),
-            "pass" if outcome.passed else "**FAIL**",
+            _result(outcome),
         )
         for outcome in report.outcomes
     ]
-    header = (
-        "Case",
-        "Description",
-        "Parameters",
-        "Key",
-        "Largest error",
-        "MERE",
-        "MARE",
-    )
-    return ["## Cases", _table((*header, "Result"), rows)]
+    header = ("Case", "Description", "Parameters", "Key", *_ERRORS, "Result")
+    return ["## Cases", markdown.table(header, rows)]
+
+
+def _result(outcome: Outcome) -> str:
+    if not outcome.passed:
+        return markdown.Markup("**FAIL**")
+    excused = sum(verdict.excused for verdict in outcome.verdicts)
+    return f"pass, {excused} excused" if excused else "pass"

@@ -10,14 +10,15 @@ from pathlib import Path
 import attrs
 
 import dslc.ops
-from dslc.lowering.interface import KernelFacts
+from dslc.lowering.interface import KernelFacts, Program
 
+from ..abi import Launch
 from ..backends import describe
 from ..errors import ArgumentError
 from ..operators import Operator
 from ..references import Reference
 from .case_files import CaseFormat
-from .cases import Case
+from .cases import Case, Status, prepare, tiles_per_core, tiles_per_index
 from .domains import read_domains
 from .generating import generate_cases
 from .judging import PRECISIONS
@@ -94,6 +95,12 @@ class Suite:
             failures += not outcomes[-1].passed
         return Report(self, tuple(outcomes))
 
+    def gap_of(self, cases: Iterable[Case]) -> str | None:
+        """What `Report.gap` will be for generated cases. Nothing runs."""
+        valid = (case for case in cases if case.expect == Status.SUCCESS)
+        plans = (prepare(self.operator, case).plan for case in valid)
+        return _gap(self.operator.program, [x for p in plans for x in p.launches])
+
     def explain(self, outcome: Outcome) -> str:
         """All that is known of a failure."""
         case, smallest = outcome.case, outcome.smallest
@@ -155,6 +162,17 @@ class Suite:
         return f"{command}  # with the operator's own reference"
 
 
+def _gap(program: Program, launches: Sequence[Launch]) -> str | None:
+    if not launches:
+        return "no case launches a kernel"
+    missed = []
+    if all(tiles_per_core(x) * tiles_per_index(program, x) < 2 for x in launches):
+        missed.append("tile")
+    if all(x.cores < 2 for x in launches):
+        missed.append("core")
+    return f"no case reaches a second {' or '.join(missed)}" if missed else None
+
+
 def _findings(outcome: Outcome) -> list[str]:
     return [str(each) for each in (outcome.problem, outcome.mistake) if each]
 
@@ -165,6 +183,7 @@ class Report:
 
     suite: Suite
     outcomes: Sequence[Outcome]
+    commented: int = 0  # rows of the case file that start with #, and did not run
 
     @property
     def failures(self) -> list[Outcome]:
@@ -199,6 +218,12 @@ class Report:
         return list(dict.fromkeys(missed))
 
     @property
+    def gap(self) -> str | None:
+        """What the cases leave untried by being too small, if anything."""
+        launches = [x for outcome in self.outcomes for x in outcome.launches]
+        return _gap(self.suite.operator.program, launches)
+
+    @property
     def summary(self) -> str:
         total, kernels = len(self.outcomes), len(self.suite.operator.program.kernels)
         text = (
@@ -207,7 +232,9 @@ class Report:
         )
         if self.excused:
             text += f"; {self.excused} elements were excused as float32 arithmetic"
-        return text
+        if self.commented:
+            text += f"; rows skipped for starting with #: {self.commented}"
+        return f"{text}; but {self.gap}" if self.gap else text
 
     @property
     def details(self) -> str:

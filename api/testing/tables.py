@@ -1,26 +1,25 @@
 """Reads a CSV table however an editor or a spreadsheet has saved it."""
 
-import codecs
 import csv
-import io
+import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import attrs
+import charset_normalizer
 
 from ..errors import ArgumentError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 200  # lines
 _TOTALS = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
-_MARKS = (  # UTF-32's begin with UTF-16's
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Short files fit several of these, and then the first is the likeliest.
+_BYTE_ENCODINGS = ["utf_8", "gb18030", "cp1252", "latin_1"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# What makes a cell a formula to a spreadsheet, or a row a comment to us.
+_NOT_TEXT = re.compile(r"'*([-=+@#\uff0b\uff0d\uff1d\uff20]|```)")
 
 
 @attrs.frozen
@@ -38,6 +37,7 @@ class Table:
     preamble: str
     header: Row
     rows: tuple[Row, ...]
+    commented: int  # how many rows below the header start with #
 
 
 def read_table(path: Path, is_column: Callable[[str], bool]) -> Table:
@@ -54,7 +54,7 @@ def read_table(path: Path, is_column: Callable[[str], bool]) -> Table:
             f"{path} has no header: no line names a column such as case_name, "
             "with commas, semicolons or tabs between the names"
         )
-    header, *rows = _rows(path, lines, start, delimiter)
+    (header, *rows), commented = _rows(path, lines, start, delimiter)
     width = sum(map(bool, header.cells))
     for number, line in enumerate(lines[:start], 1):
         filled = sum(bool(cell.strip()) for cell in line.split(delimiter))
@@ -69,7 +69,7 @@ def read_table(path: Path, is_column: Callable[[str], bool]) -> Table:
             f"{path}:{kept[-1].line}: this looks like a row of totals, not a case; "
             "delete it, or start it with #"
         )
-    return Table("\n".join(lines[:start]), header, kept)
+    return Table("\n".join(lines[:start]), header, kept, commented)
 
 
 def _decode(path: Path) -> str:
@@ -79,18 +79,16 @@ def _decode(path: Path) -> str:
         raise ArgumentError(f"cannot read {path}: {error.strerror}") from None
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise ArgumentError(f"{path} is a workbook or an archive; save it as CSV")
-    encodings = [encoding for mark, encoding in _MARKS if data.startswith(mark)][:1]
-    if not encodings and b"\0" in data:
-        little = data[1::2].count(0) > data[::2].count(0)
-        encodings = ["utf-16-le" if little else "utf-16-be"]
-    # All that decides a case is ASCII, so a wrong guess only garbles a description.
-    for encoding in encodings or ["utf-8", "gb18030", "cp1252", "latin-1"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return re.sub("[\ufeff\u200b\x1a]", "", text)
+    readings = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=_BYTE_ENCODINGS + _WIDE_ENCODINGS,
+        threshold=math.inf,  # a table of numbers and symbols does not look like prose
+        preemptive_behaviour=False,
+    )
+    texts = {each.encoding: str(each) for each in readings if "\0" not in str(each)}
+    for encoding in (*_BYTE_ENCODINGS, *texts):
+        if encoding in texts:
+            return re.sub("[\ufeff\u200b\x1a]", "", texts[encoding])
     raise ArgumentError(f"{path} is not text, or is cut short; save it as UTF-8 CSV")
 
 
@@ -104,23 +102,51 @@ def _is_totals(row: Row) -> bool:
     return len(words) == 1 and bool(_TOTALS.fullmatch(words[0]))
 
 
-def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
-    # A comment goes first, since it may hold an odd quote.
-    text = "\n".join("" if _is_comment(line) else line for line in lines[start:])
-    if delimiter != "\t":
-        text = re.sub(rf'"[ \t]+(?=[{delimiter}\n]|\Z)', '"', text)
-    reader = csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    line = start + 1
+def _rows(
+    path: Path, lines: list[str], start: int, delimiter: str
+) -> tuple[list[Row], int]:
+    """The rows from line `start` on, and how many others start with #."""
+    text = "\n".join(lines[start:]) + "\n"
+    gap = " " if delimiter == "\t" else " \t"
+    quoted = '"(?:[^"]|"")*+"'
+    cell = rf' *+(?:{quoted}[{gap}]*+|(?!")[^{delimiter}\n]*+)'
+    whole_row = re.compile(rf"{cell}(?:[{delimiter}]{cell})*+\n")
+    # The csv module refuses spaces after a closing quote unless it is lenient, and
+    # then it also takes a quote that is never closed. So the pattern finds each row.
+    rows, commented, at, line = [], 0, 0, start + 1
+    while at < len(text):
+        first, found = text[at : text.index("\n", at) + 1], whole_row.match(text, at)
+        if _is_comment(first):  # unless it is in quotes, it may hold an odd one
+            record = found[0] if found and first.lstrip().startswith('"') else first
+            commented += first.lstrip().lstrip('"').startswith("#")
+        elif found:
+            record = found[0]
+            if any(cells := _cells(f"{path}:{line}", record, delimiter)):
+                rows.append(Row(line, cells))
+        else:
+            raise ArgumentError(
+                f"{path}:{line}: a quote is not closed, or is misplaced"
+            )
+        at, line = at + len(record), line + record.count("\n")
+    return rows, commented
+
+
+def _cells(place: str, record: str, delimiter: str) -> tuple[str, ...]:
     try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield Row(line, tuple(cell.strip() for cell in cells))
-            line = start + 1 + reader.line_num
+        cells = next(csv.reader([record], delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
-        message = f"{path}:{line}: a quote is not closed, or is misplaced ({error})"
-        raise ArgumentError(message) from None
+        raise ArgumentError(f"{place}: {error}") from None
+    return tuple(cell.strip() for cell in cells)
+
+
+def mark_as_text(cell: str) -> str:
+    """Puts an apostrophe before what would be taken for a formula or a comment."""
+    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
+
+
+def unmark(cell: str) -> str:
+    """Undoes `mark_as_text`."""
+    return cell.removeprefix("'") if _NOT_TEXT.match(cell) else cell
 
 
 def plain(text: str) -> str:

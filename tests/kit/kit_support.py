@@ -14,7 +14,7 @@ from support import A2
 from support.operators import load
 
 PLANTED = Path(__file__).with_name("planted.py")
-_SAMPLES = Path(__file__).with_name("kit_samples.py")
+SAMPLES = Path(__file__).with_name("kit_samples.py")
 _SWITCH = """
 extern "C" {
 int idleCore = -1;
@@ -40,7 +40,7 @@ def program_of(source):
 @functools.cache
 def sample(name):
     """An operator of kit_samples.py, on which `leave_out_a_store` works."""
-    source = f"{_SAMPLES}:{name}"
+    source = f"{SAMPLES}:{name}"
     entry, program = find_entry(source), program_of(source)
     text = program.files[f"{name}_kernel.h"]
     text = text.replace("\nnamespace ", f"{_SWITCH}\nnamespace ", 1)

@@ -93,6 +93,22 @@ def test_files_as_people_save_them(form, read):
     assert read(SAVED[form]) == CASES
 
 
+@pytest.mark.parametrize("rows", [1, 30])
+@pytest.mark.parametrize(
+    ("text", "encodings"),
+    [
+        ("中", "gbk utf-8 utf-16-le utf-32"),
+        ("\u22122", "utf-8 utf-8-sig utf-16-le utf-16-be"),
+        ("Größe ±5 µs", "cp1252 utf-8 utf-16"),
+        ("$%^&*{}<>~~~@@@", "ascii utf-16-le"),
+    ],
+)
+def test_a_few_characters_are_enough_to_tell_the_encoding(text, encodings, rows, read):
+    data = "n,incx,incy,alpha,description\n" + f"1,1,1,1,{text}\n" * rows
+    for encoding in encodings.split():
+        assert read(data.encode(encoding))[-1].description == text
+
+
 @pytest.mark.parametrize(
     ("text", "value"),
     [("1,234.5", 1234.5), ("1.234,5", 1234.5), ("1 234,5", 1234.5), ("1.125", 1.125)],

@@ -37,8 +37,12 @@ def beside_planted(monkeypatch):
 def test_a_summary_for_each_operator():
     printed = cli("test", "real", "ccopy", "-k", "PLAIN", "-k", "null_h*e").stdout
     assert printed.splitlines() == [
-        f"real on the simulator of {A2}: 4 of 4 cases passed, reaching 4 of 4 kernels",
-        f"ccopy on the simulator of {A2}: 2 of 2 cases passed, reaching 1 of 3 kernels",
+        f"{name} on the simulator of {A2}: {counts} kernels; "
+        "but no case reaches a second tile or core"
+        for name, counts in (
+            ("real", "4 of 4 cases passed, reaching 4 of 4"),
+            ("ccopy", "2 of 2 cases passed, reaching 1 of 3"),
+        )
     ]
 
 
@@ -78,7 +82,7 @@ def test_a_report_says_that_it_is_simulated(tmp_path):
     text = path.read_text("utf-8")
     for words in (
         "# Self-test report: aclblasCcopy",
-        "| Result | **Passed**: 4 of 4 cases |",
+        "**Passed, but no case reaches a second tile or core**: 4 of 4 cases |",
         "| Source | `ccopy` |",
         "dslc's simulator, not on a device",
         "| y | complex64 | bit for bit | 3 | 12 | 0 | 0 |",  # 3, 4 and 5 elements

@@ -10,9 +10,8 @@ from kit_support import planted, sample
 
 import dslc
 from dslc.testing import check
-from dslc.testing.cases import Status, prepare
+from dslc.testing.cases import Status, prepare, tiles_per_core
 from dslc.testing.fills import NULL
-from dslc.testing.probing import tiles_per_core
 from dslc.testing.running import make_arrays
 from dslc.testing.suite import Suite
 from support.operators import load, shrunk
