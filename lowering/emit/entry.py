@@ -179,13 +179,13 @@ def _take_argument(parameter: Parameter) -> cpp.Node:
 
 def _routine(unit: Unit) -> list[cpp.Node]:
     space = unit.namespace
+    synchronises = any(variant.machine.exchanges for variant in unit.variants)
+    platform = "dslc::PresentPlatform" if synchronises else "dslc::CurrentPlatform"
     body: list[cpp.Node] = [
         cpp.when("handle == nullptr", f"return ACLBLAS_STATUS_{unit.null_handle};"),
         *routine_arguments(unit),
         f"{space}::Plan plan;",
-        cpp.when(
-            f"{space}::Tiling(dslc::CurrentPlatform(), args, plan) != nullptr", _INVALID
-        ),
+        cpp.when(f"{space}::Tiling({platform}(), args, plan) != nullptr", _INVALID),
         "void* workspace = nullptr;",
         "const aclblasStatus_t status = "
         "dslc::FindWorkspace(handle, plan.workspaceBytes, workspace);",

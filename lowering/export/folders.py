@@ -17,12 +17,12 @@ def export_files(job: Job) -> dict[str, str]:
     return dict(sorted(files.items()))
 
 
-def _tested(target: Target, folder: str) -> dict[str, str]:
-    """The kernel and the tiling that the simulator ran, with all that they include."""
+def _tested(target: Target, folder: str, *others: str) -> dict[str, str]:
+    """The kernel and the tiling that were run, and what they and `others` include."""
     program = target.program
     names = (f"{program.stem}_{part}.h" for part in ("kernel", "tiling", "tiling_data"))
     texts = {name: program.files[name] for name in names}
-    texts |= support_headers(texts.values())
+    texts |= support_headers([*texts.values(), *others])
     return {f"{folder}/{name}": text for name, text in texts.items()}
 
 
@@ -88,9 +88,10 @@ def _ops_blas(job: Job) -> dict[str, str]:
     }
     for target in job.targets:
         arch = blas.arch_folder(target)
+        host = blas.host_source(job, target)
         files |= {
-            **_tested(target, f"blas/{family}/{arch}"),
-            f"blas/{family}/{arch}/{name}_host.cpp": blas.host_source(job, target),
+            **_tested(target, f"blas/{family}/{arch}", host),
+            f"blas/{family}/{arch}/{name}_host.cpp": host,
             f"blas/{family}/{arch}/{name}_kernel.cpp": blas.kernel_source(job, target),
             f"{tests}/{arch}/{name}_npu_wrapper.h": blas.npu_wrapper(job, target),
             f"{tests}/{arch}/{name}_test.cpp": blas.gtest(job, target),

@@ -222,6 +222,22 @@ const int printed = std::printf("null handle: %d\\n", {call});
 """
 
 
+def build_with_routine(name, soc, folder, tmp_path, *sources):
+    root = exported(name, "ops-blas")
+    for path, text in BLAS_HEADERS.items():
+        write(tmp_path / path, text.format(name=name))
+    for header in ("dslc_blas.h", "dslc_blas_handle.h"):
+        write(
+            tmp_path / header, (ROOT / "lowering/support" / header).read_text("utf-8")
+        )
+    write(tmp_path / "dslc_platform.h", "")
+    return build(
+        *sources,
+        *(root / "blas" / folder).glob("*.cpp"),
+        *(f"-I{tmp_path}", f"-I{root}/include", "--soc", soc, "--no-auto-sync"),
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "soc", "folder", "call"),
     [
@@ -231,22 +247,80 @@ const int printed = std::printf("null handle: %d\\n", {call});
     ],
 )
 def test_the_example_runs_on_the_exported_sources(name, soc, folder, call, tmp_path):
-    root = exported(name, "ops-blas")
-    for path, text in BLAS_HEADERS.items():
-        write(tmp_path / path, text.format(name=name))
-    for header in ("dslc_blas.h", "dslc_blas_handle.h"):
-        write(
-            tmp_path / header, (ROOT / "lowering/support" / header).read_text("utf-8")
-        )
-    write(tmp_path / "dslc_platform.h", "")
-    program = build(
-        root / f"examples/{name}_example.cpp",
+    program = build_with_routine(
+        name,
+        soc,
+        folder,
+        tmp_path,
+        exported(name, "ops-blas") / f"examples/{name}_example.cpp",
         write(tmp_path / "null_handle.cpp", NULL_HANDLE.format(call=call)),
-        *(root / "blas" / folder).glob("*.cpp"),
-        *(f"-I{tmp_path}", f"-I{root}/include", "--soc", soc, "--no-auto-sync"),
     )
     done = run(program)
     assert done.returncode == 0, done.stdout + done.stderr
     loaded = load(name, soc)
     function = getattr(ctypes.CDLL(loaded.library), loaded.program.public_name)
     assert f"null handle: {function(*[None] * 6)}\n" in done.stdout
+
+
+# Like the vendor's, this manager knows the whole chip and nothing of a slice.
+WHOLE_CHIP = """
+#pragma once
+#include <cstdint>
+namespace platform_ascendc {
+enum class CoreMemType { UB, L2 };
+struct PlatformAscendCManager {
+    static PlatformAscendCManager* GetInstance()
+    {
+        static PlatformAscendCManager one;
+        return &one;
+    }
+    uint32_t GetCoreNumAiv() { return 40; }
+    void GetCoreMemSize(CoreMemType type, uint64_t& bytes)
+    {
+        bytes = type == CoreMemType::UB ? 196352 : 192 << 20;
+    }
+};
+}
+"""
+ON_A_SLICE = """
+#include <cstdio>
+#include <vector>
+#include "dslc_blas.h"
+#include "dslc_sim/control.h"
+extern "C" aclblasStatus_t aclblasSasum(
+    aclblasHandle_t, int, const float*, int, float*);
+int main()
+{
+    const std::vector<float> host(600000, -2);
+    const size_t bytes = host.size() * 4;
+    float *x, *result, sum = 0;
+    aclblasHandle_t handle = nullptr;
+    aclrtSetDevice(0);
+    dslcSimSetLimits(5, 0);
+    aclblasCreate(&handle);
+    aclrtMalloc(reinterpret_cast<void**>(&x), bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMalloc(reinterpret_cast<void**>(&result), 4, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMemcpy(x, bytes, host.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
+    aclblasSasum(handle, host.size(), x, 1, result);
+    aclblasDestroy(handle);
+    aclrtMemcpy(&sum, 4, result, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+    std::printf("%.0f", sum);
+}
+"""
+
+
+@pytest.mark.parametrize("sources", ["exported", "compiled"])
+def test_a_reduction_called_from_c_keeps_to_the_cores_of_a_slice(sources, tmp_path):
+    write(tmp_path / "vendor/tiling/platform/platform_ascendc.h", WHOLE_CHIP)
+    main = write(tmp_path / "main.cpp", ON_A_SLICE), f"-iquote{tmp_path}/vendor"
+    if sources == "exported":
+        handle = write(tmp_path / "handle.cpp", '#include "dslc_blas_handle.h"')
+        built = build_with_routine("sasum", A2, "asum/arch22", tmp_path, *main, handle)
+    else:
+        program = load("sasum", A2).program
+        for name, text in program.files.items():
+            write(tmp_path / name, text)
+        options = "--soc", A2, "--no-auto-sync"
+        built = build(*main, tmp_path / program.main_file, *options)
+    done = run(built)
+    assert (done.returncode, done.stdout) == (0, "1200000"), done.stderr
