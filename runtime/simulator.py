@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -70,7 +70,8 @@ class SimulatorToolchain:
 
     The simulator's sources are read once, and compiled from copies in the cache, so
     all that one toolchain builds fits together even while those sources are edited, and
-    installations with the same sources share one build.
+    installations with the same sources share one build. No path into the cache is kept,
+    since an entry may be removed or damaged between two builds.
     """
 
     def __init__(self, compiler: Compiler, sources: Path = _SOURCES) -> None:
@@ -85,12 +86,14 @@ class SimulatorToolchain:
             for name, text in self._files.items()
             if name.startswith("include/")
         }
+        self._digest = cache.digest_files(self._files)
 
-    @functools.cached_property
+    @property
     def acl_library(self) -> Path:
         """The simulator as a shared library with ACL's C interface."""
         flags = [f"-Wl,-soname,{_LIBRARY}", "-Wl,-z,defs"]
-        return self._link_shared(_LIBRARY, self._simulator_objects, flags)
+        key = [self._digest, *_SIMULATOR_FLAGS]
+        return self._link_shared(_LIBRARY, key, self._simulator_objects, flags)
 
     def build_library(
         self, name: str, files: Mapping[str, str], target: Target
@@ -104,7 +107,9 @@ class SimulatorToolchain:
             "-Wl,-z,defs",
             *("-Xlinker", "-rpath", "-Xlinker", f"$ORIGIN:{simulator.parent}"),
         ]
-        return self._link_shared(f"lib{name}.so", [*objects, simulator], flags)
+        inputs = [*objects, simulator]
+        key = list(map(os.fspath, inputs))
+        return self._link_shared(f"lib{name}.so", key, lambda: inputs, flags)
 
     def build_program(
         self,
@@ -119,7 +124,7 @@ class SimulatorToolchain:
         """
         objects = in_parallel(lambda unit: self.compile(unit, target), units)
         # The simulator comes first, so that its globals outlast the program's.
-        inputs = [*map(str, self._simulator_objects + objects), *link_arguments]
+        inputs = [*map(str, self._simulator_objects() + objects), *link_arguments]
         try:
             output.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
@@ -148,7 +153,7 @@ class SimulatorToolchain:
             *_COMMON_FLAGS,
             *chip_macros(target, unit.auto_sync),
             f"-iquote{unit.source.parent.absolute()}",
-            *(f"-I{path}" for path in (self._include_dir, *folders)),
+            *(f"-I{path}" for path in (cache.store(self._headers), *folders)),
             *unit.flags,
         ]
 
@@ -167,11 +172,6 @@ class SimulatorToolchain:
             inputs.append(uuid.uuid4().hex)
         return cache.entry("unit", inputs, fill) / "unit.o"
 
-    @functools.cached_property
-    def _include_dir(self) -> Path:
-        return cache.store(self._headers)
-
-    @functools.cached_property
     def _simulator_objects(self) -> list[Path]:
         names = [name for name in self._files if name.endswith(".cpp")]
         if not names:
@@ -206,12 +206,19 @@ class SimulatorToolchain:
                 ]
         return reached
 
-    def _link_shared(self, name: str, inputs: list[Path], flags: list[str]) -> Path:
-        arguments = [*map(os.fspath, inputs), *flags, "-shared", "-pthread", "-ldl"]
+    def _link_shared(
+        self,
+        name: str,
+        key: list[str],
+        inputs: Callable[[], list[Path]],
+        flags: list[str],
+    ) -> Path:
+        """`key` stands for the inputs, which are only made if the library has to be."""
+        flags = [*flags, "-shared", "-pthread", "-ldl"]
         folder = cache.entry(
             "library",
-            [*self.compiler.identity(), name, *arguments],
-            lambda folder: self.compiler.run([*arguments, "-o", folder / name]),
+            [*self.compiler.identity(), name, *key, *flags],
+            lambda folder: self.compiler.run([*inputs(), *flags, "-o", folder / name]),
         )
         return folder / name
 

@@ -16,6 +16,7 @@ _COMMANDS = [
     "tune",
     "export",
     "cc",
+    "cache",
     "doctor",
 ]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import attrs
 import click
 
+from dslc.runtime import cache
 from dslc.runtime.cann import find_cann
 from dslc.runtime.compiler import host_compiler
 from dslc.runtime.errors import ToolchainError
@@ -15,6 +16,7 @@ from dslc.runtime.places import cache_root
 
 from ..backends import device_soc
 from . import options
+from .cache import summary
 from .output import print_json
 
 
@@ -27,10 +29,11 @@ class _Finding:
 
 def _examine(probe: Callable[[], str]) -> _Finding:
     try:
-        return _Finding(True, probe())
+        ok, text = True, probe()
     except ToolchainError as error:
-        detail, _, advice = str(error).partition("\n")
-        return _Finding(False, detail, advice)
+        ok, text = False, str(error)
+    detail, _, advice = text.partition("\n")
+    return _Finding(ok, detail, advice)
 
 
 def _compiler() -> str:
@@ -49,7 +52,7 @@ def _cache() -> str:
         raise ToolchainError(
             f"cannot write to {root}\nSet DSLC_CACHE_DIR to a writable folder."
         )
-    return str(root)
+    return f"{root}\n{summary(cache.usage())}"
 
 
 def _cann() -> str:

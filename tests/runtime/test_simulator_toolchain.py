@@ -1,8 +1,10 @@
 """The toolchain on a tiny stand-in for the simulator, which builds in a moment."""
 
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import attrs
 import pytest
@@ -92,6 +94,55 @@ def test_libraries_of_one_process_keep_their_own_statics(folder):
     ]
     printed = subprocess.check_output([sys.executable, "-c", probe, *libraries])
     assert printed == b"[41, 71]\n"
+
+
+DAMAGE = {
+    "cut short": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "emptied": lambda path: path.write_bytes(b""),
+    "zeroed": lambda path: path.write_bytes(bytes(path.stat().st_size)),
+    "deleted": lambda path: path.unlink(),
+}
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_a_damaged_entry_is_built_again(folder, how):
+    """By a toolchain that has already used it, as in a long-lived process."""
+    probe = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).Entry())"
+    builder = toolchain(folder)
+    builder.build_library("op", GENERATED, TARGET)
+    for patterns in (["libop.so"], ["libdslc_sim.so"], ["*.so", "*.o", "*.h"], ["*"]):
+        for pattern in patterns:
+            for path in filter(Path.is_file, (folder / "cache").rglob(pattern)):
+                DAMAGE[how](path)
+        library = builder.build_library("op", GENERATED, TARGET)
+        assert subprocess.run([sys.executable, "-c", probe, library]).returncode == 41
+
+
+def test_a_fork_during_a_build_can_build(folder):
+    script = """
+import os, pathlib, signal, sys, threading
+from dslc.runtime.compiler import Compiler
+from dslc.runtime.simulator import SimulatorToolchain
+
+folder, building, forked = pathlib.Path(sys.argv[1]), *(threading.Event() for _ in "ab")
+
+class Held(Compiler):
+    def run(self, *arguments):
+        building.set()
+        forked.wait()
+        return super().run(*arguments)
+
+toolchain = SimulatorToolchain(Held(folder / "c++"), folder / "sim")
+threading.Thread(target=lambda: toolchain.acl_library).start()
+building.wait()
+child = os.fork()
+forked.set()
+if child == 0:
+    signal.alarm(30)
+    os._exit(not toolchain.acl_library.exists())
+sys.exit(os.waitpid(child, 0)[1] != 0)
+"""
+    subprocess.run([sys.executable, "-c", script, folder], check=True)
 
 
 def test_a_program_outlives_the_cache(folder):
