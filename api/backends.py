@@ -27,10 +27,14 @@ class Backend:
         self.device = device
         self.toolchain = toolchain
         self._thread = threading.local()
+        self._acl: Acl | None = None
 
-    @functools.cached_property
+    @property
     def acl(self) -> Acl:
-        return Acl(self.toolchain.acl_library, self.device)
+        # In Python 3.11 a cached_property holds a lock, which a fork would never free.
+        if self._acl is None:
+            self._acl = Acl(self.toolchain.acl_library, self.device)
+        return self._acl
 
     @functools.cached_property
     def cores(self) -> int:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dslc.lowering.interface import Parameter, Program
 from dslc.runtime.acl import Buffer, Direction
+from dslc.runtime.waiting import wait_for
 
 from .abi import Argument, EntryPoint, Platform
 from .arrays import native, numpy_dtype
@@ -144,7 +145,7 @@ class Call:
                 workspace = held.handle if held else None
                 self.launch(addresses, backend.stream.handle, workspace)
             finally:  # whatever was queued must end before its memory is freed
-                backend.stream.synchronize()
+                wait_for(backend.stream)
 
     def _settle(self, name: str, shape: tuple[int, ...]) -> None:
         array = self.arrays[name]

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import enum
 import json
+import os
 import weakref
 from collections.abc import Iterator
 from ctypes import (
@@ -97,8 +98,14 @@ class Acl:
         self._library = load_library(path)
         self._context: int | None = None  # the device's default one, once it is known
         self.simulated = hasattr(self._library, "dslcSimTakeFault")
+        self._process = os.getpid()
         status = self._function("aclInit")(None)
         self.check("aclInit", 0 if status == _REPEATED_INIT else status)
+
+    @property
+    def lost_in_fork(self) -> bool:
+        """CANN documents that ACL fails or hangs in the child of a fork."""
+        return not self.simulated and os.getpid() != self._process
 
     def device_count(self) -> int:
         count = c_uint32()
@@ -196,6 +203,11 @@ class Acl:
         self.check(name, self._function(name)(*arguments))
 
     def _function(self, name: str) -> Any:
+        if self.lost_in_fork:
+            raise AclError(
+                "an NPU cannot be used after a fork; start the process with "
+                "multiprocessing's 'spawn' method"
+            )
         try:
             function = getattr(self._library, name)
         except AttributeError:
@@ -203,6 +215,11 @@ class Acl:
         if function.argtypes is None:
             function.restype, function.argtypes = _PROTOTYPES[name]
         return function
+
+
+def _release(acl: Acl, destroy: str, handle: int) -> None:
+    if not acl.lost_in_fork:  # or else it is the parent's
+        acl.call(destroy, handle)
 
 
 class _Resource:
@@ -213,7 +230,7 @@ class _Resource:
         acl.call(create, handle, *arguments)
         self.acl = acl
         self._handle = handle.value or 0
-        self._release = weakref.finalize(self, acl.call, destroy, self._handle)
+        self._release = weakref.finalize(self, _release, acl, destroy, self._handle)
         self._release.atexit = False  # ACL may have been finalised by then
 
     @property

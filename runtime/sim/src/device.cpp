@@ -72,22 +72,29 @@ void CloseAll()
     }
 }
 
-}  // namespace
-
-DeviceLock::DeviceLock()
+void Lock()
 {
     if (t_lockDepth++ == 0) {
         pthread_mutex_lock(&g_mutex);
     }
 }
 
-DeviceLock::~DeviceLock()
+void Unlock()
 {
     if (--t_lockDepth == 0) {
         CloseAll();
         pthread_mutex_unlock(&g_mutex);
     }
 }
+
+// A fork waits for the device, so that the child gets a whole copy of it, and a lock that no lost thread holds.
+[[gnu::constructor]] void LockAroundForks() { pthread_atfork(Lock, Unlock, Unlock); }
+
+}  // namespace
+
+DeviceLock::DeviceLock() { Lock(); }
+
+DeviceLock::~DeviceLock() { Unlock(); }
 
 uint64_t AllocateDevice(uint64_t bytes)
 {

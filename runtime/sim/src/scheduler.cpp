@@ -14,6 +14,7 @@
 
 #include "device.h"
 #include "dslc_sim/bound_kernel.h"
+#include "dslc_sim/control.h"
 #include "report.h"
 
 namespace dslc_sim {
@@ -48,10 +49,13 @@ struct Slot {
     bool CanRun() const { return ready == nullptr || ready(readyContext); }
 };
 
+thread_local const int* t_stop = nullptr;
+
 struct Scheduler {
     LaunchState launch;
     const BoundKernel* kernel = nullptr;
     pthread_t thread = pthread_self();
+    const int* stop = t_stop;
     ucontext_t context = {};
     std::vector<Slot*> live;
     Slot* volatile running = nullptr;
@@ -374,6 +378,9 @@ Core& Enter(const char* name, Site site)
     Core& core = CurrentCore();
     core.latest = core.CallOf(name, site);
     ++core.steps;
+    if (g_scheduler->stop != nullptr && __atomic_load_n(g_scheduler->stop, __ATOMIC_RELAXED) != 0) {
+        AbandonLaunch();
+    }
     const double limit = g_scheduler->launch.config.timeoutSeconds;
     if (g_scheduler->running->seconds > limit) {
         RaiseFatal({Kind::DEADLOCK,
@@ -455,3 +462,5 @@ bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel, Listener* 
 }
 
 }  // namespace dslc_sim
+
+void dslcSimSetStopFlag(const int* flag) { dslc_sim::t_stop = flag; }

@@ -14,6 +14,10 @@ void dslcSimSetLimits(uint32_t cores, uint32_t ubBytes);
 // The key that TILING_KEY_IS compares with in later launches, unless the macro TILING_KEY_VAR fixes it.
 void dslcSimSetTilingKey(uint64_t key);
 
+// Once another thread makes `*flag` non-zero, a kernel that this thread waits for ends at its next API call. The rest
+// of its stream is dropped, and the synchronise fails with no fault to take. NULL, the default, watches nothing.
+void dslcSimSetStopFlag(const int* flag);
+
 // The JSON of the fault behind the last failed synchronise, or NULL. The text lasts until the next call.
 // A process that leaves a fault untaken prints it and exits with status 1. One that has called this function or
 // dslcSimSetLimits is taken to collect its faults, so they are not also printed as they happen.
