@@ -14,6 +14,12 @@ from .errors import ArgumentError
 _Shape = tuple[int, ...] | None
 # NumPy saves these two, but loads one as raw bytes and the other not at all.
 _NOT_PORTABLE = ("bfloat16", "complex32")
+# How files begin that are saved as .bin, but hold more than elements.
+_CONTAINERS = {
+    b"\x93NUMPY": "a .npy file; rename it to end in .npy",
+    b"PK\x03\x04": "a zip archive, as np.savez and torch.save write; use np.save",
+    b"\x89HDF\r\n\x1a\n": "an HDF5 file; use np.save",
+}
 
 
 def read_npy(path: Path, dtype: str | None, shape: _Shape) -> NDArray[Any]:
@@ -37,6 +43,9 @@ def read_npy(path: Path, dtype: str | None, shape: _Shape) -> NDArray[Any]:
 def read_raw(path: Path, dtype: np.dtype[Any], shape: _Shape) -> NDArray[Any]:
     """The little-endian elements of a file with no header."""
     data = _read(path)
+    for start, what in _CONTAINERS.items():
+        if data.startswith(start):
+            raise ArgumentError(f"{path} does not hold raw elements: it is {what}")
     if len(data) % dtype.itemsize:
         raise ArgumentError(
             f"{path} has {len(data)} bytes, which is no whole number of {dtype}"

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .errors import ArgumentError
+
 _PARTS = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
 
 
@@ -21,6 +23,28 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
 def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The dtype in the host's byte order, which is the device's too."""
     return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+
+def refuse_masked(value: object, what: str) -> None:
+    """A kernel knows no mask, and would take what lies under one for data."""
+    if isinstance(value, list | tuple):
+        for item in value:
+            refuse_masked(item, what)
+    # Asking for the attribute first spares most calls the import of numpy.ma.
+    elif hasattr(value, "mask") and np.ma.is_masked(value):
+        raise ArgumentError(
+            f"{what} has masked elements, and a kernel knows no mask; "
+            "pass its .filled(value), or its .data to use what lies under the mask"
+        )
+
+
+def unmasked(
+    values: ArrayLike, what: str, dtype: np.dtype[Any] | None = None
+) -> NDArray[Any]:
+    """As `np.asarray`, which would drop a mask in silence."""
+    array = np.asanyarray(values, dtype)
+    refuse_masked(values if isinstance(values, list | tuple) else array, what)
+    return np.asarray(array)
 
 
 def is_floating(dtype: np.dtype[Any]) -> bool:

@@ -14,6 +14,7 @@ from dslc.lowering.dtypes import BY_NAME, INT64, DType
 from dslc.lowering.interface import Parameter, Program
 
 from .abi import MAX_RANK
+from .arrays import refuse_masked
 from .device import DeviceArray
 from .errors import ArgumentError
 
@@ -172,7 +173,8 @@ def _array(program: Program, parameter: Parameter, value: Any) -> Array | None:
         if written or not hasattr(value, "__array__"):
             kind = "None" if value is None else type(value).__name__
             raise ArgumentError(f"`{name}` must be a NumPy or device array, not {kind}")
-        value = np.asarray(value)
+        value = np.asanyarray(value)
+    refuse_masked(value, f"`{name}`")
     if program.kind == "operator" and len(value.shape or ()) > MAX_RANK:
         rank = len(value.shape or ())
         raise ArgumentError(f"`{name}` has rank {rank}; the most is {MAX_RANK}")
@@ -190,6 +192,7 @@ def _scalar(parameter: Parameter, value: Any) -> Scalar | None:
     if value is None and parameter.host_pointer:
         return None
     if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        refuse_masked(value, f"`{parameter.name}`")
         value = value.item()
     try:
         if parameter.kind == "bool" and isinstance(value, int) and value in (0, 1):

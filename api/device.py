@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from dslc.runtime.acl import Buffer, Direction
 
-from .arrays import native
+from .arrays import native, unmasked
 from .backends import Backend, choose_backend
 from .errors import ArgumentError
 
@@ -119,7 +119,7 @@ class DeviceArray:
 
     def _upload(self, values: ArrayLike) -> None:
         try:
-            host = np.broadcast_to(np.asarray(values, self.dtype), self.shape)
+            host = np.broadcast_to(unmasked(values, "it", self.dtype), self.shape)
         except (ValueError, TypeError) as error:
             raise ArgumentError(f"cannot store that in {self!r}: {error}") from None
         host = np.ascontiguousarray(host)
@@ -139,7 +139,8 @@ def to_device(
 ) -> DeviceArray:
     """A copy of `array` on the device. One that is there is returned as it is."""
     if not isinstance(array, DeviceArray):
-        return upload(choose_backend(backend, device=device), np.asarray(array))
+        host = unmasked(array, "the array")
+        return upload(choose_backend(backend, device=device), host)
     if backend in ("auto", array.backend):
         backend = array.backend
         device = array.device if device is None else device

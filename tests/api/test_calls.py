@@ -255,3 +255,33 @@ def test_a_fault_changes_no_array_and_the_next_call_works(real):
     assert pickle.loads(pickle.dumps(caught.value)).kind in ("queue", "deadlock")
     assert not out.any()
     assert_same_bits(real(x), x.real)
+
+
+class Variable:
+    """Gives a masked array when it is read, as netCDF's variables do."""
+
+    def __array__(self, dtype=None, copy=None):
+        return np.ma.masked_equal(floats(3), 1)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda masked: load("real")(masked),
+        lambda masked: load("real")(Variable()),
+        lambda masked: load("real")(floats(3), out=masked),
+        lambda masked: load("scopy")(3, floats(3), 1, masked, 1),
+        lambda masked: load("sscal")(3, masked[1], floats(3), 1),
+        lambda masked: dslc.to_device(masked, "sim"),
+        lambda masked: dslc.to_device(Variable(), "sim"),
+        lambda masked: dslc.to_device([masked, masked], "sim"),
+        lambda masked: dslc.to_device(floats(3), "sim").__setitem__(slice(3), masked),
+    ],
+)
+def test_masked_elements_are_refused(use):
+    with pytest.raises(dslc.ArgumentError, match=r"masked elements.*\.filled"):
+        use(np.ma.masked_equal(floats(3), 1))
+
+
+def test_a_mask_that_hides_nothing_is_no_obstacle(real):
+    assert_same_bits(real(np.ma.masked_equal(floats(3), 7)), floats(3))

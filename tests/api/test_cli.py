@@ -103,6 +103,15 @@ def test_run_on_files():
     assert np.array_equal(np.load("out/y.npy"), x.ravel()[::-1])
 
 
+@pytest.mark.parametrize(
+    ("save", "words"), [(np.save, "it is a .npy file"), (np.savez, "it is a zip")]
+)
+def test_a_header_is_not_read_as_elements(save, words):
+    with open("x.bin", "wb") as file:
+        save(file, np.ones(8, np.float16))
+    assert words in cli("run", REAL, "input=x.bin:float16", *SIM, status=1).stderr
+
+
 def test_run_finds_a_wrong_operator():
     wrong = write(Path("imag.py"), IMAG.replace("[..., 1]", "[..., 0]"))
     np.save("x.npy", np.array([[1 + 1j, 2 + 3j]], np.complex64))
