@@ -31,9 +31,11 @@ def compile_entry(entry: Entry, chip: Chip, ub_bytes: int | None = None) -> Prog
     The text serves the whole architecture, so it takes the choices for all its chips.
     """
     path = file.path_to_read(entry)
+    records = file.read(path)
+    file.warn_of_unused(path, records, entry)
     choices = tuple(
         choice
-        for name, _, choice in file.read(path)
+        for name, _, choice in records
         if name == entry.name and choice.chip.arch == chip.arch
     )
     program = compile_with(entry, chip, ub_bytes=ub_bytes, choices=choices)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import find_chip
 from dslc.lowering.diagnostics import Code, CompileError, error, suggest
 from dslc.lowering.interface import Choice, LaunchSize
@@ -15,9 +17,6 @@ from dslc.lowering.limits import MAX_BUFFERS
 
 from ..errors import ArgumentError
 from ..files import write_all
-
-if TYPE_CHECKING:
-    from dslc.dsl.decorators import Entry
 
 VERSION = 1
 _HEADER = """\
@@ -72,6 +71,31 @@ def read(path: Path) -> list[Record]:
         message = f"the tuning file {path} is damaged: {failure}"
         advice = "mend it, or delete it and run `dslc tune` again"
         raise error(Code.UNREADABLE, None, message, advice) from None
+
+
+def warn_of_unused(path: Path, records: Sequence[Record], entry: Entry) -> None:
+    """Points out tables that nothing follows: of no operator, or behind another."""
+    neighbours = (entry, *entry.body.__globals__.values())
+    names = sorted({each.name for each in neighbours if isinstance(each, Entry)})
+    first: dict[object, tuple[int, object]] = {}
+    for number, (name, _, choice) in enumerate(records, 1):
+        launch = (name, choice.chip, choice.key, choice.layout, choice.digest)
+        setting = (choice.cores, choice.tile, choice.buffers)
+        earlier, followed = first.setdefault((*launch, choice.size), (number, setting))
+        if name not in names:
+            advice = suggest(name, names, f"it has: {', '.join(names)}")
+            source = Path(entry.body.__code__.co_filename).name
+            _warn(path, number, f"{source} has no operator `{name}`; {advice}")
+        elif setting != followed:
+            _warn(path, number, f"launch {earlier} tunes the same; delete one of them")
+
+
+@functools.cache
+def _warn(path: Path, number: int, reason: str) -> None:
+    import logging
+
+    message = "dslc: in %s, launch %d is ignored: %s"
+    logging.getLogger("dslc").warning(message, path, number, reason)
 
 
 def check_writable(path: Path) -> None:

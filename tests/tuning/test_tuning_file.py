@@ -124,6 +124,27 @@ def test_names_lines_and_constants_may_change(tunables, version_1, caplog):
     assert not caplog.records
 
 
+@pytest.mark.parametrize(
+    ("name", "advice"), [("BLEND", "did you mean `blend`?"), ("old", "it has: blend, ")]
+)
+def test_a_table_of_no_operator_is_pointed_out(
+    tunables, version_1, caplog, name, advice
+):
+    edit(version_1, 'operator = "blend"', f'operator = "{name}"')
+    compiled(f"{tunables}:blend")
+    (record,) = caplog.records
+    reason = f"tunables.py has no operator `{name}`; {advice}"
+    assert f"{version_1}, launch 1 is ignored: {reason}" in record.message
+
+
+def test_a_table_behind_another_is_pointed_out(tunables, version_1, caplog):
+    head, first, *rest = version_1.read_text().split("[[launch]]")
+    other = first.replace("cores = 13", "cores = 7")
+    version_1.write_text("[[launch]]".join([head, first, other, *rest]))
+    assert chosen(load(f"{tunables}:blend"), random(200_000), random(200_000))[0] == 13
+    assert "launch 2 is ignored: launch 1 tunes the same" in caplog.text
+
+
 def test_a_changed_kernel_goes_untuned_with_a_warning(tunables, version_1, caplog):
     edit(tunables, "x[tile] * 3 + y[tile]", "dl.exp(x[tile]) * 3 + y[tile]")
     with caplog.at_level(logging.WARNING, "dslc"):
