@@ -1,6 +1,5 @@
 """From an operator's file to the folder that an upstream repository wants."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import attrs
 
 from dslc.dsl.decorators import Entry, Routine
 from dslc.lowering.chips import Chip, find_chip
-from dslc.lowering.export import blas
 from dslc.lowering.export.folders import export_files
 from dslc.lowering.export.job import Job, Kind, Language, Target, Tolerance
 from dslc.lowering.export.text import DEFAULT_NOTICE, with_notice
@@ -17,13 +15,13 @@ from .compiling import choose_chip
 from .errors import ArgumentError
 from .export_folder import Changes, Edits, Folder
 from .export_format import formatted
+from .export_neighbours import OP_API, check_neighbours, fitted_to
 from .export_samples import Sampler
 from .modules import find_entry
 from .operators import load_quietly
 from .precision import TOLERANCES
 
 _BLAS_SOCS = ("Ascend910B", "Ascend950PR")
-_OP_API = ("op_api/", "tests/ut/op_api/")
 
 
 @attrs.frozen
@@ -62,7 +60,7 @@ def export(
         has_reference=entry.reference is not None,
         family=family,
     )
-    job = _fitted_to(folder, job, notes)
+    job = fitted_to(folder, job, notes)
     texts = formatted(export_files(job), kind, notes)
     notice = DEFAULT_NOTICE if notice is None else notice
     texts = {path: with_notice(path, text, notice) for path, text in texts.items()}
@@ -70,7 +68,8 @@ def export(
         f"files that it shares with {other} have changed; export that again too"
         for other in folder.outdated_by(texts)
     )
-    changes = folder.update(texts, spared=_OP_API if job.own_op_api else ())
+    notes += check_neighbours(folder, job, texts)
+    changes = folder.update(texts, spared=OP_API if job.own_op_api else ())
     chips = [chip.name for target in job.targets for chip in target.chips]
     return Exported(entry.public_name, chips, changes, list(dict.fromkeys(notes)))
 
@@ -121,35 +120,3 @@ def _target(source: str, chips: tuple[Chip, ...], notes: list[str]) -> Target:
             "tests will fail; `dslc test` shows where"
         )
     return target
-
-
-def _fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
-    """Makes room for what the folder holds of other people's."""
-    if job.kind == "ops-blas":
-        readme = f"blas/{blas.family(job)}/README.md"
-        job = attrs.evolve(job, own_readme=folder.is_foreign(readme))
-        if job.own_readme:
-            notes.append(f"{readme} is kept; merge README_{job.name}.md into it")
-        if not _is_declared(folder.root / "include/cann_ops_blas.h", job):
-            notes.append(
-                f"put the declaration of include/cann_ops_blas_{job.name}.h into "
-                "ops-blas's cann_ops_blas.h, and remove any other declaration or "
-                f"definition of {job.unit.public_name}; docs/zh/api_list.md must "
-                "list it"
-            )
-    if job.kind == "ops-math":
-        job = attrs.evolve(job, own_op_api=folder.has_own("op_api/aclnn_*.cpp"))
-        if job.own_op_api:
-            notes.append("op_api/ is hand-written, so it is kept, with aclnn_exclude")
-        if folder.root.resolve().name != job.name:
-            notes.append(f"in ops-math, this folder must be named {job.name}")
-    return job
-
-
-def _is_declared(header: Path, job: Job) -> bool:
-    try:
-        text = header.read_text("utf-8", errors="replace")
-    except OSError:
-        return False
-    declared, wanted = (re.sub(r"\s", "", each) for each in (text, blas.prototype(job)))
-    return wanted in declared

@@ -57,10 +57,17 @@ class Folder:
         """Whether something is there that this export has never written."""
         return path not in self._own and os.path.lexists(self.root / path)
 
+    def find(self, pattern: str) -> list[str]:
+        found = self.root.glob(pattern)
+        return sorted(path.relative_to(self.root).as_posix() for path in found)
+
+    def keeps(self, path: str) -> bool:
+        """Whether an update would go ahead and leave this file as it is."""
+        return self._edits == "keep" and self._is_edited(path)
+
     def has_own(self, pattern: str) -> bool:
         """Whether the user has written or edited a file that matches."""
-        paths = (p.relative_to(self.root).as_posix() for p in self.root.glob(pattern))
-        return any(map(self._is_edited, paths))
+        return any(map(self._is_edited, self.find(pattern)))
 
     def outdated_by(self, texts: Mapping[str, str]) -> list[str]:
         """The other exports here that wrote a different text to one of these paths."""

@@ -26,6 +26,7 @@ def unit_tests(job: Job) -> dict[str, str]:
         f"{root}/op_host/test_{name}_infershape.cpp": _inference_tests(job),
         f"{root}/op_kernel/CMakeLists.txt": fill(job, "ut_kernel.cmake", socs=families),
         f"{root}/op_kernel/test_{name}.cpp": _kernel_tests(job),
+        f"{root}/op_kernel/{name}_tiling.h": fill(job, "ut_tiling.h"),
         f"{root}/op_kernel/{name}_data/gen_data.py": _data_script(job),
         f"{root}/op_kernel/{name}_data/compare_data.py": fill(job, "compare_data.py"),
     }
