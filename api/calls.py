@@ -18,7 +18,7 @@ from .backends import Backend, npu
 from .binding import Array, Binding, Placeholder, size_in_bytes
 from .device import DeviceArray, allocate
 from .errors import ArgumentError
-from .placement import Region, check_operands, find_regions, is_plain
+from .placement import Region, check_operands, find_regions, is_plain, showing_shapes
 
 # A plan needs addresses before anything is allocated. These are far from any real one,
 # and from each other.
@@ -76,7 +76,8 @@ class Call:
         bases = [_PLANNED_BASE + i * _PLANNED_PITCH for i in range(len(regions))]
         addresses = self._addresses(self.arrays, regions, bases)
         arguments = self._arguments(addresses)
-        self.plan = machine.entry_point.plan(machine.platform, arguments)
+        with showing_shapes(program, self.arrays):
+            self.plan = machine.entry_point.plan(machine.platform, arguments)
         for parameter, argument in zip(program.parameters, arguments, strict=True):
             if parameter.role == "out" and program.kind == "operator":
                 self._settle(parameter.name, tuple(argument.shape[: argument.rank]))

@@ -1,6 +1,8 @@
 """Lays a call's arrays out in device memory, and checks what its launches touch."""
 
+import contextlib
 import itertools
+import re
 import types
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -64,6 +66,27 @@ def needed_bytes(program: Program, launches: Sequence[Launch]) -> dict[str, int]
     for name, operand in _operands(program, launches):
         needed[name] = max(needed[name], _span(operand)[1])
     return needed
+
+
+@contextlib.contextmanager
+def showing_shapes(
+    program: Program, arrays: Mapping[str, Array | None]
+) -> Iterator[None]:
+    """Adds the shapes to a refusal about broadcasting, whose text is a constant."""
+    try:
+        yield
+    except ArgumentError as refusal:
+        subject, found, _ = (
+            str(refusal).rpartition(": ")[2].partition(" must broadcast")
+        )
+        shapes = [
+            f"`{name}` has shape {array.shape}"
+            for name in re.findall(r"\w+", subject)
+            if (array := arrays.get(name)) is not None and array.shape is not None
+        ]
+        if not (found and shapes and program.kind == "operator"):
+            raise
+        raise ArgumentError(f"{refusal}: {', '.join(shapes)}") from None
 
 
 def check_operands(

@@ -1,6 +1,7 @@
 """Source positions, the catalogue of error codes, and how an error is shown."""
 
 import enum
+import functools
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -51,7 +52,7 @@ class Span(NamedTuple):
 class Diagnostic(NamedTuple):
     """One mistake: a headline that stands alone, its place, and what to do."""
 
-    code: Code
+    code: Code | None  # a warning has none
     message: str
     span: Span | None
     help: str
@@ -68,7 +69,8 @@ class Diagnostic(NamedTuple):
         return f"{text.expandtabs(4)}\n{' ' * start}{'^' * marks}"
 
     def __str__(self) -> str:
-        lines = [f"error[{self.code}]: {self.message}"]
+        label = f"error[{self.code}]" if self.code else "warning"
+        lines = [f"{label}: {self.message}"]
         if self.span is not None:
             file, line, column, _, _ = self.span
             source, marks = self.caret.rsplit("\n", 1)
@@ -105,6 +107,14 @@ def error(
 ) -> CompileError:
     """The exception for a single mistake."""
     return CompileError([Diagnostic(code, message, span, help, notes)])
+
+
+@functools.cache
+def warn(span: Span, message: str, help: str) -> None:
+    """Logs a doubt about a program that compiles, once in a process."""
+    import logging
+
+    logging.getLogger("dslc").warning("%s", Diagnostic(None, message, span, help))
 
 
 class Report:

@@ -64,6 +64,7 @@ ALL = (
     *(INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64),
     *(BOOL, COMPLEX32, COMPLEX64, COMPLEX128),
 )
+HALVES = (FLOAT16, BFLOAT16)
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 COMPLEX_OF = {dtype.part: dtype for dtype in ALL if dtype.lanes == 2}
 UNSIGNED_OF_SIZE = {1: UINT8, 2: UINT16, 4: UINT32, 8: UINT64}
@@ -93,6 +94,11 @@ def round_to(value: float, dtype: DType) -> float:
         return math.copysign(math.inf, value)
     rounded = math.ldexp(round(math.ldexp(abs(value), -exponent)), exponent)
     return math.copysign(math.inf if rounded > largest(dtype) else rounded, value)
+
+
+def holds(dtype: DType, value: float) -> bool:
+    """Whether a float type has `value` among its own."""
+    return math.isnan(value) or round_to(value, dtype) == value
 
 
 def bits_of(value: float, dtype: DType) -> int:

@@ -89,6 +89,8 @@ class _Walk:
                 return self._attributes[scalar.value]
             case "shape_of":
                 return self.shapes[scalar.value]
+            case "fits":  # left to the call, so that it puts no guard on a size
+                return True
             case "and":
                 return all(map(value, arguments))
             case "or":

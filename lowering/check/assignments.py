@@ -21,6 +21,8 @@ def assign(context: Context, target: Node, thing: Thing, span: Span) -> None:
         name = identifier(target.children[0])
         context.body.check_naming(thing, span)
         context.frame.names[name] = named(context, name, thing, place)
+        if context.frame.turn:
+            context.frame.turn.assigned[name] = place
     elif target.data == "parenthesised":
         assign(context, target.children[0], thing, span)
     elif target.data == "tuple":

@@ -167,7 +167,9 @@ def _require(
     if not isinstance(message.thing, str):
         raise mismatch(message.span, "a string", message.thing, "say what is required")
     holds = numbers.truth(context.operand(*condition), condition.span)
-    context.code.require(holds, message.thing, condition.span)
+    sides = None if message.thing else context.conjuncts.get(holds)
+    for side, place in sides or [Argument(holds, condition.span)]:
+        context.code.require(side, message.thing, place)
 
 
 def _finfo(context: Context, span: Span, dtype: Argument) -> Thing:
@@ -298,8 +300,10 @@ def _astype(
             "write False",
         )
     wanted, thing = _dtype(dtype), context.operand(*x)
-    if wanted in (dtypes.FLOAT32, dtypes.FLOAT64) and is_number(thing):
-        return context.values.coerce(thing, wanted, span)
+    rounds = not rounded or bool(rounded.thing.value)
+    if wanted.category == "float" and is_number(thing):
+        make = context.values.explicit if rounds else context.values.coerce
+        return make(thing, wanted, span)
     value = context.value(thing, span)
     _refuse_hidden_loss(context, value.dtype, wanted, span)
     pair = {value.dtype.name, wanted.part.name}
@@ -307,7 +311,6 @@ def _astype(
         value = operators.call_library(
             context, conversions.convert, span, value, wanted.part
         )
-    rounds = not rounded or bool(rounded.thing.value)
     return context.values.astype(value, wanted, span, rounds)
 
 
@@ -342,7 +345,7 @@ def _reshape(context: Context, span: Span, x: Argument, /, *shape: Argument) -> 
 def _typed_constant(
     context: Context, span: Span, dtype: Argument, /, number: Argument
 ) -> Thing:
-    return context.values.coerce(context.operand(*number), _dtype(dtype), span)
+    return context.values.explicit(context.operand(*number), _dtype(dtype), span)
 
 
 _METHODS: dict[str, Handler] = {
@@ -379,9 +382,9 @@ def _convert(kind: str) -> Handler:
             return numbers.truth(thing, span)
         if kind == "float":
             return numbers.as_float(thing)
-        return (
-            thing if thing.kind == "int" else numbers.apply("int", "int", span, thing)
-        )
+        if thing.kind == "int":
+            return thing
+        return context.code.checked(numbers.apply("int", "int", span, thing), span)
 
     return handler
 
@@ -396,7 +399,7 @@ def _length(context: Context, span: Span, x: Argument) -> Thing:
 
 
 def _product(context: Context, span: Span, x: Argument) -> Thing:
-    return scalars.size(numbers.as_shape(*x))
+    return context.code.checked(scalars.size(numbers.as_shape(*x)), span)
 
 
 def _reversed(context: Context, span: Span, x: Argument) -> Thing:

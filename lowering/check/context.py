@@ -9,6 +9,7 @@ from ...dsl.decorators import Definition
 from ..diagnostics import Code, Report, Span, error, suggest
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
+from ..ir.scalars import Scalar
 from ..limits import MAX_STEPS
 from ..syntax.source import Node, Source, Sources
 from .host_code import HostCode, is_null
@@ -30,6 +31,14 @@ class TooMuchWork(Exception):
 
 
 @attrs.define
+class Turn:
+    """What one turn of a kernel's loop does with its function's names."""
+
+    assigned: dict[str, Span]  # where last
+    inherited: set[str] = attrs.Factory(set)  # read before the turn assigns them
+
+
+@attrs.define
 class Frame:
     """One function, while its body is checked or inlined."""
 
@@ -41,6 +50,7 @@ class Frame:
     key: int | None = None  # a kernel's tiling key
     queues: list[Queue] = attrs.Factory(list)
     result: Thing = None
+    turn: Turn | None = None
 
     @property
     def is_library(self) -> bool:
@@ -66,6 +76,7 @@ class Context:
         self.body = LoopBody(code, self.values, None)
         self.frames: list[Frame] = []
         self.used_queues: set[Queue] = set()
+        self.conjuncts: dict[Scalar, list[Argument]] = {}  # the sides of each `and`
         self.steps = 0
 
     @property
@@ -98,6 +109,8 @@ class Context:
             found = frame.names[name]
             if isinstance(found, Unusable):
                 raise found.refuse(name, span)
+            if frame.turn and name not in frame.turn.assigned:
+                frame.turn.inherited.add(name)
             return found
         if name in frame.source.lost_names:
             raise AlreadyReported

@@ -1,6 +1,8 @@
 """Gives each expression of the lark tree its meaning and its type."""
 
 import ast
+import builtins
+import math
 import types
 import warnings
 from collections.abc import Callable
@@ -33,6 +35,12 @@ from .things import (
 )
 
 _MAX_SCALAR_NODES = 200  # a larger host expression goes into a variable
+_SPELLINGS = {  # of what NumPy has another name for
+    **{"absolute": "dl.abs(x)", "fabs": "dl.abs(x)", "conjugate": "dl.conj(x)"},
+    **{"amax": "dl.max(x)", "amin": "dl.min(x)", "around": "dl.rint(x)"},
+    **{"add": "x + y", "subtract": "x - y", "multiply": "x * y", "divide": "x / y"},
+    **{"negative": "-x", "floor_divide": "x // y", "mod": "x % y"},
+}
 
 
 def evaluate(context: Context, node: Node) -> Thing:
@@ -140,6 +148,26 @@ def _instead_of(owner: Thing, name: str, known: list[str]) -> str:
         return "a number fills what it is stored to, as in `y[tile] = 0`"
     if isinstance(owner, Value | View | Queue) and name in dsl.__all__:
         return f"it is a function: dl.{name}(x)"
+    if owner is dsl and name in _SPELLINGS:
+        return f"write `{_SPELLINGS[name]}`"
+    if isinstance(owner, Value | Queue) and name in (
+        "shape",
+        "size",
+        "ndim",
+        "reshape",
+    ):
+        return f"a tensor has it, but not what is loaded from one: write `x.{name}`"
+    if owner is dsl and name in ("shape", "size", "ndim", "reshape", "astype", "view"):
+        return f"it belongs to a tensor: write `x.{name}`"
+    if owner is dsl or isinstance(owner, Value | View | Queue):
+        import numpy as np
+
+        if not name.startswith("_") and (
+            hasattr(np, name) or hasattr(np.ndarray, name)
+        ):
+            return f"the language lacks NumPy's `{name}`: see docs/language.md"
+        if hasattr(builtins, name) or hasattr(math, name):
+            return f"the language lacks Python's `{name}` on values"
     listed = f"it has {', '.join(known)}"
     return suggest(name, known, listed if 0 < len(known) < 12 else "check the spelling")
 
@@ -250,7 +278,7 @@ def _comparison(context: Context, node: Node, span: Span) -> Thing:
 def _logical(context: Context, node: Node, span: Span) -> Thing:
     """`and` and `or`, which do not look past the operand that decides."""
     is_and = node.data == "conjunction"
-    result = scalars.constant(is_and)
+    result, sides = scalars.constant(is_and), []
     for child in node.children:
         undecided = result if is_and else scalars.negation(result)
         if undecided == scalars.FALSE:
@@ -264,6 +292,9 @@ def _logical(context: Context, node: Node, span: Span) -> Thing:
         result = (scalars.both if is_and else scalars.either)(result, found)
         if len(node.children) > 16:
             result = context.code.name("part", result, span)
+        sides += context.conjuncts.get(found, [Argument(found, context.span(child))])
+    if is_and and not result.is_constant and all(result != side for side, _ in sides):
+        context.conjuncts[result] = sides
     return result
 
 

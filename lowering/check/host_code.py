@@ -12,6 +12,7 @@ from ..ir import host, scalars
 from ..ir.kernel import View
 from ..ir.scalars import Kind, Scalar
 from ..limits import MAX_LAUNCHES
+from . import overflow
 
 
 @attrs.define
@@ -38,6 +39,11 @@ class HostCode:
         self.path = Path()
         self._guard = scalars.TRUE
         self._variables = 0
+        self.ranges: dict[Scalar, overflow.Range] = {
+            Scalar("attribute", "int", (), p.name): p.dtype.limits
+            for p in parameters
+            if p.kind == "int" and p.dtype
+        }
 
     def add(self, statement: host.Statement) -> None:
         self.path.block.append(statement)
@@ -54,7 +60,16 @@ class HostCode:
             return value
         variable = self.variable(name, value.kind)
         self.add(host.Assign(variable, value, False, span))
+        self.ranges[variable] = overflow.range_of(value, self.ranges)
         return variable
+
+    def checked(self, result: Scalar, span: Span) -> Scalar:
+        """Refuses a call in which the operation that gives `result` overflows."""
+        message = "this integer must fit in 64 bits"
+        if result.op == "int":
+            message = "int() needs a finite number that fits in 64 bits"
+        self.imply(overflow.fits(result, self.ranges), message, span)
+        return result
 
     def require(self, condition: Scalar, message: str, span: Span) -> None:
         condition = scalars.either(scalars.negation(self._guard), condition)
@@ -103,6 +118,13 @@ class HostCode:
         """Whether this is an operator's output that has no shape on this path yet."""
         unset = view.shape is None and view.parameter not in self.path.shapes
         return self.is_operator and unset
+
+    def is_default_shape(self, shape: Scalar, inputs: list[Scalar]) -> bool:
+        """Whether `shape` is an output's, made by broadcasting these among others."""
+        path = self.path
+        outputs = {shape_of(name) for name in path.shapes if name not in path.shaped}
+        are_inputs = (s.op == "shape_of" and s.value not in path.shapes for s in inputs)
+        return shape in outputs and all(are_inputs)
 
     def with_shape(self, view: View, span: Span) -> View:
         """Gives an output its shape; the inputs' broadcast shape if none was set."""

@@ -5,11 +5,22 @@ from collections.abc import Iterable
 
 from ..diagnostics import Code, Span, error
 from ..ir import scalars
-from ..ir.kernel import REDUCTIONS, Access, Extent, Kernel, Loop, Value, View, in_order
+from ..ir.kernel import (
+    REDUCTIONS,
+    Access,
+    Extent,
+    Kernel,
+    Loop,
+    Succession,
+    Value,
+    View,
+    in_order,
+)
 from ..ir.scalars import Scalar, compare, either, integer
 from ..limits import MAX_OPERANDS, MAX_VALUES
 from .host_code import HostCode, is_null
 from .loops import LoopBody
+from .pairing import check_pairing
 from .values import Values
 from .views import shape_of
 
@@ -32,7 +43,13 @@ def close(
             raise error(Code.MISPLACED, load.value.span, message, help)
     loop = body.loop or _implied_loop([s.access for s in stores], needed, span)
     names = {value: values.names[value] for value in needed if value in values.names}
-    kernel = Kernel(name, doc, loop, loads, stores, names, span)
+    loaded = {load.access for load in loads}
+    successions = tuple(
+        each
+        for each in body.successions.values()
+        if (each.later in loaded if each.is_read else not _swaps(body, each))
+    )
+    kernel = Kernel(name, doc, loop, loads, stores, names, span, successions)
     if loop.shape.op == "broadcast":
         message = "the shapes of the operands must broadcast together"
         code.imply(scalars.is_valid(loop.shape), message, loop.span)
@@ -40,11 +57,19 @@ def close(
         _check_operand(code, loop, load.access, False, load.value.span)
     for store in stores:
         _check_operand(code, loop, store.access, True, store.span)
+    check_pairing(code, kernel, implied_loop=body.loop is None)
     for value in needed:
         if value.op in REDUCTIONS:
             _check_reduction(code, kernel, value)
     _check_strides(kernel, code)
     return kernel
+
+
+def _swaps(body: LoopBody, stores: Succession) -> bool:
+    """Whether two parameters are exchanged, which changes nothing if they are one."""
+    pair = stores.store, stores.later
+    sources = tuple(body.stores[access].value.detail for access in reversed(pair))
+    return sources == pair and pair[0].view.parameter != pair[1].view.parameter
 
 
 def reduced_count(value: Value, loop: Loop | None) -> Scalar:

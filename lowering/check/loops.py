@@ -5,7 +5,18 @@ import attrs
 from ...dsl.primitives import Stage
 from ..diagnostics import Code, CompileError, Span, error
 from ..ir import scalars
-from ..ir.kernel import Access, Extent, Form, Load, Loop, Queue, Store, Value, View
+from ..ir.kernel import (
+    Access,
+    Extent,
+    Form,
+    Load,
+    Loop,
+    Queue,
+    Store,
+    Succession,
+    Value,
+    View,
+)
 from . import views
 from .host_code import HostCode
 from .things import AlreadyReported, Index, Slice, Thing, is_tuple
@@ -35,6 +46,7 @@ class LoopBody:
         self.index = Index()
         self.stage: Stage | None = None
         self.stores: dict[Access, Store] = {}
+        self.successions: dict[object, Succession] = {}
         self.used_queues: set[Queue] = set()
         self._code = code
         self._values = values
@@ -113,6 +125,7 @@ class LoopBody:
         self._check_stage(Stage.COPY_IN, f"a read of `{view.name}`", span)
         if access in self.stores:
             return self._values.rounded(self.stores[access].value, span)
+        self._follow_stores(access, True, span)
         return self._values.load(access, self.owner, span)
 
     def store(self, access: Access, thing: Thing, target: Span, span: Span) -> None:
@@ -130,7 +143,14 @@ class LoopBody:
         spreads = form == Form(Extent.TILE) and value.form and value.form.multiple == 1
         if value.form not in (None, form) and not spreads:
             raise length_mismatch(value.form or form, form, span)
+        if access not in self.stores:
+            self._follow_stores(access, False, target)
         self.stores[access] = Store(access, value, queue, target)
+
+    def _follow_stores(self, access: Access, is_read: bool, span: Span) -> None:
+        for stored in self.stores:
+            succession = Succession(stored, access, is_read, span)
+            self.successions.setdefault((stored, access, is_read), succession)
 
     def _holds_one_a_row(self, view: View) -> bool:
         """Whether a reduction stored to `view` is stored as it is, not broadcast."""

@@ -165,7 +165,7 @@ def _arithmetic(
     if op in COMPARISONS:
         return scalars.compare(op, left, right)
     if op == "**":
-        return _power(left, right, kind, span)
+        return _power(code, left, right, kind, span)
     if kind == "float" and op in (*_BITWISE, "//", "%"):
         message = f"`{op}` takes integers on the host"
         raise error(Code.TYPE_MISMATCH, span, message, "convert with int(...)")
@@ -181,7 +181,7 @@ def _arithmetic(
             return left  # the check above refuses whenever this is reached
     if kind == "float":
         left, right = as_float(left), as_float(right)
-    return apply(op, kind, span, left, right)
+    return code.checked(apply(op, kind, span, left, right), span)
 
 
 def within(value: Scalar, low: int, high: int) -> Scalar:
@@ -189,12 +189,14 @@ def within(value: Scalar, low: int, high: int) -> Scalar:
     return scalars.both(above, below)
 
 
-def _power(base: Scalar, exponent: Scalar, kind: Kind, span: Span) -> Scalar:
+def _power(
+    code: HostCode, base: Scalar, exponent: Scalar, kind: Kind, span: Span
+) -> Scalar:
     if kind == "float" or (is_constant(exponent) and exponent.value < 0):
         return apply("pow", "float", span, as_float(base), as_float(exponent))
     result = scalars.ONE
     for _ in range(constant_int(exponent, "an integer's exponent", 0, 63, span)):
-        result = apply("*", "int", span, result, base)
+        result = code.checked(apply("*", "int", span, result, base), span)
     return result
 
 

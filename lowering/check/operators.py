@@ -3,7 +3,8 @@
 from ... import dsl
 from ...dsl import derived
 from ...dsl.decorators import Definition
-from ..diagnostics import Code, Span, error
+from .. import dtypes
+from ..diagnostics import Code, Span, error, warn
 from ..dtypes import DType
 from ..ir import scalars
 from ..ir.kernel import Value, View
@@ -42,7 +43,8 @@ def unary(context: Context, op: str, thing: Thing, span: Span) -> Thing:
     """`op` is + - ~, or the name of a one-argument primitive."""
     thing = context.operand(thing, span)
     if not is_value(thing):
-        return numbers.unary(op, thing, span)
+        result = numbers.unary(op, thing, span)
+        return context.code.checked(result, span) if is_number(result) else result
     x = context.values.typed(thing, span)
     if op == "+":
         return x
@@ -62,6 +64,9 @@ def binary(context: Context, op: str, left: Thing, right: Thing, span: Span) -> 
     left, right = context.operand(left, span), context.operand(right, span)
     if not is_value(left) and not is_value(right):
         return numbers.binary(context.code, op, left, right, span)
+    if op in numbers.COMPARISONS and not context.frame.is_library:
+        _warn_of_rounding(left, right, span)
+        _warn_of_rounding(right, left, span)
     if op == "**":
         return _power(context, left, right, span)
     if op in ("//", "%"):
@@ -71,6 +76,22 @@ def binary(context: Context, op: str, left: Thing, right: Thing, span: Span) -> 
         if x.dtype.category == "complex":
             return call_library(context, derived.complex_divide, span, x, y)
     return context.values.binary(op, left, right, span)
+
+
+def _warn_of_rounding(value: Thing, other: Thing, span: Span) -> None:
+    """NumPy rounds a bare constant to 16 bits before it compares; here it is not."""
+    if not isinstance(value, Value) or value.dtype.part not in dtypes.HALVES:
+        return
+    half = value.dtype.part
+    parts = (other.real, other.imag) if isinstance(other, ComplexScalar) else (other,)
+    for number in (part.value for part in parts if is_constant(part)):
+        if not dtypes.holds(half, float(number)):
+            message = f"{half} cannot hold {number}, which is compared as a float32"
+            help = (
+                f"write `dl.{half}({number})` to round it first, "
+                "or widen the value with `.astype(dl.float32)`"
+            )
+            warn(span, message, help)
 
 
 def where(

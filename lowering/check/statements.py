@@ -16,7 +16,7 @@ from ..syntax.source import Node, identifier
 from . import launches, numbers, operators, signature
 from .assignments import abandon, assign, named
 from .calls import bind
-from .context import Context, Frame
+from .context import Context, Frame, Turn
 from .expressions import condition, evaluate
 from .host_code import Path
 from .loops import LoopBody, write_to_input
@@ -311,13 +311,20 @@ def _kernel_loop(
     context.body = body = LoopBody(context.code, context.values, loop, staged)
     before = dict(frame.names)
     frame.names[index] = body.index
+    frame.turn = turn = Turn({index: span})
     try:
         refused = _block(context, suite)
     finally:
-        context.body = outer
+        context.body, frame.turn = outer, None
         context.used_queues |= body.used_queues
     for name, thing in frame.names.items():
-        if thing is not before.get(name) and (name == index or any(_values_in(thing))):
+        earlier = before.get(name)
+        if thing is earlier or (isinstance(thing, Scalar | View) and thing == earlier):
+            continue
+        if name in turn.inherited and not isinstance(thing, Unusable):
+            context.report.add(_carried(name, over, turn.assigned[name]))
+        # What a name from above holds now would depend on whether the loop had a turn.
+        if name == index or name in before or any(_values_in(thing)):
             frame.names[name] = Unusable(
                 "belongs to a loop that has ended", "use it in the loop"
             )
@@ -337,6 +344,13 @@ def _kernel_loop(
             message,
             f"store a result: `y[{index}] = ...`",
         )
+
+
+def _carried(name: str, over: Iteration, span: Span) -> CompileError:
+    message = f"`{name}` would be carried from one turn of dl.{over.kind} to the next"
+    help = "give the new value a name of its own; for a total, use dl.sum with no loop"
+    note = "turns run on many cores at once, so none can see what another has assigned"
+    return error(Code.MISPLACED, span, message, help, note)
 
 
 def _values_in(thing: Thing) -> Iterator[Thing]:

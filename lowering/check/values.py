@@ -95,6 +95,15 @@ class Values:
             raise mismatch(span, f"a {dtype} value", thing, "use a value or a number")
         return self._make("scalar", dtype, span, detail=self._fit(thing, dtype, span))
 
+    def explicit(self, thing: Thing, dtype: DType, span: Span) -> Value:
+        """`dl.float16(thing)` and its like, which round at once."""
+        value = self.coerce(thing, dtype, span)
+        if dtype in dtypes.HALVES and value.op == "scalar" and value.detail.is_constant:
+            number = dtypes.round_to(value.detail.value, dtypes.FLOAT32)
+            number = dtypes.round_to(number, dtype)
+            return self.coerce(scalars.constant(number), dtype, span)
+        return self.rounded(value, span)
+
     def _fit(self, scalar: Scalar, dtype: DType, span: Span) -> Scalar:
         if dtype.category == "float":
             return numbers.as_float(scalar)
@@ -194,7 +203,7 @@ class Values:
 
     def astype(self, x: Value, dtype: DType, span: Span, rounded: bool = True) -> Value:
         if x.dtype == dtype:
-            return x
+            return self.rounded(x, span) if rounded else x
         if dtype == BOOL:
             return self.binary("!=", x, scalars.ZERO, span)
         if dtype.category == "complex":
@@ -218,7 +227,7 @@ class Values:
         is_stored = source.op in ("load", "view") or (
             source.op == "cast" and source.detail
         )
-        if x.dtype not in (dtypes.FLOAT16, dtypes.BFLOAT16) or is_stored:
+        if x.dtype not in dtypes.HALVES or is_stored:
             return x
         return self._make("cast", x.dtype, span, x, detail=True)
 

@@ -8,6 +8,7 @@ from ..ir import scalars
 from ..ir.kernel import View
 from ..ir.scalars import ONE, ZERO, Scalar, compare, integer
 from ..limits import MAX_RANK
+from . import overflow
 from .host_code import HostCode
 from .numbers import as_int, as_shape, is_shape
 from .things import Slice, Thing, describe, is_number, is_tuple
@@ -169,9 +170,13 @@ def _take_from_pointer(code: HostCode, view: View, index: Thing, span: Span) -> 
     start = ZERO if first is None else as_int(first, span)
     message = "an index into a pointer must not be negative"
     code.imply(compare(">=", start, 0), message, span)
+    if overflow.range_of(start, code.ranges)[1] > overflow.MOST_ELEMENTS:
+        near = compare("<=", start, overflow.MOST_ELEMENTS)
+        code.imply(near, f"`{view.name}` is too long for the chip to address", span)
     shape: Scalar | None = None if isinstance(index, Slice) else scalars.shape()
     if isinstance(index, Slice) and index.stop is not None:
-        shape = scalars.shape(integer("-", as_int(index.stop, span), start))
+        length = integer("-", as_int(index.stop, span), start)
+        shape = scalars.shape(code.checked(length, span))
         code.imply(
             scalars.is_valid(shape), "a slice must not end before it starts", span
         )

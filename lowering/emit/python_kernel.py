@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ..dtypes import DType
+from ..dtypes import HALVES, DType, holds
 from ..ir.kernel import Access, Extent, Kernel, Queue, Value, View
 from ..ir.scalars import Scalar
 from .python_scalars import PythonNames, number
@@ -140,7 +140,10 @@ class StagedKernel:
                 if operands[at].op == "scalar":
                     plain[at] = inner[at] = self._scalar(operands[at].detail)
         if op == "scalar":
-            return f"{dtype}({self._scalar(value.detail)})", True
+            text = self._scalar(value.detail)
+            if value.dtype in HALVES and not _holds(value.dtype, value.detail):
+                return f"({text}).astype({dtype}, rounded=False)", True
+            return f"{dtype}({text})", True
         if op.endswith("_shift"):
             inner.append(self._scalar(value.detail))
         if op in _OPERATORS:
@@ -154,6 +157,10 @@ class StagedKernel:
             return f"{inner[0]}.view({dtype})", True
         pattern = [str(value.detail)] * (op == "gather_mask")
         return f"dl.{op}({', '.join(plain + pattern)})", True
+
+
+def _holds(dtype: DType, scalar: Scalar) -> bool:
+    return scalar.is_constant and holds(dtype, scalar.value)
 
 
 def indented(lines: list[str]) -> list[str]:

@@ -17,6 +17,13 @@ _INFIX = {
     **dict.fromkeys("+-", _SUM),
     **dict.fromkeys(("<", "<=", ">", ">=", "==", "!=", "&", "|", "^", ">>"), _OTHER),
 }
+_CHECKED = {
+    "+": "Sum",
+    "-": "Difference",
+    "*": "Product",
+    "<<": "Shift",
+    "size": "Size",
+}
 _FUNCTIONS = {
     "//": "dslc::FloorDivide",
     "%": "dslc::Modulo",
@@ -119,6 +126,11 @@ class ScalarWriter:
         op, kind = scalar.op, scalar.kind
         if op == "rank":
             return f"int64_t{{{self(scalar.arguments[0], _ATOM)}.rank}}"
+        if op == "fits":
+            (result,) = scalar.arguments
+            return cpp.call(
+                f"dslc::{_CHECKED[result.op]}Fits", *map(self, result.arguments)
+            )
         texts = [self(argument) for argument in scalar.arguments]
         if op == "shape":
             return f"dslc::MakeShape({{{', '.join(texts)}}})"

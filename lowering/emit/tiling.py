@@ -5,7 +5,7 @@ import itertools
 from ..diagnostics import Span
 from ..interface import Parameter
 from ..ir import host, scalars
-from ..ir.kernel import Access, Extent
+from ..ir.kernel import Access, Extent, Kernel, Succession
 from ..ir.scalars import Scalar
 from ..ir.unit import Unit, Variant
 from ..passes.assembler import EXCHANGE_BYTES
@@ -218,6 +218,7 @@ class _Writer:
                     "!launch.ViewsAreIndependent()", _refusal(launch.span, message)
                 )
             )
+        body += [_order_check(kernel, each) for each in kernel.successions]
         # A variant with a tuned count of buffers follows the one that it stands in for.
         layouts: list[list[Variant]] = []
         for variant in variants:
@@ -378,6 +379,27 @@ def _first_of(cases: list[tuple[str, list[cpp.Node]]]) -> list[cpp.Node]:
 
 def _refusal(span: Span, message: str) -> str:
     return f"return {cpp.string(f'{cpp.place(span)}: {message[:400]}')};"
+
+
+def _order_check(kernel: Kernel, succession: Succession) -> cpp.Node:
+    """Refuses a call in which an access would miss the store before it."""
+    store, later, is_read, span = succession
+    accesses, loads = kernel.accesses, len(kernel.loads)
+    numbers = accesses.index(store, loads), accesses.index(
+        later, 0 if is_read else loads
+    )
+    first, second = (f"`{access.view.parameter}`" for access in (store, later))
+    if first == second:
+        how = "read after the other is" if is_read else "written after the other is"
+        message = (
+            f"two views of {first} overlap, and one is {how} written: use one view"
+        )
+    elif is_read:
+        message = f"{first} and {second} overlap, and {second} is read after the store"
+    else:
+        message = f"{first} and {second} would overwrite each other"
+    test = cpp.call("launch.StartTogether", *map(str, numbers))
+    return cpp.when(test, _refusal(span, message))
 
 
 def _has_work(launch: host.Launch) -> Scalar:

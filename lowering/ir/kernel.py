@@ -118,6 +118,18 @@ class Store:
     span: Span
 
 
+class Succession(NamedTuple):
+    """A store, and a later load or store through another view or another parameter.
+
+    A kernel loads first and stores in no order, so the two must not share their bytes.
+    """
+
+    store: Access
+    later: Access
+    is_read: bool
+    span: Span  # of the later one
+
+
 @attrs.frozen
 class Loop:
     """What the kernel's one loop goes over."""
@@ -140,6 +152,7 @@ class Kernel:
     stores: tuple[Store, ...]
     names: dict[Value, str]  # the author's names for values
     span: Span
+    successions: tuple[Succession, ...] = ()
 
     @property
     def accesses(self) -> list[Access]:

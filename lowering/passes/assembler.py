@@ -62,7 +62,10 @@ class Assembler:
         self._tables: dict[Helper, Ref] = {}
 
     def lacks(self, what: str, help: str = "") -> CompileError:
-        help = help or "convert to int32 or float32 with `.astype` first"
+        help = help or (
+            "if the values allow it, convert first: "
+            "`.astype(dl.int32)` saturates, and `.astype(dl.float32)` rounds"
+        )
         message = f"{self.chip.name} ({self.chip.arch.title}) has no {what}"
         return error(Code.CHIP_LACKS, self.span, message, help)
 
@@ -93,6 +96,10 @@ class Assembler:
     def fill(self, operand: Operand, form: Form) -> Ref:
         if isinstance(operand, Ref):
             return operand
+        if operand.dtype == INT64 and not OPCODES["Duplicate"].takes(
+            INT64, self.chip.arch
+        ):
+            return self.fill_wide(form, operand.value, INT64)
         return self.emit("Duplicate", operand.dtype, form, operand)
 
     def move(self, source: Ref, form: Form) -> Ref:

@@ -105,12 +105,19 @@ class Legaliser:
         """Wide, except that a narrow integer's upper bits may be anything."""
         return self._once("loose", value, form, self._compute)
 
-    def _computing_type(self, dtype: DType) -> DType:
+    def _computing_type(self, dtype: DType, op: str = "") -> DType:
         if dtype.category == "int" and (dtype.size < 4 or dtype.signed):
             return INT64 if dtype.size == 8 else INT32
         if dtype.category == "float" and dtype.size <= 4:
             return FLOAT32
-        help = f"{dtype} only moves and casts: convert it with `.astype` first"
+        help, signed = "", f"x.view(dl.int{8 * dtype.size})"
+        if op == "right_shift" and dtype == dtypes.UINT32:
+            shifted = f"({signed} >> n & (1 << 32 - n) - 1).view(dl.uint32)"
+            help = f"for n from 1 to 31, write `{shifted}`"
+        elif dtype.category == "int" and op in (
+            _MODULAR if dtype.size == 4 else _BITWISE
+        ):
+            help = f"`{signed}` gives the same bits: compute on it, and view that back"
         raise self.out.lacks(self.out.doing, help)
 
     # The stored format
@@ -271,7 +278,7 @@ class Legaliser:
 
     def _compute(self, value: Value, form: Form) -> Ref:
         out, op = self.out, value.op
-        dtype = self._computing_type(value.dtype)
+        dtype = self._computing_type(value.dtype, op)
         if op == "scalar" and dtype != INT64:
             return out.fill(immediate(value.detail, dtype), form)
         rounds = op == "cast" and value.dtype in _HALVES and value.detail

@@ -68,6 +68,12 @@ constexpr int64_t Negate(int64_t a) { return static_cast<int64_t>(0 - static_cas
 constexpr int64_t Magnitude(int64_t a) { return a < 0 ? Negate(a) : a; }
 constexpr int64_t ShiftUp(int64_t a, int64_t bits) { return static_cast<int64_t>(static_cast<uint64_t>(a) << bits); }
 
+// Whether a result has room in 64 bits. Tiling asks before it computes one that might not.
+inline bool SumFits(int64_t a, int64_t b) { return !__builtin_add_overflow(a, b, &a); }
+inline bool DifferenceFits(int64_t a, int64_t b) { return !__builtin_sub_overflow(a, b, &a); }
+inline bool ProductFits(int64_t a, int64_t b) { return !__builtin_mul_overflow(a, b, &a); }
+constexpr bool ShiftFits(int64_t a, int64_t bits) { return ShiftUp(a, bits) >> bits == a; }
+
 // A divisor of 0 is refused by a check, but a branch that is not taken may be computed before it.
 constexpr int64_t Modulo(int64_t a, int64_t b)
 {
@@ -130,6 +136,16 @@ inline int64_t Size(const Shape& shape)
         size *= static_cast<uint64_t>(shape.extents[axis]);
     }
     return static_cast<int64_t>(size);
+}
+
+inline bool SizeFits(const Shape& shape)
+{
+    int64_t size = 1;
+    bool fits = true;
+    for (int32_t axis = 0; axis < shape.rank; ++axis) {
+        fits = (!__builtin_mul_overflow(size, shape.extents[axis], &size) && fits) || shape.extents[axis] == 0;
+    }
+    return fits;
 }
 
 // Valid shapes have few enough elements that their byte offsets fit in 64 bits.

@@ -111,12 +111,12 @@ __aicore__ inline void GatherPattern(const Local<T>& dst, const Local<T>& src, u
     AscendC::GatherMask(dst, src, pattern, true, count, AscendC::GatherMaskParams{1, 1, 8, 0}, kept);
 }
 
-#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 2201
-constexpr int64_t kMaxGmGap = 0xffffffff;
-using Gap = uint32_t;
-#else
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
 constexpr int64_t kMaxGmGap = (int64_t{1} << 39) - 1;
 using Gap = int64_t;
+#else  // A2, and the compiler's host pass, which names no architecture
+constexpr int64_t kMaxGmGap = 0xffffffff;
+using Gap = uint32_t;
 #endif
 
 }  // namespace dslc

@@ -88,6 +88,14 @@ struct Launch {
         return true;
     }
 
+    // Whether two operands are known to begin at one byte, as identical ones do.
+    bool StartTogether(int first, int second) const
+    {
+        const Operand& a = operands[first];
+        const Operand& b = operands[second];
+        return (a.parameter == b.parameter || a.address != 0) && a.SpanMeets(b) && a.Begin() == b.Begin();
+    }
+
     // How the kernel walks the vector `operand`. A small increment loads faster with its gaps, in one burst, but only
     // if no store lands in them.
     Stride StrideOf(int operand) const

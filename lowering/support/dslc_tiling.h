@@ -62,7 +62,11 @@ Budget WithBursts(Budget budget, const Launch& launch)
 inline int64_t MaxTile(const Platform& platform, const Budget& budget)
 {
     const int64_t room = Minimum(static_cast<int64_t>(platform.ubBytes) - kUbMargin, budget.ubEnd) - budget.fixedBytes;
-    const double fits = room <= 0 ? 0 : static_cast<double>(room) / budget.bytesPerIndex;
+    if (room <= 0) {
+        return 0;
+    }
+    // A kernel that stores one element has no bytes for an index. Dividing by that would raise a flag in the caller.
+    const double fits = static_cast<double>(room) / Maximum(budget.bytesPerIndex, 0x1p-32);
     return Minimum(ToInt(fits), budget.tileLimit) / budget.align * budget.align;
 }
 

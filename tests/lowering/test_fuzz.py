@@ -194,9 +194,10 @@ def test_names_that_cpp_keeps_for_itself(tmp_path):
     ]
     for at in range(0, len(words), 40):
         some = words[at : at + 40]
-        sums = "".join(f"    {word} = {word} + x[t_]\n" for word in some)
+        sums = "".join(f"    {w} = all_[{n}] + x[t_]\n" for n, w in enumerate(some))
         attributes = ", ".join(f"{word}: dl.int32" for word in some)
         body = "".join(f"{word} = {word} * 2\n" for word in some)
+        body += f"all_ = {', '.join(some)},\n"
         body += "x, y = x0[:1], y0[:1]\nfor t_ in dl.tiles(y):\n"
         body += f"{sums}    y[t_] = {' + '.join(some)}"
         parameters = f"x0: dl.In[f32], y0: dl.Out[f32], {attributes}"
