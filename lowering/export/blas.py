@@ -94,9 +94,13 @@ def test_parameters(job: Job) -> str:
         if parameter.host_pointer:
             members.append(f"bool {name}IsNull = false;")
             reads.append(f'{name}IsNull = {cell} == "NULLPTR";')
-    kinds = (str(parameter.kind) for parameter in unit.parameters)
     return fill(
-        job, "blas_param.h", *kinds, Name=_title(job), members=members, reads=reads
+        job,
+        "blas_param.h",
+        has_complex=any(p.kind == "complex" for p in unit.parameters),
+        Name=_title(job),
+        members=members,
+        reads=reads,
     )
 
 
@@ -155,7 +159,7 @@ def golden(job: Job) -> str:
     parameters = [f"{kind} {p.cpp_name}" for p, kind in _golden_types(unit).items()]
     head = f"inline void {unit.public_name}_cpu"
     nodes = [cpp.function(head, parameters, [call])]
-    return fill(job, "blas_golden.h", *["widens"] * _widens(unit), function=nodes)
+    return fill(job, "blas_golden.h", widens=_widens(unit), function=nodes)
 
 
 def _arguments(kinds: dict[Parameter, str], pointer: str) -> str:
@@ -221,8 +225,8 @@ def gtest(job: Job, target: Target) -> str:
     return fill(
         job,
         "blas_test.cpp",
-        *["exact"] * moves_only,
-        *["widens"] * _widens(unit),
+        exact=moves_only,
+        widens=_widens(unit),
         Name=_title(job),
         Arch=arch_folder(target).title(),
         folder=f"{family(job)}/{arch_folder(target)}",

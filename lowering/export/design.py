@@ -40,7 +40,7 @@ def design_document(job: Job) -> str:
     return fill(
         job,
         "design.md",
-        *["exact"] * (moves_only or not tolerances),
+        exact=moves_only or not tolerances,
         **shared_values(job),
         definition="\n\n\n".join(_definitions(unit)),
         architectures="\n".join(sections),
@@ -112,9 +112,8 @@ def _architecture(job: Job, target: Target, number: int) -> str:
     return fill(
         job,
         "design_architecture.md",
-        *["tuned"] * bool(tuned),
-        *{variant.machine.layout.name.replace(" ", "_") for variant in unit.variants},
-        *["abridged"] * (len(shown) < len(unit.specialisations)),
+        short_rows=any(kernel.layout == "short rows" for _, kernel in facts),
+        abridged=len(shown) < len(unit.specialisations),
         number=number,
         arch=unit.chip.arch.title,
         soc=unit.chip.name,
@@ -123,7 +122,7 @@ def _architecture(job: Job, target: Target, number: int) -> str:
         keys=table(job, "keys", keys),
         budgets=table(job, "budgets", budgets),
         splits=table(job, "splits", splits),
-        tuned=table(job, "tuned", tuned),
+        tuned=table(job, "tuned", tuned) if tuned else "",
         host_chart=_host_chart(job, unit, shown),
         kernel_chart=_kernel_chart(job, target, shown),
     )

@@ -44,10 +44,12 @@ def example(job: Job) -> str:
         for function, suffix in (("aclDestroyTensor", "Tensor"), ("aclrtFree", "Data"))
         if unit.is_operator or suffix == "Data"
     ]
+    printed = {sample.arrays[p.name].dtype.part.name for p in outputs(unit)}
     return fill(
         job,
         "example.cpp",
-        *(sample.arrays[p.name].dtype.part.name for p in outputs(unit)),
+        prints_float16="float16" in printed,
+        prints_bfloat16="bfloat16" in printed,
         uploads=body,
         call=(
             _operator_call(job, sample) if unit.is_operator else _blas_call(job, sample)

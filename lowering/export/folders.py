@@ -63,14 +63,15 @@ def _ops_math(job: Job) -> dict[str, str]:
 
 
 def _custom_op(job: Job) -> dict[str, str]:
-    parts = ("tiling", "shapes", "dtypes", "definition")
     families = " ".join(job.target.families)
     return {
         **_operator(job),
         "CMakeLists.txt": fill(job, "custom_project.cmake", families=families),
         "op_host/CMakeLists.txt": fill(job, "custom_host.cmake"),
         "op_kernel/CMakeLists.txt": fill(job, "custom_kernel.cmake"),
-        f"op_host/{job.name}.cpp": registration.host_source(job, *parts),
+        f"op_host/{job.name}.cpp": registration.host_source(
+            job, *registration.HOST_PARTS
+        ),
     }
 
 

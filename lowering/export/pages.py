@@ -55,8 +55,8 @@ def routine_readme(job: Job) -> str:
     )
 
 
-def _notes(job: Job) -> list[str]:
-    """The general notes that apply to this operator."""
+def _notes(job: Job) -> dict[str, bool]:
+    """Which of the general notes apply to this operator."""
     unit = job.unit
     takes_complex = unit.is_operator and any(
         dtype.category == "complex"
@@ -64,19 +64,18 @@ def _notes(job: Job) -> list[str]:
         for dtype in dtypes_of(unit, parameter)
     )
     has_float = unit.is_operator and any(p.kind == "float" for p in unit.parameters)
-    applies = {
-        "complex": takes_complex,
+    return {
+        "has_complex": takes_complex,
         "float_attribute": has_float,
         "open_dtypes": unit.is_operator and not inputs_decide_dtypes(unit),
     }
-    return [note for note, holds in applies.items() if holds]
 
 
 def _function(job: Job) -> str:
     """The docstring, which dslc cannot translate, and room for what it lacks."""
     doc = job.unit.doc
     is_foreign = job.language == "zh" and not re.search("[\u4e00-\u9fff]", doc)
-    return fill(job, "function.md", *["undescribed"] * (is_foreign or not doc), doc=doc)
+    return fill(job, "function.md", undescribed=is_foreign or not doc, doc=doc)
 
 
 def shared_values(job: Job) -> dict[str, Value]:
@@ -97,7 +96,7 @@ def shared_values(job: Job) -> dict[str, Value]:
         "products": table(job, "products", products),
         "parameters": table(job, heading, rows),
         "combinations": _combinations(job),
-        "limits": fill(job, "limits.md", *_notes(job), checked=bullets(_limits(job))),
+        "limits": fill(job, "limits.md", **_notes(job), checked=bullets(_limits(job))),
         "soc": unit.chip.name,
         "soc_family": unit.chip.family,
         "entry_source": shlex.quote(_entry_source(job)),
@@ -183,7 +182,7 @@ def _required(job: Job, statement: host.Require) -> list[str]:
         sides = whole.values
     return [
         (
-            translated(job, f"`{given[1]}` must not be null")
+            say(job, "not_null", given[1])
             if (given := re.fullmatch(r"(\w+) is not None", side))
             else say(job, "requires", side)
         )

@@ -17,6 +17,7 @@ ATTRIBUTE_TYPES = {
     "int": ("Int", "int64_t"),
     "float": ("Float", "float"),
 }
+HOST_PARTS = ("tiling", "shapes", "dtypes", "definition")
 
 
 def type_name(dtype: DType) -> str:
@@ -43,12 +44,12 @@ def entry_name(job: Job) -> str:
 
 
 def host_source(job: Job, *parts: str) -> str:
-    """A source with some of the parts "tiling", "shapes", "dtypes" and "definition"."""
+    """A source with some of `HOST_PARTS`."""
     in_ops = "\n".join(_part(job, part) for part in parts if part != "tiling")
     texts = [_part(job, "tiling")] if "tiling" in parts else []
     texts += [f"namespace ops {{\n\n{in_ops}\n}}  // namespace ops"] if in_ops else []
-    tags = ["refuses"] if parts != ("definition",) else []
-    return fill(job, "op_host.cpp", *parts, *tags, parts="\n".join(texts))
+    holds = {part: part in parts for part in HOST_PARTS}
+    return fill(job, "op_host.cpp", **holds, parts="\n".join(texts))
 
 
 def _part(job: Job, part: str) -> str:

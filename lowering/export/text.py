@@ -1,23 +1,27 @@
 """Templates, phrases in two languages, tables, and the licence notice.
 
-In a template, `@name@` stands for a value. A line that starts with `%a,!b% ` is kept
-only if the tag `a` is set and `b` is not; the language and the kind are tags.
+Templates are Jinja2's. A page has one for each language, in `zh/` and `en/`.
 """
 
 import functools
 import os
 import posixpath
 import re
-import textwrap
 import tomllib
 from collections.abc import Iterable, Sequence
+
+import jinja2
 
 from ..emit import cpp
 from .job import Job
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
-_CONDITION = re.compile(r"%([\w!,-]+)% ?")
-_PLACE = re.compile(r"@(\w+)@")
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_TEMPLATES),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 # It names no operator, since routines of one family share the support headers.
 DEFAULT_NOTICE = (
@@ -34,34 +38,25 @@ def resource(name: str) -> str:
         return file.read()
 
 
-def fill(job: Job, template: str, *tags: str, **values: Value) -> str:
-    """A value alone on its line may have many lines, or none; nodes are printed."""
-    active = {*tags, *_tags(job)}
-    known = {**_names(job), **values}
-    lines = []
-    for line in resource(f"{template}.in").splitlines():
-        if condition := _CONDITION.match(line):
-            wanted = condition[1].split(",")
-            if any(
-                (tag.lstrip("!") in active) == tag.startswith("!") for tag in wanted
-            ):
-                continue
-            line = line[condition.end() :]
-        if alone := _PLACE.fullmatch(line.lstrip()):
-            indent = line[: -len(alone[0])]
-            lines += _indented(known[alone[1]], indent).splitlines()
-        else:
-            lines.append(_PLACE.sub(lambda found: str(known[found[1]]), line))
-    text = "\n".join(lines).strip("\n") + "\n"
+def fill(job: Job, template: str, **values: Value) -> str:
+    """Nodes are printed. Blank lines in a row become one, except in Python."""
+    folder = f"{job.language}/" if template.endswith(".md") else ""
+    known = _facts(job) | {name: _printed(value) for name, value in values.items()}
+    text = _JINJA.get_template(f"{folder}{template}.jinja").render(known)
+    text = text.strip("\n") + "\n"
     return text if template.endswith(".py") else re.sub(r"\n{3,}", "\n\n", text)
 
 
-def _indented(value: Value, indent: str) -> str:
-    text = str(value) if isinstance(value, str | int) else cpp.render(value)
-    return textwrap.indent(text, indent)
+def _printed(value: Value) -> str | int:
+    """Text has no last line end, since the template's line supplies it."""
+    if isinstance(value, int):
+        return value
+    text = value if isinstance(value, str) else cpp.render(value)
+    return "\n".join(text.splitlines())
 
 
-def _names(job: Job) -> dict[str, Value]:
+def _facts(job: Job) -> dict[str, str | int]:
+    """What every template may use."""
     unit = job.unit
     return {
         "Op": unit.public_name,
@@ -70,21 +65,13 @@ def _names(job: Job) -> dict[str, Value]:
         "space": unit.namespace,
         "source": source_name(job),
         "null_handle": f"ACLBLAS_STATUS_{unit.null_handle}",
-    }
-
-
-def _tags(job: Job) -> list[str]:
-    unit = job.unit
-    facts = {
+        "kind": job.kind,
         "operator": unit.is_operator,
         "reference": job.has_reference,
-        "attributes": any(not p.is_tensor for p in unit.parameters),
-        "graph_only": any(p.graph_only for p in unit.parameters),
         "synchronises": any(v.machine.exchanges for v in unit.variants),
         "own_op_api": job.own_op_api,
         "writes_op_api": job.writes_op_api,
     }
-    return [job.kind, job.language, *(tag for tag, holds in facts.items() if holds)]
 
 
 def source_name(job: Job) -> str:

@@ -189,7 +189,7 @@ def test_emitting_imports_nothing_heavy(tmp_path):
     source = write(tmp_path / "op.py", IMAG + "import numpy as np, ml_dtypes\n")
     script = (
         "import sys; from dslc.cli import main; main(standalone_mode=False);"
-        "print({'numpy', 'ml_dtypes', 'rich', 'ctypes'} & set(sys.modules))"
+        "print({'numpy', 'ml_dtypes', 'rich', 'ctypes', 'jinja2'} & set(sys.modules))"
     )
     done = python(script, "compile", source, "--emit-only", "--soc=A2", "-o", tmp_path)
     assert done.stdout.endswith("set()\n")

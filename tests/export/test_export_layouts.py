@@ -75,13 +75,18 @@ def test_the_language_changes_the_pages_alone(name, kind):
             assert text == chinese[path]
 
 
-def test_every_line_of_a_template_has_both_languages():
-    for template in (ROOT / "lowering/export/templates").glob("*.md.in"):
-        text = template.read_text("utf-8")
-        tags = (
-            re.findall(f"^%{tag}(.*?)%", text, re.MULTILINE) for tag in ("zh", "en")
-        )
-        assert next(tags) == next(tags), template.name
+def test_a_pages_template_is_alike_in_both_languages():
+    def outline(language):
+        """Of each line of each page, its statements and the names that it fills in."""
+        return {
+            path.name: [
+                sorted(re.findall("{[{%].*?[%}]}", line))
+                for line in path.read_text("utf-8").splitlines()
+            ]
+            for path in (ROOT / "lowering/export/templates" / language).iterdir()
+        }
+
+    assert outline("zh") == outline("en") != {}
 
 
 def test_the_design_gives_the_compilers_facts():

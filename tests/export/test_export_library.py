@@ -33,7 +33,7 @@ def assert_holds_what_was_tested(files, folder, program):
 
 def assert_well_formed(files):
     for path, text in files.items():
-        assert not re.search(r"@\w+@|^%[\w!,-]+%", text, re.MULTILINE), path
+        assert not re.search(r"{{ \w+|{% ", text), path
         if path.endswith(".py"):
             ast.parse(text)
         if path.endswith(".json"):
