@@ -326,7 +326,7 @@ def _refuse_hidden_loss(
         is_long and wanted == dtypes.INT32
     ):
         message = f"`{frame.definition.name}` does not apply to {source}"
-        help = f"it computes in {wanted}: convert with `.astype(dl.{wanted})` first"
+        help = f"it computes in {wanted}: if the values fit, use `.astype(dl.{wanted})`"
         raise error(Code.TYPE_MISMATCH, span, message, help)
 
 

@@ -122,7 +122,9 @@ class Values:
 
     def unite(self, left: Thing, right: Thing, span: Span) -> tuple[Value, Value]:
         typed = [thing for thing in (left, right) if isinstance(thing, Value)]
-        dtype = typed[0].dtype if typed else _widest((left, right), span)
+        # Of two that differ, the help names the one that loses less of the other.
+        found = sorted((value.dtype for value in typed), key=_capacity)
+        dtype = found[-1] if found else _widest((left, right), span)
         return self.coerce(left, dtype, span), self.coerce(right, dtype, span)
 
     # Elementwise operations
@@ -318,6 +320,10 @@ def _widest(things: tuple[Thing, Thing], span: Span) -> DType:
     return max((_natural_dtype(thing, span) for thing in things), key=order.index)
 
 
+def _capacity(dtype: DType) -> tuple[int, int]:
+    return ("bool", "int", "float", "complex").index(dtype.category), dtype.size
+
+
 def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
     if dtype.category not in _CATEGORIES[op].split():
         help = "convert it first, as in `.astype(dl.float32)`"
@@ -326,7 +332,10 @@ def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
         elif dtype.category == "complex":
             help = "work on dl.real and dl.imag of it"
         elif op in ("and", "or", "xor", "invert"):
-            help = "put comparisons in brackets; for the bits, use `.view(dl.int32)`"
+            bits = f"`.view(dl.int{8 * dtype.size})`"
+            help = f"put comparisons in brackets; for the bits, use {bits}"
+        elif op.endswith("_shift"):
+            help = "convert it first, as in `.astype(dl.int32)`"
         message = f"`{symbol}` does not apply to {dtype}"
         raise error(Code.TYPE_MISMATCH, span, message, help)
 
