@@ -24,6 +24,8 @@ from .placement import Region, check_operands, find_regions, is_plain, showing_s
 # and from each other.
 _PLANNED_BASE = 1 << 60
 _PLANNED_PITCH = 1 << 52
+# A call that moves no more ends in a moment, and is not worth an interruptible wait.
+_BRIEF_ELEMENTS = 1 << 17
 
 
 @attrs.frozen
@@ -146,7 +148,14 @@ class Call:
                 workspace = held.handle if held else None
                 self.launch(addresses, backend.stream.handle, workspace)
             finally:  # whatever was queued must end before its memory is freed
-                wait_for(backend.stream)
+                if self._is_brief():
+                    backend.stream.synchronize()
+                else:
+                    wait_for(backend.stream)
+
+    def _is_brief(self) -> bool:
+        operands = (each for launch in self.plan.launches for each in launch.operands)
+        return sum(each.count for each in operands) <= _BRIEF_ELEMENTS
 
     def _settle(self, name: str, shape: tuple[int, ...]) -> None:
         array = self.arrays[name]

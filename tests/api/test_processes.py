@@ -15,7 +15,7 @@ sin = dslc.load("sin", soc=sys.argv[1], backend="sim")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
 
 def check_a_call():
-    x = np.linspace(-3, 3, 1000, dtype=np.float32)
+    x = np.linspace(-3, 3, 100_000, dtype=np.float32)
     np.testing.assert_allclose(sin(x), np.sin(x), atol=1e-5)
 
 def ones_and_zeros(n):
