@@ -1,4 +1,4 @@
-"""The simulator's speed and memory, with checks on and data on the device."""
+"""The simulator's speed and memory, with checks on."""
 
 import subprocess
 import sys
@@ -22,21 +22,21 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 
 
-def copies(ccopy, n, incx, incy):
+def copies(ccopy, n, incx, incy, on_device=True):
     """The same copy as two actions: on the simulator, and by NumPy."""
     x = np.arange(2 + 2 * (n - 1) * abs(incx), dtype=np.float32).view(np.complex64)
     y = np.ones(1 + (n - 1) * abs(incy), np.complex64)
-    device_x, device_y = dslc.to_device(x, "sim"), dslc.to_device(y, "sim")
+    our_x, our_y = (dslc.to_device(a, "sim") if on_device else a.copy() for a in (x, y))
 
     def simulated():
-        ccopy(n, device_x, incx, device_y, incy)
+        ccopy(n, our_x, incx, our_y, incy)
 
     def by_numpy():
         np.copyto(y[::incy], x[::incx])
 
     simulated()
     by_numpy()
-    assert np.array_equal(device_y.numpy(), y)
+    assert np.array_equal(our_y.numpy() if on_device else our_y, y)
     return simulated, by_numpy
 
 
@@ -48,6 +48,11 @@ def main():
                 what = f"{soc}: ccopy({incx}, {incy}) of 2^{n.bit_length() - 1}"
                 ours, theirs = interleaved(copies(ccopy, n, incx, incy), rounds=9)
                 report.ratio(f"{what}, against NumPy", ours, theirs, limit)
+
+            ours, theirs = interleaved(copies(ccopy, 2**24, 1, 1, False), rounds=9)
+            report.note(
+                f"{soc}: ccopy(1, 1) of 2^24 on NumPy arrays", ours / theirs, "x"
+            )
 
             sizes = [copies(ccopy, n, 1, 1)[0] for n in (10 * 2**22, 2**22)]
             large, small = interleaved(sizes, rounds=9)

@@ -31,6 +31,10 @@ class Report:
     def at_least(self, what, value, limit, unit, detail=""):
         self._show(value >= limit, what, value, limit, unit, detail)
 
+    def note(self, what, value, unit):
+        """A figure that has no limit."""
+        print(f"  {'':7}{what:56}{value:.4g}{unit}")
+
     def _show(self, met, what, value, limit, unit, detail):
         self._missed |= not met
         figure = f"{value:.4g}{unit} (limit {limit:g}{unit})"
