@@ -21,9 +21,11 @@ from .testing.case_files import CaseFormat
 from .testing.cases import Case, prepare
 from .testing.domains import EVERYTHING, read_domains
 from .testing.fills import NULL, Fill
+from .testing.forms import BROADCASTS, Form
 from .testing.generating import generate_cases
-from .testing.probing import BROADCASTS, Form, Prober, fewest_changes
+from .testing.probing import Prober, fewest_changes
 from .testing.running import make_arrays
+from .testing.searching import Search
 
 _SMALL_INTEGERS = Fill("UNIFORM", (-9, 9))
 _UNWRITTEN = Fill("VALUE", (-999,), "NORM")
@@ -40,7 +42,8 @@ class Sampler:
         self._domains = read_domains(program, entry.domain if entry else {})
         self._prober = Prober(operator, self._domains)
         launching = {kernel.signature for kernel in program.kernels}
-        found = {n: self._prober.find_form(program.signatures[n]) for n in launching}
+        search = Search(self._prober)
+        found = {n: search.find(program.signatures[n]) for n in launching}
         self._forms = {n: form for n, form in sorted(found.items()) if form}
         if not self._forms:
             reason = f" ({self._prober.refusal})" if self._prober.refusal else ""
@@ -84,7 +87,7 @@ class Sampler:
         outputs = [p.name for p in program.tensors if p.role == "out"]
         cases = []
         for case in generate_cases(self._operator, self._domains):
-            if self._answers_by_convention(case):
+            if case.in_place or self._answers_by_convention(case):
                 continue
             fills = {
                 name: _UNWRITTEN if name in outputs else tensor.fill.for_upstream()

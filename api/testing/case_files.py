@@ -1,6 +1,7 @@
 """Cases as CSV, in the columns of ops-blas and some that it does not have."""
 
 import csv
+import functools
 import io
 import math
 import re
@@ -148,6 +149,8 @@ class CaseFormat:
                 texts[f"{name}_fill"] = str(tensor.fill)
             if tensor.offset:
                 texts[f"{name}_align_offset"] = str(tensor.offset)
+            if tensor.in_place:
+                texts[f"{name}_in_place"] = tensor.in_place
         others = {
             "random_seed": case.seed,
             "chip_cores": case.cores,
@@ -195,7 +198,7 @@ class CaseFormat:
 
     def _is_often_empty(self, column: _Column) -> bool:
         outputs = [p.name for p in self._program.tensors if p.role == "out"]
-        rare = ("description", "data", "offset", "cores", "ub_bytes")
+        rare = ("description", "data", "offset", "in_place", "cores", "ub_bytes")
         is_mere = column.field in ("mere_threshold", "mare_multiplier")
         return column.owner in outputs or column.field in rare or is_mere
 
@@ -252,7 +255,8 @@ class CaseFormat:
                 )
             fill = fill if fill == NULL else own.get("data", fill)
             dtype = known.get(name, signatures[0][name].name)
-            tensors[name] = Tensor(dtype, fill, shape, own.get("offset", 0))
+            offset, in_place = own.get("offset", 0), own.get("in_place")
+            tensors[name] = Tensor(dtype, fill, shape, offset, in_place)
         return tensors
 
 
@@ -297,6 +301,10 @@ def _columns_of(program: Program, parameter: Parameter) -> dict[str, _Column]:
     columns = {f"{name}_dtype": dtype, f"{name}_type": dtype}
     if program.kind == "operator":
         columns[f"{name}_shape"] = _Column("shape", cells.read_shape, name)
+    if parameter.role != "in":
+        inputs = [p.name for p in program.tensors if p.role == "in"]
+        read_input = functools.partial(cells.read_input, inputs)
+        columns[f"{name}_in_place"] = _Column("in_place", read_input, name)
     return columns | {
         name: fill,
         f"{name}_fill": fill,

@@ -42,6 +42,7 @@ class Tensor:
     fill: Fill = UNIFORM
     shape: tuple[int, ...] | None = None
     offset: int = 0  # elements past an aligned address
+    in_place: str | None = None  # the input whose memory it is
 
 
 @attrs.frozen(kw_only=True)
@@ -71,6 +72,11 @@ class Case:
         return attrs.evolve(self, tensors=tensors)
 
     @property
+    def in_place(self) -> dict[str, str]:
+        """The input whose memory each written tensor is, where it is any."""
+        return {name: t.in_place for name, t in self.tensors.items() if t.in_place}
+
+    @property
     def has_null_handle(self) -> bool:
         """Only a null handle gives these statuses, so expecting one asks for it."""
         return self.expect in (Status.HANDLE_IS_NULLPTR, Status.NOT_INITIALIZED)
@@ -85,7 +91,11 @@ class Case:
         ]
         words += [f"{name}=null" for name, t in self.tensors.items() if t.fill == NULL]
         words += [f"{name}={value}" for name, value in self.scalars.items()]
+        words += [f"{name} on {source}" for name, source in self.in_place.items()]
         return " ".join(words)
+
+
+Draft = tuple[str, Case]  # what a generated case is about, and the case
 
 
 def on_chip_of(operator: Operator, case: Case) -> Operator:
@@ -111,13 +121,9 @@ def prepare(
     return Call(machine, bind(machine.program, (), {**arrays, **case.scalars}))
 
 
-def has_rows(launch: Launch) -> bool:
-    return launch.kernel.layout.endswith("rows")
-
-
 def reduces(launch: Launch) -> bool:
     """Whether a result may depend on many elements of an input."""
-    return has_rows(launch) or launch.kernel.synchronises
+    return launch.kernel.layout.endswith("rows") or launch.kernel.synchronises
 
 
 def tiles_per_core(launch: Launch) -> int:

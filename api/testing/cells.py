@@ -2,6 +2,7 @@
 
 import decimal
 import re
+from collections.abc import Sequence
 
 from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import ALL, INT64, DType
@@ -72,6 +73,14 @@ def read_dtype(text: str) -> DType:
         advice = suggest(text, _DTYPES, "use a name like float16 or ACL_FLOAT16")
         raise ArgumentError(f"unknown dtype `{text}`; {advice}")
     return _DTYPES[text.lower()]
+
+
+def read_input(inputs: Sequence[str], text: str) -> str:
+    for name in sorted(inputs, key=lambda name: name != text):
+        if name.lower() == text.lower():
+            return name
+    advice = suggest(text, inputs, f"the inputs are {', '.join(inputs) or 'none'}")
+    raise ArgumentError(f"`{text}` is no input; {advice}")
 
 
 def read_shape(text: str) -> tuple[int, ...]:

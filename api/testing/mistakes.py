@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..abi import Launch, Operand
 from ..arrays import parts, widen
 from ..calls import Call
-from .cases import has_rows, reduces, tiles_before
+from .cases import reduces, tiles_before
 
 
 @attrs.frozen(kw_only=True)
@@ -109,7 +109,7 @@ def _locate(launch: Launch, place: int, places: int) -> tuple[int, int]:
     core = bisect.bisect_right(starts, index) - 1
     tile = tiles_before(launch, starts[core], index)
     columns = places // launch.total
-    if has_rows(launch) and columns > launch.tile:  # each row takes several tiles
+    if columns > launch.tile:  # each row takes several tiles
         tile = tile * -(-columns // launch.tile) + place % columns // launch.tile
     return core, tile
 
@@ -126,11 +126,25 @@ def _inputs(
         own = _places(operand, array.itemsize)
         if own.size == places:
             inputs[name] = _shown(np.ravel(array), (own[place],))
-        elif launch.kernel.layout == "broadcast" and not reduces(launch):
+        elif call.program.kind == "operator" and _broadcasts(call, launch):
             axes = zip(index[::-1], array.shape[::-1], strict=False)
             if array.ndim <= len(index):
                 inputs[name] = _shown(array, tuple(i % n for i, n in axes)[::-1])
     return inputs
+
+
+def _broadcasts(call: Call, launch: Launch) -> bool:
+    """Whether each result is likely to come from the inputs at its own index."""
+    shapes = {
+        p.name: a.shape or ()
+        for p in call.program.tensors
+        if (a := call.arrays[p.name]) is not None
+    }
+    try:
+        whole = np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        return False
+    return not reduces(launch) and all(shapes[p.name] == whole for p in call.results)
 
 
 def _shown(array: NDArray[Any], index: tuple[int, ...], bits: bool = False) -> str:

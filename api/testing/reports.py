@@ -55,7 +55,7 @@ def _case_facts(report: Report, outcome: Outcome) -> dict[str, object]:
         "outputs": list(map(attrs.asdict, outcome.verdicts)),
     }
     if outcome.passed:
-        return facts
+        return facts | {"refusal": outcome.refusal} if outcome.refusal else facts
     return facts | {
         "problem": outcome.problem,
         "first_wrong": outcome.mistake and attrs.asdict(outcome.mistake),
@@ -238,5 +238,7 @@ def _cases(report: Report) -> list[str]:
 def _result(outcome: Outcome) -> str:
     if not outcome.passed:
         return markdown.Markup("**FAIL**")
+    if outcome.refusal:
+        return "refused in place"
     excused = sum(verdict.excused for verdict in outcome.verdicts)
     return f"pass, {excused} excused" if excused else "pass"

@@ -23,6 +23,7 @@ from ..references import Reference
 from .blas import call_routine
 from .cases import Case, Status, prepare
 from .fills import NULL, make_array
+from .in_place import refusal_in_place, shared
 from .judging import Judge, Verdict, differing
 from .mistakes import Mistake, describe_mistake, untouched
 
@@ -43,6 +44,7 @@ class Outcome:
     memory_bytes: int = 0  # of the tensors and the workspace
     smallest: "Outcome | None" = None  # the smallest size found that also fails
     command: str = ""  # repeats a failure
+    refusal: str | None = None  # of a call in place, which is no failure
 
     @property
     def passed(self) -> bool:
@@ -65,13 +67,12 @@ class _Guarded:
         self._bytes[: self._start] = self._bytes[self._end :] = ~_POISON & 0xFF
         inside = self._bytes[self._start : self._end]
         inside[:] = np.ravel(host).view(np.uint8)
-        self._host = host
         self.address = inside.pointer
 
-    def fetch(self) -> tuple[NDArray[Any], str | None]:
+    def fetch(self, like: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
         """The array as it is now, and where a guard byte has changed, if one has."""
         data = self._bytes.numpy()
-        array = data[self._start : self._end].view(self._host.dtype)
+        array = data[self._start : self._end].view(like.dtype)
         before, after = (
             np.flatnonzero(guard != ~_POISON & 0xFF)
             for guard in (data[: self._start][::-1], data[self._end :])
@@ -81,7 +82,7 @@ class _Guarded:
             damage = f"byte {before[0] + 1} before its start"
         elif after.size:
             damage = f"byte {after[0] + 1} past its end"
-        return array.reshape(self._host.shape), damage
+        return array.reshape(like.shape), damage
 
 
 def run_case(
@@ -92,6 +93,12 @@ def run_case(
         planned = prepare(operator, case)
     except ArgumentError as refusal:
         return _without_launch(operator, case, str(refusal))
+    is_in_place = case.in_place and case.expect in (
+        Status.SUCCESS,
+        Status.INVALID_VALUE,
+    )
+    if is_in_place and (reason := refusal_in_place(operator, case)):
+        return Outcome(case=case, refusal=reason)
     if case.expect != Status.SUCCESS:
         return _without_launch(operator, case, None)
     return _run(operator, reference, case, planned, precision)
@@ -155,7 +162,12 @@ def _run(
 ) -> Outcome:
     outcome = Outcome(case=case, launches=planned.plan.launches)
     try:
-        arrays = make_arrays(case, planned)
+        # The reference gets separate arrays: in place, the results must be the same.
+        views = shared(case, make_arrays(case, planned))
+        arrays = {
+            name: view.copy() if view is not None and name in case.in_place else view
+            for name, view in views.items()
+        }
         call = prepare(operator, case, arrays)
         judge = Judge(reference, call, case, precision)
         given = {name: array for name, array in arrays.items() if array is not None}
@@ -178,6 +190,8 @@ def _run(
                 f"MARE {verdict.mare:.3g})",
             }[verdict.rule]
     for name, before in given.items():
+        if name in case.in_place.values():
+            continue
         gaps = untouched(call, name, before)
         changed = differing(np.ravel(results[name])[gaps], np.ravel(before)[gaps])
         if changed.size and problem is None:
@@ -198,10 +212,13 @@ def _launch(
 ) -> tuple[dict[str, NDArray[Any]], str | None]:
     """Every array after the call, and what went wrong around them, if anything."""
     backend, written = operator.machine.backend, {p.name for p in call.results}
+    written |= set(case.in_place.values())
     held = {
         name: _Guarded(backend, array, case.tensors[name].offset, name in written)
         for name, array in arrays.items()
+        if name not in case.in_place
     }
+    held |= {name: held[source] for name, source in case.in_place.items()}
     addresses = dict.fromkeys(call.arrays, 0) | {n: g.address for n, g in held.items()}
     results, problem = {}, None
     if _uses_c_api(operator, case):
@@ -210,7 +227,7 @@ def _launch(
     elif call.plan.launches:
         call.launch_and_wait(addresses)
     for name, guarded in held.items():
-        results[name], damage = guarded.fetch()
+        results[name], damage = guarded.fetch(arrays[name])
         if damage and problem is None:
             problem = f"the call wrote outside `{name}`, at {damage}"
     return results, problem

@@ -73,7 +73,13 @@ class Suite:
             **read_domains(program, entry.domain if entry else {}),
             **read_domains(program, domain or {}),
         }
-        return generate_cases(self.operator, domains, seed=seed, thorough=thorough)
+        return generate_cases(
+            self.operator,
+            domains,
+            seed=seed,
+            thorough=thorough,
+            reference=self._reference,
+        )
 
     def run(self, case: Case, *, shrinking: bool = True) -> Outcome:
         """A failure comes with its command and, if `shrinking`, its smallest size."""
@@ -232,6 +238,8 @@ class Report:
         )
         if self.excused:
             text += f"; {self.excused} elements were excused as float32 arithmetic"
+        if refused := sum(bool(outcome.refusal) for outcome in self.outcomes):
+            text += f"; calls refused in place: {refused}"
         if self.commented:
             text += f"; rows skipped for starting with #: {self.commented}"
         return f"{text}; but {self.gap}" if self.gap else text

@@ -1,0 +1,60 @@
+"""Calls in which a tensor that is written is the very memory of an input."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import numpy_dtype
+from ..errors import ArgumentError
+from ..operators import Operator
+from ..placement import needed_bytes
+from .cases import Case, prepare
+
+Arrays = Mapping[str, NDArray[Any] | None]
+
+
+def in_place_cases(operator: Operator, case: Case) -> Iterator[Case]:
+    """`case` with each result on each input, where the operator takes that."""
+    tensors = operator.program.tensors
+    for result, source in itertools.product(tensors, repeat=2):
+        if result.role == "in" or source.role != "in":
+            continue
+        ours, theirs = case.tensors[result.name], case.tensors[source.name]
+        is_alike = (ours.dtype, ours.fill) == (theirs.dtype, theirs.fill)
+        if result.role == "out" or is_alike:  # an InOut's values have their own domain
+            changed = case.with_tensors(in_place={result.name: source.name})
+            if refusal_in_place(operator, changed) is None:
+                yield changed
+
+
+def refusal_in_place(operator: Operator, case: Case) -> str | None:
+    """Why the call is refused when its tensors share memory as the case says."""
+    try:
+        planned = prepare(operator, case)
+        needed = needed_bytes(planned.program, planned.plan.launches)
+        arrays: dict[str, NDArray[Any] | None] = dict.fromkeys(planned.arrays)
+        for name, array in planned.arrays.items():
+            if array is not None:
+                length = -(-needed[name] // array.dtype.itemsize)
+                shape = (length,) if array.shape is None else array.shape
+                arrays[name] = np.empty(shape, numpy_dtype(case.tensors[name].dtype))
+        prepare(operator, case, shared(case, arrays))
+    except ArgumentError as refusal:
+        return str(refusal)
+    return None
+
+
+def shared(case: Case, arrays: Arrays) -> dict[str, NDArray[Any] | None]:
+    """`arrays`, in which each tensor that is in place is a view of its input."""
+    views = dict(arrays)
+    for name, source in case.in_place.items():
+        ours, theirs = arrays[name], arrays[source]
+        if ours is None or theirs is None:
+            raise ArgumentError(f"`{name}` or `{source}` is a null pointer")
+        if (ours.size, ours.itemsize) != (theirs.size, theirs.itemsize):
+            raise ArgumentError(f"`{name}` and `{source}` differ in size")
+        views[name] = theirs.view(ours.dtype).reshape(ours.shape)
+    return views

@@ -1,0 +1,258 @@
+"""Finds the calls that an operator accepts, when its arguments constrain each other.
+
+The search changes one thing at a time. A change that brings a refusal not yet heard has
+got past a check, so the search goes on from there.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import attrs
+
+from dslc.lowering.dtypes import DType
+
+from . import forms
+from .cases import Case, Tensor
+from .fills import Fill
+from .forms import Form, Rule, Shape, rules_for, same
+from .measuring import with_axes, with_count
+from .probing import Prober, fewest_changes
+
+Moves = Callable[[Form], Iterable[Form]]
+
+_MOST_TRIES = 40_000
+_TRIES_TO_GROW = 10_000  # once a call is found
+_TRIES_FOR_MORE = 3000  # once a call is found that can grow
+_MOST_MEASURED = 40
+_EXTENTS = (5, 7, 9, 10, 8, 4, 6, 12)  # all differ, so that no two rules look alike
+_RANKS = (2, 1, *range(3, 9))
+_FIXED_EXTENTS = (64, 256, 1, 2, 3, 4, 8, 16, 32, 128)
+_FREE = (2, True)  # the `_freedom` that ends the search
+
+
+class Search:
+    """Finds the forms of one operator."""
+
+    def __init__(self, prober: Prober) -> None:
+        self._prober = prober
+        is_operator = prober.program.kind == "operator"
+        self._inputs = prober.inputs[::-1] if is_operator else []
+        sizes = [int(c) for c in prober.constants if c == int(c) and c > 0]
+        self._lengths = list(dict.fromkeys([2, 3, 4, *sizes]))
+        self._extents = list(dict.fromkeys([*_FIXED_EXTENTS, *sizes]))
+        self._tries = 0
+        self._last: Form | None = None
+
+    def find(self, signature: Sequence[DType]) -> Form | None:
+        """The plainest form that leaves the inputs free to grow, if there is any."""
+        prober = self._prober
+        tensors = {
+            p.name: Tensor(dtype.name, Fill("UNIFORM", prober.typical(p.name, dtype)))
+            for p, dtype in zip(prober.program.tensors, signature, strict=True)
+        }
+        if self._last is not None:
+            case = attrs.evolve(self._last.case, tensors=tensors)
+            if self._refusal(form := attrs.evolve(self._last, case=case)) is None:
+                return self._measured(form)
+        scalars = {name: values[0] for name, values in prober.choices.items()}
+        rules = dict.fromkeys(self._inputs, same)
+        start = Form(Case(scalars=scalars, tensors=tensors), rules, _probe(2))
+        found = self._freest(start) if rules else self._without_shapes(start)
+        self._last = found or self._last
+        return found
+
+    def adapt(self, form: Form, rank: int, scalars: Mapping[str, int]) -> Form | None:
+        """`form` at another rank or with other attributes, and the shapes to match."""
+        if rank == len(form.probe) and not scalars:
+            return form
+        bound = [name for name, rule in form.rules.items() if rule is not same]
+
+        def moves(form: Form) -> Iterator[Form]:
+            yield from self._other_rules(form, bound)
+            for probe in _divisible(form.probe, form.case):
+                yield attrs.evolve(form, probe=probe)
+
+        changed = form.with_scalars(scalars)
+        for probe in _probes_like(form, rank):
+            start = _at(changed, probe)
+            if found := next(self._guided(start, moves), None):
+                return with_axes(self._prober, found)
+        return None
+
+    def _refusal(self, form: Form) -> str | None:
+        """Why the probe launches nothing, without the sizes that the message names."""
+        self._tries += 1
+        refusal = self._prober.objection(form.shaped(form.probe))
+        return refusal and re.sub(r"\([-\d, ]*\)|(?<![:\w])-?\d+", "", refusal)
+
+    def _measured(self, form: Form) -> Form:
+        measure = with_axes if form.rules else with_count
+        return measure(self._prober, form)
+
+    def _without_shapes(self, start: Form) -> Form | None:
+        options = {  # a count may have to be more than a few
+            name: values if name in self._prober.domains else [*values, 64]
+            for name, values in self._prober.choices.items()
+        }
+        for chosen in itertools.islice(
+            fewest_changes([*options.values()]), _MOST_TRIES
+        ):
+            case = start.case.with_scalars(dict(zip(options, chosen, strict=True)))
+            if self._refusal(Form(case)) is None:
+                return self._measured(Form(case))
+        return None
+
+    def _freest(self, start: Form) -> Form | None:
+        """The first valid call is not enough: in it, every input may be one element."""
+        best: Form | None = None
+        self._tries, most = 0, _MOST_TRIES
+
+        def blind() -> Iterator[Form]:
+            for form in self._guesses(start):
+                if self._tries > most:
+                    return
+                if self._refusal(form) is None:
+                    yield form
+
+        guided = itertools.islice(self._guided(start, self._moves), _MOST_MEASURED)
+        for found in itertools.chain(guided, blind()):
+            form = self._measured(self._loosened(found))
+            if best is None or _freedom(form) > _freedom(best):
+                best = form
+            if _freedom(best) == _FREE:
+                break
+            more = _TRIES_FOR_MORE if best.axes else _TRIES_TO_GROW
+            most = min(most, self._tries + more)
+        return best and self._understood(best)
+
+    def _guided(self, start: Form, moves: Moves) -> Iterator[Form]:
+        """Valid forms, by way of each refusal that a move brings for the first time."""
+        heard: set[str] = set()
+        pending: list[Iterable[Form]] = [[start]]
+        most = self._tries + _MOST_TRIES
+        while pending and self._tries < most:
+            for form in pending.pop():
+                if (refusal := self._refusal(form)) is None:
+                    yield form
+                    if form is start:
+                        pending.append(moves(form))
+                elif refusal not in heard:
+                    heard.add(refusal)
+                    pending.append(moves(form))
+
+    def _moves(self, form: Form) -> Iterator[Form]:
+        rank = len(form.probe)
+        for name, values in self._prober.choices.items():
+            yield from (form.with_scalars({name: value}) for value in values[1:])
+        cube = attrs.evolve(form, probe=form.probe[-1:] * rank)
+        for name, extent in itertools.product(self._prober.integers, form.probe):
+            if self._prober.allows(name, extent):
+                yield from (each.with_scalars({name: extent}) for each in (form, cube))
+        for other in (r for r in _RANKS if r > rank):
+            yield attrs.evolve(form, probe=_probe(other))
+        for probe in _divisible(form.probe, form.case):
+            yield attrs.evolve(form, probe=probe)
+        if len(self._inputs) > 1:
+            yield from self._other_rules(form, self._inputs)
+        for other in (r for r in _RANKS if r < rank):
+            yield attrs.evolve(form, probe=_probe(other))
+        for extent in dict.fromkeys([*form.probe, *self._extents]):
+            for dim in reversed(range(rank)):
+                probe = (*form.probe[:dim], extent, *form.probe[dim + 1 :])
+                yield attrs.evolve(form, probe=probe)
+        yield cube
+
+    def _other_rules(self, form: Form, names: Sequence[str]) -> Iterator[Form]:
+        """Another rule for one input, and then for several that stand together."""
+        rules = rules_for(form.probe, self._lengths)
+        for length in range(1, len(names) + 1):
+            for first, rule in itertools.product(range(len(names) - length + 1), rules):
+                yield form.with_rules(
+                    dict.fromkeys(names[first : first + length], rule)
+                )
+
+    def _guesses(self, start: Form) -> Iterator[Form]:
+        """For checks that share a message, and so show no progress."""
+        streams = (self._few_changes(start), self._few_rules(start))
+        for guesses in itertools.zip_longest(*streams):
+            yield from (form for form in guesses if form)
+
+    def _few_changes(self, start: Form) -> Iterator[Form]:
+        names, choices = self._inputs, self._prober.choices
+        ranks = [_probe(rank) for rank in _RANKS]
+        lasts = [(*probe[:-1], n) for probe in ranks[:4] for n in self._extents]
+        options = [*[forms.COMMON] * len(names), *choices.values()]
+        for *chosen, probe in fewest_changes([*options, [*ranks, *lasts, ()]]):
+            rules = dict(zip(names, chosen, strict=False))
+            scalars = dict(zip(choices, chosen[len(names) :], strict=True))
+            if same in rules.values():
+                yield Form(start.case.with_scalars(scalars), rules, probe)
+
+    def _few_rules(self, start: Form) -> Iterator[Form]:
+        """Any of the inputs under one other rule, or under two."""
+        names = self._inputs
+        likely = (forms.scalar, forms.row, forms.one, forms.leading, forms.column)
+        sets: list[tuple[int, Sequence[Rule]]] = [(2, [rule]) for rule in likely]
+        sets += [(2, pair) for pair in itertools.combinations(likely, 2)]
+        for rank in _RANKS[:4]:
+            others = rules_for(_probe(rank), self._lengths)[1:]
+            sets += [(rank, [rule]) for rule in others]
+        for rank, rules in sets:
+            for chosen in itertools.product((same, *rules), repeat=len(names)):
+                if {same, *rules} == set(chosen):
+                    assigned = dict(zip(names, chosen, strict=True))
+                    yield Form(start.case, assigned, _probe(rank))
+
+    def _loosened(self, form: Form) -> Form:
+        """Gives the leading shape back to each input that may have it."""
+        for name in (n for n, rule in form.rules.items() if rule is not same):
+            if self._refusal(looser := form.with_rules({name: same})) is None:
+                form = looser
+        return form
+
+    def _understood(self, form: Form) -> Form:
+        """A reference may take one element only as `()`, or only as `(1,)`."""
+        single = [name for name, rule in form.rules.items() if rule is forms.scalar]
+        if not single or self._prober.has_answer(form.shaped(form.probe)):
+            return form
+        vectors = form.with_rules(dict.fromkeys(single, forms.one))
+        return vectors if self._prober.has_answer(vectors.shaped(form.probe)) else form
+
+
+def _freedom(form: Form) -> tuple[int, bool]:
+    return min(len(form.axes), 2), same in form.rules.values()
+
+
+def _probe(rank: int) -> Shape:
+    return _EXTENTS[len(_EXTENTS) - rank :]
+
+
+def _probes_like(form: Form, rank: int) -> list[Shape]:
+    """Shapes of a rank that keep what is fixed, from the end or from the start."""
+    old, new = form.probe, _probe(rank)
+    free = {axis.dims[0] for axis in form.axes if axis == forms.Axis(axis.dims[:1])}
+    kept = {dim: extent for dim, extent in enumerate(old) if dim not in free}
+    probes = [
+        tuple(kept.get(dim + shift, extent) for dim, extent in enumerate(new))
+        for shift in (len(old) - rank, 0)
+    ]
+    return list(dict.fromkeys([*probes, new]))
+
+
+def _at(form: Form, probe: Shape) -> Form:
+    """The form at another probe, with its axes yet to be measured."""
+    scalars = form.shaped(probe).scalars
+    return Form(attrs.evolve(form.case, scalars=scalars), form.rules, probe)
+
+
+def _divisible(probe: Shape, case: Case) -> Iterator[Shape]:
+    """The probe with one extent, or all, a multiple of every integer attribute."""
+    values = (value for value in case.scalars.values() if type(value) is int and value)
+    factor = math.lcm(2, *values)
+    scaled = [{dim} for dim in reversed(range(len(probe)))] + [set(range(len(probe)))]
+    for dims in scaled:
+        shape = tuple(n * factor if i in dims else n for i, n in enumerate(probe))
+        if math.prod(shape) < 1 << 40:
+            yield shape
