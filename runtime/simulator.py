@@ -46,7 +46,7 @@ def generated_units(files: Mapping[str, str]) -> list[Unit]:
     """The translation units of generated code, which is checked without auto-sync."""
     folder = cache.store(files)
     return [
-        Unit(folder / name, auto_sync=False, generated=True)
+        Unit(folder / name, ("-DDSLC_SIM_GENERATED",), auto_sync=False, generated=True)
         for name in files
         if name.endswith(".asc")
     ]

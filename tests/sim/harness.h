@@ -1,5 +1,6 @@
 // Runs one of a file's kernels: `program KERNEL BLOCKS OUTPUT_BYTES NUMBER...`. The input `x` comes from stdin. The
-// output `y` starts as 0xEE bytes and goes to y.bin, and a fault's JSON to fault.json.
+// output `y` starts as 0xEE bytes and goes to y.bin, and a fault's JSON to fault.json. With ALIGN32 set, `x` comes from
+// aclrtMallocAlign32.
 #pragma once
 
 #include <cstdio>
@@ -81,7 +82,8 @@ int main(int argc, char** argv)
 
     dslcSimSetLimits(0, 0);
     aclrtSetDevice(0);
-    aclrtMalloc(reinterpret_cast<void**>(&arguments.x), inputBytes, ACL_MEM_MALLOC_HUGE_FIRST);
+    const auto allocateInput = std::getenv("ALIGN32") != nullptr ? aclrtMallocAlign32 : aclrtMalloc;
+    allocateInput(reinterpret_cast<void**>(&arguments.x), inputBytes, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMalloc(reinterpret_cast<void**>(&arguments.y), outputBytes, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMemcpy(arguments.x, inputBytes, host, inputBytes, ACL_MEMCPY_HOST_TO_DEVICE);
     aclrtMemset(arguments.y, outputBytes, 0xEE, outputBytes);

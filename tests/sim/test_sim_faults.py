@@ -17,7 +17,7 @@ ONE_CORE = {
         store_from_vecin compute_in_bound_queue overlapping_loads overlapping_stores
         load_of_own_store interleaved_blocks unflushed_scalar_store stale_scalar_load
         refilled_during_copy_out scratch_reused_across_rows""",
-    "out-of-bounds": """one_byte_past_gm before_gm into_another_allocation wild_gm
+    "out-of-bounds": """past_padding_of_gm before_gm into_another_allocation wild_gm
         null_gm host_pointer wild_raw_pointer stack_overflow into_second_buffer wild_ub
         padding_past_buffer oversized_get unsigned_gap_wraps rounded_up_cast
         compare_past_operand""",
@@ -134,18 +134,19 @@ def test_endless_loop_is_stopped(kernel):
     ("kernel", "blocks", "expected"),
     [
         ("element_offset_as_bytes", 2, X[:128]),
-        ("rows_assumed_packed", 1, X[:9]),
         ("select_reuses_first_mask", 1, np.where(X < 96, X, 0)[:128]),
     ],
 )
 def test_fault_that_breaks_no_rule_shows_in_the_values(kernel, blocks, expected, soc):
-    x = X.copy()
-    if kernel == "rows_assumed_packed":
-        x = np.arange(2048, dtype=np.float16).view(np.float32)
-        expected = x[:9]
     for mended in (False, True):
-        y = run(kernel, soc, mended, x=x, blocks=blocks).result(np.float32)
+        y = run(kernel, soc, mended, blocks=blocks).result(np.float32)
         assert (y[: len(expected)].tobytes() == expected.tobytes()) == mended
+
+
+def test_rows_assumed_packed_store_filler(soc):
+    assert "warning: uninitialised" in run("rows_assumed_packed", soc, 0).stderr
+    assert run("rows_assumed_packed", soc, 0, auto_sync=False).kind == "uninitialised"
+    assert np.array_equal(run("rows_assumed_packed", soc, 1).result("f4")[:9], X[:9])
 
 
 def test_report_names_the_bytes_and_both_instructions(soc):
@@ -187,7 +188,7 @@ def test_overflow_report_gives_each_share():
 
 
 def test_faulty_instruction_is_not_carried_out():
-    assert (run("one_byte_past_gm", A2, 0).y == GUARD).all()
+    assert (run("past_padding_of_gm", A2, 0).y == GUARD).all()
 
 
 def test_warn_mode_reports_each_place_once_and_carries_on():

@@ -2,7 +2,10 @@
 
 import pytest
 
+from dslc.backends import target_of
+from dslc.lowering.chips import find_chip
 from dslc.runtime.errors import ToolchainError
+from dslc.runtime.simulator import simulator_toolchain
 from support import A2, A950
 from support.programs import build_cpp
 
@@ -19,13 +22,18 @@ ONLY_950 = {
 NEITHER = {
     "PipeBarrier<PIPE_S>();": "PIPE_S> is illegal",
     "PipeBarrier<PIPE_M>();": "cube pipes",
-    "TQue<TPosition::VECCALC, 1> calc;": "TQue<VECCALC>",
     "TQue<TPosition::A1, 1> cube;": "no cube position",
     "LocalMemAllocator<Hardware::L1> l1;": "no cube memory",
     "SetAtomicAdd<int64_t>();": "atomic stores take",
     "SyncAll<false>();": "waits for cube cores",
     "TPipe pipe; TBuf<> buffer; pipe.InitBuffer(buffer, 2, 32);": "takes a queue",
 }
+
+SIGNED_MASK = {
+    "Select(ub, LocalTensor<int8_t>(), ub, ub, SELMODE(2), 64);": "Select: ",
+    "Compares(LocalTensor<int8_t>(), ub, 0.0f, CMPMODE::EQ, 64);": "Compares: ",
+}
+IN_DEBUG_BUILDS = SIGNED_MASK | {"TQue<TPosition::VECCALC, 1> calc;": "TQue<VECCALC>"}
 
 
 def program(statements):
@@ -40,7 +48,7 @@ def program(statements):
 
 
 @pytest.mark.parametrize(
-    ("chip", "refused"), [(A2, ONLY_950 | NEITHER), (A950, NEITHER)]
+    ("chip", "refused"), [(A2, ONLY_950 | NEITHER), (A950, NEITHER | SIGNED_MASK)]
 )
 def test_each_refusal_names_its_cause(chip, refused):
     with pytest.raises(ToolchainError) as caught:
@@ -48,6 +56,14 @@ def test_each_refusal_names_its_cause(chip, refused):
     failures = [line for line in str(caught.value).splitlines() if "error" in line]
     for cause in refused.values():
         assert any(cause in line for line in failures), cause
+
+
+def test_generated_code_is_refused_what_the_vendors_debug_builds_refuse():
+    files = {"kernel.asc": program(IN_DEBUG_BUILDS)}
+    with pytest.raises(ToolchainError) as caught:
+        simulator_toolchain().build_library("kernel", files, target_of(find_chip(A2)))
+    for cause in IN_DEBUG_BUILDS.values():
+        caught.match(f"error.*{cause}")
 
 
 def test_the_950_has_what_a2_lacks():

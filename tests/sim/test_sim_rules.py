@@ -77,7 +77,13 @@ def test_padded_load(soc, data, width, count, elements, gaps, offset):
         row[:] = burst[0] if repeats_first else value
         row[left : left + elements] = burst
     numbers = (count, size, *gaps, width, is_pad, left, right, value, offset)
-    assert np.array_equal(run("load_padded", soc, *numbers, x=BYTES).result(), expected)
+    outcome = run("load_padded", soc, *numbers, x=BYTES)
+    assert outcome.fault is None
+    assert np.array_equal(outcome.y, expected)
+    unasked = repeats_first and count > 0 and size < slot
+    assert (
+        ("warning: uninitialised" in outcome.stderr) if unasked else not outcome.stderr
+    )
 
 
 def test_pad_register_serves_a_load_that_gives_no_value(soc):
@@ -211,7 +217,7 @@ def test_more_blocks_than_cores_run_in_waves():
 def test_tiling_data_and_workspace(soc):
     x = np.array([77, 5], np.uint32)
     assert answers("tiling_data", soc, 3, x=x) == [77, 5, 16 << 20]
-    assert run("tiling_data", soc, x=x[:1]).kind == "out-of-bounds"
+    assert "warning: out-of-bounds" in run("tiling_data", soc, x=x[:1]).stderr
 
 
 def test_tensor_list(soc):

@@ -294,7 +294,12 @@ aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy)
 
 aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy policy)
 {
-    return aclrtMalloc(pointer, std::max<size_t>(bytes, WholeBlocks(bytes)), policy);
+    const DeviceLock lock;
+    const aclError error = aclrtMalloc(pointer, std::max<size_t>(bytes, WholeBlocks(bytes)), policy);
+    if (error == ACL_SUCCESS) {
+        FindAllocation(AddressOf(*pointer))->spareBlock = false;
+    }
+    return error;
 }
 
 aclError aclrtFree(void* pointer)

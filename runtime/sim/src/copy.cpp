@@ -75,7 +75,7 @@ template <size_t bytes>
 void MoveFixed(uint8_t* dst, uint64_t dstPitch, const uint8_t* src, uint64_t srcPitch, uint64_t count)
 {
     for (; count > 0; --count, dst += dstPitch, src += srcPitch) {
-        std::memcpy(dst, src, bytes);
+        std::memmove(dst, src, bytes);
     }
 }
 
@@ -94,6 +94,8 @@ void Move(uint8_t* dst, uint64_t dstPitch, const uint8_t* src, uint64_t srcPitch
             return MoveFixed<4>(dst, dstPitch, src, srcPitch, count);
         case 8:
             return MoveFixed<8>(dst, dstPitch, src, srcPitch, count);
+        case kBlockBytes:
+            return MoveFixed<kBlockBytes>(dst, dstPitch, src, srcPitch, count);
         default:
             for (; count > 0; --count, dst += dstPitch, src += srcPitch) {
                 std::memmove(dst, src, bytes);
@@ -172,6 +174,19 @@ void LoadPass(uint8_t* dst, const uint8_t* src, const Transfer& transfer, const 
     Move(dst + filler.left, transfer.ubPitch, src, transfer.gmPitch, transfer.count, transfer.bytes);
 }
 
+// Only a value that the kernel chose counts as written. The copies of a first element spoil a sum as garbage does.
+void MarkPass(uint8_t* shadow, const Transfer& transfer, const Filler& filler)
+{
+    const uint64_t data = (filler.compact ? transfer.count : 1) * transfer.bytes;
+    const uint8_t around = filler.source == Filler::Source::VALUE ? 0 : kUnwritten;
+    std::memset(shadow, around, filler.left);
+    std::memset(shadow + filler.left, 0, data);
+    std::memset(shadow + filler.left + data, around, filler.slot - filler.left - data);
+    if (!filler.compact) {
+        Move(shadow + transfer.ubPitch, transfer.ubPitch, shadow, 0, transfer.count - 1, filler.slot);
+    }
+}
+
 void Load(const UbView& dst, const GmView& src, const Transfer& transfer, const Filler& filler, Site site)
 {
     const std::vector<Pass> passes = Passes(DataCopyMVType::OUT_TO_UB, transfer.name, site);
@@ -185,13 +200,9 @@ void Load(const UbView& dst, const GmView& src, const Transfer& transfer, const 
     if (!Issue(op)) {
         return;
     }
-    const bool garbage = filler.source == Filler::Source::GARBAGE && filler.slot != transfer.bytes;
-    MarkWritten(op, garbage ? kUnwritten : 0);
     for (const Pass& pass : passes) {
         LoadPass(UbData(dst) + pass.ub, GmData(src) + pass.gm, transfer, filler);
-        for (uint64_t burst = 0; garbage && burst < transfer.count; ++burst) {
-            std::memset(UbShadow(dst) + pass.ub + burst * transfer.ubPitch + filler.left, 0, transfer.bytes);
-        }
+        MarkPass(UbShadow(dst) + pass.ub, transfer, filler);
     }
 }
 
@@ -302,6 +313,9 @@ Filler FillerOf(const Bursts& bursts, const AscendC::DataCopyPadParams& padding,
                                   : padding.isPad || dma.hasPadValue ? Filler::Source::VALUE
                                                                      : Filler::Source::GARBAGE;
     const auto data = static_cast<uint64_t>(bursts.bytes * (bursts.compact ? bursts.count : 1));
+    if (repeats && (padding.isPad || dma.hasPadValue) && data % kBlockBytes != 0) {
+        dma.padValueIgnored = site;
+    }
     return {source, dma.padValue, width, left, WholeBlocks(left + data + right), bursts.compact};
 }
 

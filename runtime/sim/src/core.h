@@ -1,6 +1,7 @@
 // The state of a running launch and of its cores.
 #pragma once
 
+#include <bitset>
 #include <map>
 #include <vector>
 
@@ -77,8 +78,15 @@ struct DmaRegisters {
     AtomicType atomicType = AtomicType::F32;
     bool hasPadValue = false;
     uint64_t padValue = 0;
-    bool looping[2] = {};  // By DataCopyMVType.
+    Site padValueIgnored = {};  // The latest load that was given a value to pad with, and padded with another.
+    bool looping[2] = {};       // By DataCopyMVType.
     AscendC::LoopModeParams loops[2];
+};
+
+// The kernel's own bytes that Select's scratch has replaced, until the kernel writes them again.
+struct LostBytes {
+    std::bitset<128> bytes;  // From the start of the scratch.
+    Call writer;
 };
 
 // One block of a launch. A call whose name is null stands for "none".
@@ -96,7 +104,8 @@ struct Core {
     AscendC::TPipe* pipe = nullptr;
     Pool* pipePool = nullptr;
     uint32_t liveBuffers = 0;
-    int64_t allocatedEnd = 0;
+    int64_t allocatedEnd = 0;  // Where the highest buffer, or tensor at a fixed address, ends.
+    LostBytes lost;
 
     Call flags[kRoutes][kFlagIds];
     uint8_t reservedEvents[kRoutes] = {};
@@ -141,6 +150,7 @@ struct Warning {
     Kind kind;
     Call call;
     Call earlier;
+    bool fault;  // It would have ended the launch, but faults only warn.
 };
 
 struct LaunchState {
@@ -182,6 +192,9 @@ void Announce(SyncEvent::Op op, Pipe pipe, SyncEvent::Family family, uint64_t ch
 
 // Reports an access to GM that meets a scalar store which is still in a cache.
 void CheckScalarCaches(const Instruction& instruction, const Access& access);
+
+// Reports a read of the core's lost bytes, and forgets those that the instruction writes.
+void CheckLostBytes(Core& core, const Instruction& instruction);
 
 void CheckQueuesAtExit();
 void CheckSyncAtExit();

@@ -22,6 +22,7 @@ struct Allocation {
     uint64_t number;  // In the order of aclrtMalloc calls, from 1.
     bool open;
     Allocation* nextOpen;
+    bool spareBlock = true;  // On A2, aclrtMalloc adds 32 bytes after rounding up, and aclrtMallocAlign32 does not.
 
     bool Holds(uint64_t begin, uint64_t size) const
     {

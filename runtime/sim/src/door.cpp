@@ -73,6 +73,12 @@ bool CheckUbOperand(Core& core, const Instruction& instruction, const Access& ac
     return true;
 }
 
+// What the runtime documents that it really allocates.
+uint64_t PaddedBytes(const Allocation& allocation)
+{
+    return WholeBlocks(allocation.bytes) + (allocation.spareBlock && !Is950() ? kBlockBytes : 0);
+}
+
 bool CheckGmOperand(const Core& core, const Instruction& instruction, const Access& access)
 {
     const GmView& view = access.gm;
@@ -101,11 +107,18 @@ bool CheckGmOperand(const Core& core, const Instruction& instruction, const Acce
     }
     const uint64_t begin = allocation->address;
     if (!extent.Within(begin, begin + allocation->bytes)) {
-        Raise({Kind::OUT_OF_BOUNDS,
-               Overrun(access, extent, begin, begin + allocation->bytes, "allocation"),
-               call(),
-               {},
-               place()});
+        const std::string overrun = Overrun(access, extent, begin, begin + allocation->bytes, "allocation");
+        Fault fault = {Kind::OUT_OF_BOUNDS, overrun, call(), {}, place()};
+        const uint64_t padded = PaddedBytes(*allocation);
+        if (extent.Within(begin, begin + padded)) {
+            fault.help = Format("aclrtMalloc pads it to %" PRIu64
+                                " bytes, but on a chip the padding holds any value, and a tensor cut from a larger "
+                                "allocation may have none; DataCopyPad copies an exact length",
+                                padded);
+            Tolerate(fault);
+        } else {
+            Raise(fault);
+        }
     }
     Open(*allocation);
     return extent.Within(begin, begin + allocation->mapped);
@@ -164,11 +177,15 @@ bool OnlyPadding(const uint8_t* shadow, Span span)
 
 Fault Uninitialised(const char* summary, const Call& call, const UbView& view, Span span)
 {
-    return {Kind::UNINITIALISED,
-            summary,
-            call,
-            {},
-            PlaceInUb(view, static_cast<int64_t>(span.begin), static_cast<int64_t>(span.end))};
+    const Place place = PlaceInUb(view, static_cast<int64_t>(span.begin), static_cast<int64_t>(span.end));
+    Fault fault = {Kind::UNINITIALISED, summary, call, {}, place};
+    if (const Site load = CurrentCore().dma.padValueIgnored; load.file != nullptr) {
+        fault.help = Format(
+            "they may come from the DataCopyPad at %s, which ignores its padding value while leftPadding and "
+            "rightPadding are 0",
+            NameOf(load).c_str());
+    }
+    return fault;
 }
 
 void CheckStoredBytes(const Core& core, const Instruction& instruction, const Access& access)
@@ -247,6 +264,9 @@ bool Issue(const Instruction& instruction)
     }
     if (launch.config.dry && !IsScalarInGm(instruction)) {
         return false;
+    }
+    if (core.lost.bytes.any()) {
+        CheckLostBytes(core, instruction);
     }
     for (const Access& access : instruction.accesses) {
         if (access.space == Space::GM) {

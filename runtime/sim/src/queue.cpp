@@ -278,8 +278,6 @@ UbView FreeUb()
     return pool == nullptr ? UbView{} : UbView{pool->next, pool->next, std::max(pool->next, pool->end), UbView::kFixed};
 }
 
-int64_t AllocatedUbEnd() { return CurrentCore().allocatedEnd; }
-
 QueueId NewQueue(const QueueKind& kind, uint32_t buffers, Site site)
 {
     Core& core = Enter("InitBuffer", site);
@@ -476,6 +474,7 @@ UbView FixedView(AscendC::TPosition position, uint32_t address, int64_t bytes, S
         RaiseFatal({Kind::RANGE, "only VECIN, VECOUT and VECCALC are simulated, and no cube position", core.latest});
     }
     CheckFixedFitsUb(core, address + bytes);
+    core.allocatedEnd = std::max(core.allocatedEnd, address + bytes);
     return {address, address, static_cast<int64_t>(WholeBlocks(address + bytes)), UbView::kFixed};
 }
 

@@ -116,6 +116,19 @@ void Emit(const char* message)
     std::fprintf(stderr, "dslc simulator: %s\n", message);
 }
 
+void EmitOnce(const Fault& fault, bool isFault)
+{
+    auto& reported = CurrentLaunch().reported;
+    for (const Warning& warning : reported) {
+        if (warning.kind == fault.kind && warning.fault == isFault && warning.call.SameAs(fault.call) &&
+            warning.earlier.SameAs(fault.earlier)) {
+            return;
+        }
+    }
+    reported.push_back({fault.kind, fault.call, fault.earlier, isFault});
+    Emit(Message(fault, "warning").c_str());
+}
+
 [[gnu::destructor]] void FailIfFaultsUntaken()
 {
     for (const Report* report : Untaken()) {
@@ -169,9 +182,10 @@ std::string NameOfBuffer(const UbView& view)
     std::string role = "the tensor allocated";
     if (buffer.queue != 0) {
         const Queue& queue = core.queues[buffer.queue - 1];
-        const char* kind = queue.kind.route.to == Pipe::V     ? "VECIN"
-                           : queue.kind.route.from == Pipe::V ? "VECOUT"
-                                                              : "bound";
+        const char* kind = queue.kind.route.to == Pipe::V                       ? "VECIN"
+                           : queue.kind.route.from == Pipe::V                   ? "VECOUT"
+                           : queue.kind.position == AscendC::TPosition::VECCALC ? "VECCALC"
+                                                                                : "bound";
         role = queue.kind.depth == kPlainBuffer ? "the TBuf set up"
                                                 : Format("buffer %d of %u of the %s queue set up",
                                                          view.buffer - queue.buffers[0] + 1, queue.size, kind);
@@ -195,17 +209,7 @@ Place PlaceInGm(uint64_t origin, uint64_t begin, uint64_t end)
             static_cast<int64_t>(begin - allocation->address), static_cast<int64_t>(end - allocation->address)};
 }
 
-void Warn(const Fault& fault)
-{
-    auto& reported = CurrentLaunch().reported;
-    for (const Warning& warning : reported) {
-        if (warning.kind == fault.kind && warning.call.SameAs(fault.call) && warning.earlier.SameAs(fault.earlier)) {
-            return;
-        }
-    }
-    reported.push_back({fault.kind, fault.call, fault.earlier});
-    Emit(Message(fault, "warning").c_str());
-}
+void Warn(const Fault& fault) { EmitOnce(fault, false); }
 
 void Record(const Fault& fault)
 {
@@ -228,8 +232,10 @@ void Raise(const Fault& fault)
     if (!CurrentLaunch().config.warnOnly) {
         RaiseFatal(fault);
     }
-    Warn(fault);
+    EmitOnce(fault, true);
 }
+
+void Tolerate(const Fault& fault) { CurrentChip().autoSync ? Warn(fault) : Raise(fault); }
 
 void Fail(Kind kind, const char* name, Site site, const char* format, ...)
 {

@@ -41,6 +41,8 @@ void Raise(const Fault& fault);
 [[noreturn]] void RaiseFatal(const Fault& fault);
 // Goes to stderr and ends nothing.
 void Warn(const Fault& fault);
+// For a habit of hand-written code that a chip runs correctly: a warning with auto-sync, and otherwise a fault.
+void Tolerate(const Fault& fault);
 // Makes it the launch's fault, from outside the kernel.
 void Record(const Fault& fault);
 

@@ -1,6 +1,7 @@
 // A kernel's surroundings, and its printing.
 #include <algorithm>
 #include <cinttypes>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 
@@ -109,6 +110,11 @@ void Abort(const char* name, const char* reason, Site site)
 }
 
 void Origin(const char* file, int line) { CurrentCore().origin = {file, line}; }
+
+double RootOfInteger(long double value)
+{
+    return InKernel() ? static_cast<double>(std::floor(std::sqrt(value))) : std::sqrt(static_cast<double>(value));
+}
 
 uint64_t TilingKey() { return CurrentLaunch().config.tilingKey; }
 

@@ -8,7 +8,6 @@ using AscendC::CMPMODE;
 using AscendC::SELMODE;
 
 constexpr uint32_t kCompareMaskBytes = sizeof(Registers::compareMask);
-constexpr int64_t kApiScratchBytes = 8192;
 
 // Eight flags of 0 or 1 become one byte, the first in the lowest bit.
 void PackBits(uint8_t* bits, const uint8_t* flags, size_t count)
@@ -70,16 +69,6 @@ void ChooseLanes(uint32_t bits, uint8_t* dst, const uint8_t* flags, const uint8_
     Compute(Op::XOR, {}, Type::U8, Type::U8, difference, a, b, bytes);
     Compute(Op::AND, {}, Type::U8, Type::U8, difference, difference, taken, bytes);
     Compute(Op::XOR, {}, Type::U8, Type::U8, dst, difference, b, bytes);
-}
-
-void RequireScratch(const Call& call)
-{
-    const int64_t start = int64_t{CurrentChip().ubBytes} - kApiScratchBytes;
-    if (!Is950() && AllocatedUbEnd() > start) {
-        Fail(Kind::UB_OVERFLOW, call.name, call.site,
-             "in this mode it writes the last 8 KiB of UB, from byte %lld, but the kernel's buffers end at byte %lld",
-             static_cast<long long>(start), static_cast<long long>(AllocatedUbEnd()));
-    }
 }
 
 // One flag a lane from the compare register, whose bits serve every repeat.
@@ -186,8 +175,10 @@ void Select(const Call& call, SELMODE mode, const Extent& extent, const Operand&
         return;
     }
     const bool fromRegister = choices == nullptr && mode == SELMODE::VSEL_CMPMASK_SPR;
-    if (choices != nullptr && b.form != Operand::Form::ABSENT && mode != SELMODE::VSEL_CMPMASK_SPR) {
-        RequireScratch(call);
+    if (!Is950() && choices != nullptr && b.form != Operand::Form::ABSENT && mode != SELMODE::VSEL_CMPMASK_SPR) {
+        withScalar
+            ? WriteSelectScratch(call.name, call.site, b.scalar, bits / 8)
+            : WriteSelectScratch(call.name, call.site, static_cast<uint64_t>(choices->address), sizeof(uint32_t));
     }
     RequireBlockStride(call, *lanes, dst);
 

@@ -1,4 +1,5 @@
 // Element-wise instructions: their rules, and how unwritten bits pass through them.
+#include "report.h"
 #include "vector_lanes.h"
 
 namespace dslc_sim::vec {
@@ -72,6 +73,26 @@ bool MayAccumulate(Op op, const Operand& dst, const Operand& src1)
                         op == Op::ADD_RELU || op == Op::SUB_RELU;
     const bool typed = dst.type == Type::F16 || dst.type == Type::F32 || dst.type == Type::I32;
     return listed && typed && (dst.repeatStride == 0 || src1.repeatStride == 0);
+}
+
+// Whether the vendor's code for a high-level call has done with each source element when it first writes its result.
+bool WorksInPlace(Op op, Type type, bool reusesSource)
+{
+    switch (op) {
+        case Op::POWER:
+        case Op::ASIN:
+        case Op::ACOS:
+        case Op::SIGN:
+        case Op::XOR:
+            return Is950();
+        case Op::FRAC:
+            return Is950() || type == Type::F16;
+        case Op::SIN:
+        case Op::COS:
+            return Is950() || type == Type::F16 || !reusesSource;
+        default:
+            return true;
+    }
 }
 
 class Elementwise {
@@ -225,7 +246,7 @@ void CopyLanes(const Call& call, const Extent& extent, const Operand& dst, const
 }
 
 void MapHighLevel(const Call& call, Op op, int64_t count, const Operand& dst, const Operand& a, const Operand& b,
-                  const UbView* scratch)
+                  const UbView* scratch, bool reusesSource)
 {
     const Extent extent{Extent::Form::COUNT, true, static_cast<uint64_t>(count), 0, 1};
     const std::optional<Lanes> lanes = ResolveLanes(call, extent, BitsOf(dst.type));
@@ -234,7 +255,17 @@ void MapHighLevel(const Call& call, Op op, int64_t count, const Operand& dst, co
     }
     const uint64_t bytes = extent.low * BitsOf(dst.type) / 8;
     for (const Operand* source : {&a, &b}) {
-        if (source->form == Operand::Form::TENSOR) {
+        if (source->form != Operand::Form::TENSOR) {
+            continue;
+        }
+        if (source->view->address == dst.view->address && WorksInPlace(op, dst.type, reusesSource)) {
+            Tolerate({Kind::RACE,
+                      "its source is its destination, which the vendor's page forbids",
+                      CurrentCore().CallOf(call.name, call.site),
+                      {},
+                      {},
+                      "asc-devkit 9.1.0 computes it correctly all the same; another version need not"});
+        } else {
             RequireDisjoint(call, *dst.view, bytes, *source->view, bytes);
         }
     }

@@ -67,6 +67,13 @@ constexpr bool k950 = true;
 constexpr bool k950 = false;
 #endif
 
+// Generated code is also refused what only the vendor's debug builds refuse.
+#ifdef DSLC_SIM_GENERATED
+constexpr bool kGenerated = true;
+#else
+constexpr bool kGenerated = false;
+#endif
+
 // k950 for a static_assert, which then waits until its template is used.
 template <typename...>
 constexpr bool kOn950 = k950;

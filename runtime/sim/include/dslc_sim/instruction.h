@@ -112,8 +112,8 @@ UbView ViewOfAddress(uint64_t physicalAddress);
 
 // What the running core's TPipe has not handed out, for an API's temporaries. Its buffer is kUnset if no TPipe lives.
 UbView FreeUb();
-// Where the highest buffer ends that the running core's TPipe or allocators have handed out.
-int64_t AllocatedUbEnd();
+// Writes 32 copies of an element where A2 keeps Select's scratch, whatever the kernel has there.
+void WriteSelectScratch(const char* name, Site site, uint64_t element, uint32_t width);
 
 const Chip& CurrentChip();
 inline bool Is950() { return CurrentChip().arch == 3510; }

@@ -213,10 +213,13 @@ private:
     }
 };
 
+// Only the vendor's debug build refuses VECCALC. Elsewhere that queue runs from UB to UB, so it orders MTE2 with MTE3,
+// and never V.
 template <TPosition position, int32_t depth, auto config = 0>
 class TQue : public TQueBind<position == TPosition::VECIN ? TPosition::GM : position,
-                             position == TPosition::VECIN ? position : TPosition::GM, depth, config> {
-    static_assert(position != TPosition::VECCALC, "TQue<VECCALC> orders no pipes and is rejected; use a TBuf");
+                             position == TPosition::VECOUT ? TPosition::GM : position, depth, config> {
+    static_assert(position != TPosition::VECCALC || !dslc_sim::kGenerated,
+                  "TQue<VECCALC> does not order V; use a TBuf");
 };
 
 template <TPosition position = TPosition::LCM>

@@ -105,6 +105,9 @@ void PipeBarrier(Site site = Site::Here())
     dslc_sim::Barrier(pipe, site);
 }
 
+// The vendor's is an empty statement for the compiler: it orders no pipes and no cores.
+inline void Barrier() {}
+
 // Scalar accesses already finish in program order here.
 template <MemDsbT>
 void DataSyncBarrier()

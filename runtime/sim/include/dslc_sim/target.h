@@ -28,6 +28,7 @@
 #define __tiling_data_ptr__
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
+#define __bf16 bfloat16_t
 #define GM_ADDR uint8_t*
 
 using float16_t = half;
@@ -44,4 +45,44 @@ template <typename T, typename U>
 constexpr std::common_type_t<T, U> max(T a, U b)
 {
     return a < b ? b : a;
+}
+
+namespace dslc_sim {
+
+// A kernel's root of an integer is truncated. Host code shares the name, and with it the type, and gets the true root.
+double RootOfInteger(long double value);
+
+}  // namespace dslc_sim
+
+// The empty pack lets the standard library's sqrt and abs, or the kernel's own, win wherever they are visible too.
+template <typename T, typename... None,
+          std::enable_if_t<sizeof...(None) == 0 && dslc_sim::kOneOf<T, float, half>, int> = 0>
+T sqrt(T value, None...)
+{
+    return __builtin_sqrtf(value);
+}
+
+template <typename T, typename... None, std::enable_if_t<sizeof...(None) == 0 && std::is_integral_v<T>, int> = 0>
+double sqrt(T value, None...)
+{
+    return dslc_sim::RootOfInteger(value);
+}
+
+// These must win over the standard library's, which do not truncate.
+inline double sqrt(int value) { return dslc_sim::RootOfInteger(value); }
+inline double sqrt(long value) { return dslc_sim::RootOfInteger(value); }
+inline double sqrt(long long value) { return dslc_sim::RootOfInteger(value); }
+
+template <typename T, typename... None,
+          std::enable_if_t<sizeof...(None) == 0 && dslc_sim::kOneOf<T, float, half, bfloat16_t>, int> = 0>
+constexpr T abs(T value, None...)
+{
+    return __builtin_fabsf(value);
+}
+
+template <typename T, typename... None,
+          std::enable_if_t<sizeof...(None) == 0 && std::is_integral_v<T> && std::is_signed_v<T>, int> = 0>
+constexpr auto abs(T value, None...)
+{
+    return value < 0 ? -value : +value;
 }

@@ -7,7 +7,9 @@ namespace dslc_sim::vec {
 
 constexpr Types kCompare = PerChip(kFloats | kI32, kIntegers | kBF16 | kF64);
 constexpr Types kSelect = PerChip(kFloats, kIntegers | kBF16 | kComplexes);
-constexpr Types kChoices = kU8 | kU16 | kU32 | kU64;
+// The types that may hold a mask's bits. On A2 only the vendor's debug builds insist on unsigned ones.
+constexpr Types kChoices = k950 || kGenerated ? kU8 | kU16 | kU32 | kU64 : kIntegers;
+constexpr Types kScalarCompareBits = k950 || kGenerated ? kU8 : kInt8s;
 
 }  // namespace dslc_sim::vec
 
@@ -46,7 +48,8 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmp
     void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE cmpMode, uint32_t count, \
               Site site = Site::Here())                                                                              \
     {                                                                                                                \
-        DSLC_SIM_REQUIRE(Name, dslc_vec::Has<T>(dslc_vec::kCompare) && dslc_vec::Has<U>(dslc_vec::kU8));             \
+        DSLC_SIM_REQUIRE(Name,                                                                                       \
+                         dslc_vec::Has<T>(dslc_vec::kCompare) && dslc_vec::Has<U>(dslc_vec::kScalarCompareBits));    \
         dslc_vec::Compare({#Name, site}, cmpMode, dslc_vec::Count(count), &dst.View(), dslc_vec::Tensor(src),        \
                           dslc_vec::Scalar(scalar));                                                                 \
     }                                                                                                                \
@@ -54,8 +57,8 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmp
     void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE cmpMode,                 \
               dslc_vec::Mask mask, uint8_t repeatTime, const UnaryRepeatParams& params, Site site = Site::Here())    \
     {                                                                                                                \
-        DSLC_SIM_REQUIRE(                                                                                            \
-            Name, dslc_vec::Has<T>(dslc_vec::InRepeats(dslc_vec::kCompare)) && dslc_vec::Has<U>(dslc_vec::kU8));     \
+        DSLC_SIM_REQUIRE(Name, dslc_vec::Has<T>(dslc_vec::InRepeats(dslc_vec::kCompare)) &&                          \
+                                   dslc_vec::Has<U>(dslc_vec::kScalarCompareBits));                                  \
         dslc_vec::Compare({#Name, site}, cmpMode, mask.Repeated<T>(repeatTime, isSetMask), &dst.View(),              \
                           DSLC_SIM_STRIDED(src), dslc_vec::Scalar(scalar));                                          \
     }

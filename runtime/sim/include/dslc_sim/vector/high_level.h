@@ -29,14 +29,14 @@ namespace AscendC {
     {                                                                                                            \
         DSLC_SIM_REQUIRE_TYPE(Name, T, types);                                                                   \
         dslc_vec::MapHighLevel({#Name, site}, dslc_vec::Op::OP, calCount, dslc_vec::Tensor(dst),                 \
-                               dslc_vec::Tensor(src), {}, &sharedTmpBuffer.View());                              \
+                               dslc_vec::Tensor(src), {}, &sharedTmpBuffer.View(), isReuseSource);               \
     }                                                                                                            \
     template <typename T, bool isReuseSource = false __VA_ARGS__>                                                \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t calCount, Site site = Site::Here()) \
     {                                                                                                            \
         DSLC_SIM_REQUIRE_TYPE(Name, T, types);                                                                   \
         dslc_vec::MapHighLevel({#Name, site}, dslc_vec::Op::OP, calCount, dslc_vec::Tensor(dst),                 \
-                               dslc_vec::Tensor(src), {}, nullptr);                                              \
+                               dslc_vec::Tensor(src), {}, nullptr, isReuseSource);                               \
     }
 
 // With the forms that take the whole source too.
@@ -81,14 +81,15 @@ namespace AscendC {
     {                                                                                                               \
         DSLC_SIM_REQUIRE_TYPE(Name, T, types);                                                                      \
         dslc_vec::MapHighLevel({#Name, site}, dslc_vec::Op::OP, calCount, dslc_vec::Tensor(dst),                    \
-                               dslc_vec::Source(src0), dslc_vec::Source(src1), &sharedTmpBuffer.View());            \
+                               dslc_vec::Source(src0), dslc_vec::Source(src1), &sharedTmpBuffer.View(),             \
+                               isReuseSource);                                                                      \
     }                                                                                                               \
     template <typename T, bool isReuseSource = false>                                                               \
     void Name(const LocalTensor<T>& dst, const A& src0, const B& src1, uint32_t calCount, Site site = Site::Here()) \
     {                                                                                                               \
         DSLC_SIM_REQUIRE_TYPE(Name, T, types);                                                                      \
         dslc_vec::MapHighLevel({#Name, site}, dslc_vec::Op::OP, calCount, dslc_vec::Tensor(dst),                    \
-                               dslc_vec::Source(src0), dslc_vec::Source(src1), nullptr);                            \
+                               dslc_vec::Source(src0), dslc_vec::Source(src1), nullptr, isReuseSource);             \
     }                                                                                                               \
     template <typename T, bool isReuseSource = false>                                                               \
     void Name(const LocalTensor<T>& dst, const A& src0, const B& src1, const LocalTensor<uint8_t>& sharedTmpBuffer, \

@@ -132,7 +132,7 @@ void Map(const Call& call, Formula formula, const Extent& extent, const Operand&
 void CopyLanes(const Call& call, const Extent& extent, const Operand& dst, const Operand& src);
 // A call of the high-level API. Without `scratch` it borrows the UB that the kernel left free.
 void MapHighLevel(const Call& call, Op op, int64_t count, const Operand& dst, const Operand& a, const Operand& b,
-                  const UbView* scratch);
+                  const UbView* scratch, bool reusesSource);
 
 // With no `dst` the result goes to the compare register.
 void Compare(const Call& call, AscendC::CMPMODE mode, const Extent& extent, const UbView* dst, const Operand& a,
