@@ -135,7 +135,7 @@ class Dimensions:
 
     def _integer(self, form: Form, name: str) -> Iterator[Draft]:
         """An attribute that may be a step, a bound, a width or a count of groups."""
-        for value in _AROUND_EXTENTS:
+        for value in dict.fromkeys([*_AROUND_EXTENTS, *self._prober.choices[name]]):
             if other := self._adapted(form, {name: value}):
                 yield f"{name} near an extent", other.counted(_WITHOUT_ONES)
                 if abs(value) <= 3:

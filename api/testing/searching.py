@@ -23,13 +23,13 @@ from .probing import Prober, fewest_changes
 Moves = Callable[[Form], Iterable[Form]]
 
 _MOST_TRIES = 40_000
-_TRIES_TO_GROW = 10_000  # once a call is found
-_TRIES_FOR_MORE = 3000  # once a call is found that can grow
+_TRIES_TO_GROW = 10_000  # once a call is found, if it has an extent of 1
+_TRIES_FOR_MORE = 3000  # if it has none
 _MOST_MEASURED = 40
 _EXTENTS = (5, 7, 9, 10, 8, 4, 6, 12)  # all differ, so that no two rules look alike
 _RANKS = (2, 1, *range(3, 9))
 _FIXED_EXTENTS = (64, 256, 1, 2, 3, 4, 8, 16, 32, 128)
-_FREE = (2, True)  # the `_freedom` that ends the search
+_FREE = (2, 0, 0, True)  # the `_freedom` that ends the search
 
 
 class Search:
@@ -123,7 +123,7 @@ class Search:
                 best = form
             if _freedom(best) == _FREE:
                 break
-            more = _TRIES_FOR_MORE if best.axes else _TRIES_TO_GROW
+            more = _TRIES_TO_GROW if 1 in best.probe else _TRIES_FOR_MORE
             most = min(most, self._tries + more)
         return best and self._understood(best)
 
@@ -144,6 +144,8 @@ class Search:
 
     def _moves(self, form: Form) -> Iterator[Form]:
         rank = len(form.probe)
+        for probe in _divisible(form.probe, form.case):
+            yield attrs.evolve(form, probe=probe)
         for name, values in self._prober.choices.items():
             yield from (form.with_scalars({name: value}) for value in values[1:])
         cube = attrs.evolve(form, probe=form.probe[-1:] * rank)
@@ -152,17 +154,18 @@ class Search:
                 yield from (each.with_scalars({name: extent}) for each in (form, cube))
         for other in (r for r in _RANKS if r > rank):
             yield attrs.evolve(form, probe=_probe(other))
-        for probe in _divisible(form.probe, form.case):
-            yield attrs.evolve(form, probe=probe)
         if len(self._inputs) > 1:
             yield from self._other_rules(form, self._inputs)
         for other in (r for r in _RANKS if r < rank):
             yield attrs.evolve(form, probe=_probe(other))
+        yield from self._other_extents(form)
+        yield cube
+
+    def _other_extents(self, form: Form) -> Iterator[Form]:
         for extent in dict.fromkeys([*form.probe, *self._extents]):
-            for dim in reversed(range(rank)):
+            for dim in reversed(range(len(form.probe))):
                 probe = (*form.probe[:dim], extent, *form.probe[dim + 1 :])
                 yield attrs.evolve(form, probe=probe)
-        yield cube
 
     def _other_rules(self, form: Form, names: Sequence[str]) -> Iterator[Form]:
         """Another rule for one input, and then for several that stand together."""
@@ -175,7 +178,9 @@ class Search:
 
     def _guesses(self, start: Form) -> Iterator[Form]:
         """For checks that share a message, and so show no progress."""
-        streams = (self._few_changes(start), self._few_rules(start))
+        ranks = (attrs.evolve(start, probe=_probe(rank)) for rank in _RANKS)
+        extents = itertools.chain.from_iterable(map(self._other_extents, ranks))
+        streams = (self._few_changes(start), self._few_rules(start), extents)
         for guesses in itertools.zip_longest(*streams):
             yield from (form for form in guesses if form)
 
@@ -221,8 +226,27 @@ class Search:
         return vectors if self._prober.has_answer(vectors.shaped(form.probe)) else form
 
 
-def _freedom(form: Form) -> tuple[int, bool]:
-    return min(len(form.axes), 2), same in form.rules.values()
+def _freedom(form: Form) -> tuple[int, int, int, bool]:
+    """Ranks forms: by ways to grow, up to two; by fewer fixed dimensions; by fewer
+    inputs of several elements that never grow; and by having a leading input."""
+
+    def grown(axis: forms.Axis) -> frozenset[tuple[str, int]]:
+        larger = tuple(2 * n if d in axis.dims else n for d, n in enumerate(form.probe))
+        return frozenset(
+            (name, dim)
+            for name, rule in form.rules.items()
+            for dim, extent in enumerate(rule(larger))
+            if extent != rule(form.probe)[dim]
+        )
+
+    ways = set(map(grown, form.axes))
+    growing = {name for way in ways for name, _ in way}
+    stuck = sum(
+        name not in growing and math.prod(rule(form.probe)) > 1
+        for name, rule in form.rules.items()
+    )
+    fixed = len(form.probe) - len(ways)
+    return min(len(ways), 2), -fixed, -stuck, same in form.rules.values()
 
 
 def _probe(rank: int) -> Shape:

@@ -97,7 +97,12 @@ class Sweeper:
         prober = self._prober
 
         def first(tiles: Callable[[Launch], int]) -> int | None:
-            least = max(map(tiles, prober.plan(sweep(1)) or ()), default=1)
+            least, most = (
+                max(map(tiles, prober.plan(sweep(size)) or ()), default=1)
+                for size in (1, prober.limit(sweep))
+            )
+            if most < least + more:
+                return None
             return prober.first_size(sweep, lambda x: tiles(x) >= least + more)
 
         in_a_row = functools.partial(tiles_per_index, prober.program)

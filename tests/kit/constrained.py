@@ -180,3 +180,24 @@ def every(
     y.shape = (count,)
     if count > 0:
         y[...] = dl.strided(x[first:], count, step)
+
+
+@dl.operator("Picky", reference=lambda x, a, b, c: x)
+def picky(
+    x: dl.In[f32], a: dl.In[f32], b: dl.In[f32], c: dl.In[f32], y: dl.Out[f32], way: int
+) -> None:
+    """No mistake, but in each way, conditions that share one message."""
+    dl.require(x.ndim >= 1)
+    n, equal = x.shape[-1], a.shape == x.shape and b.shape == x.shape
+    if way == 0:
+        fits = a.shape == (*x.shape[:-1], 1) and b.shape == (n,) and c.shape == a.shape
+    elif way == 1:
+        fits = equal and x.ndim == 4 and x.shape[1:2] == (3,)
+    elif way == 2:
+        fits = equal and 16 <= n <= 4096 and n & (n - 1) == 0
+    else:
+        dl.require(c.shape == (3,))
+        fits = equal and n % 32 == 0 and n <= 4096
+    dl.require(fits, "wrong shapes")
+    y.shape = x.shape
+    y[...] = x

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from dslc.testing.cases import Status, prepare, tiles_per_core
+from dslc.testing.probing import Prober
+from dslc.testing.searching import Search
 from dslc.testing.suite import Suite
+from dslc.testing.sweeping import Sweeper
 from support.operators import load
 
 SOURCE = Path(__file__).with_name("constrained.py")
@@ -90,3 +93,22 @@ def test_the_bounds_of_a_slice_lie_inside_and_outside():
 
 def test_a_square_still_gets_special_values():
     assert "SPECIAL" in {case.tensors["a"].fill.method for case in valid("square_sum")}
+
+
+def shapes_of_picky(way):
+    operator = load(f"{SOURCE}:picky")
+    prober = Prober(operator, {"way": [way]})
+    form = Search(prober).find(operator.program.signatures[0])
+    sweeper = Sweeper(prober, deep=True, thorough=False)
+    drafts = sweeper.along(lambda n: form.sized(n, rows=4))
+    return {shape(case) for _, case in drafts if prober.plan(case)}
+
+
+def test_conditions_that_share_a_message():
+    assert {(4, 1), (4, 65)} <= shapes_of_picky(0)
+    assert {(1, 3, 4, 1), (1, 3, 4, 65)} <= shapes_of_picky(1)
+
+
+def test_the_least_and_the_largest_extent_are_tried():
+    assert {(4, 16), (4, 4096)} <= shapes_of_picky(2)
+    assert {(4, 32), (4, 4096)} <= shapes_of_picky(3)
