@@ -203,7 +203,7 @@ def gtest(job: Job, target: Target) -> str:
         name = _member(parameter)
         value = f"p.{name}"
         if parameter.is_tensor:
-            value = "{&args}"
+            value = "{dslc::Somewhere()}"
         elif parameter.kind == "complex":
             value = f"{{p.{name}.real, p.{name}.imag}}"
         if parameter.host_pointer:

@@ -138,7 +138,9 @@ def _kernel_tests(job: Job) -> str:
             if parameter.is_tensor:
                 array = sample.arrays[parameter.name]
                 dtype, shape = camel(array.dtype.name), braces(array.shape)
-                value = f"{{&args, dslc::k{dtype}, dslc::MakeShape({shape})}}"
+                value = (
+                    f"{{dslc::Somewhere(), dslc::k{dtype}, dslc::MakeShape({shape})}}"
+                )
             else:
                 value = literal(sample.scalars[parameter.name])
             body.append(f"args.{parameter.cpp_name} = {value};")

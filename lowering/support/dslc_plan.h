@@ -33,6 +33,9 @@ inline Runs Vector(int64_t offset, int64_t count, int64_t width, int64_t increme
     return {offset - Minimum<int64_t>((count - 1) * step, 0) * (count > 0), count, width, step};
 }
 
+// The `data` of a tensor that is there, at an address that tiling is not told.
+inline void* Somewhere() { return reinterpret_cast<void*>(1); }
+
 struct Operand {
     int32_t parameter;
     bool written;
@@ -112,7 +115,8 @@ struct Launch {
 private:
     void Add(int32_t parameter, bool written, const Tensor& tensor, const Runs& runs)
     {
-        operands[operandCount++] = {parameter, written, reinterpret_cast<uintptr_t>(tensor.data), runs};
+        const uintptr_t address = tensor.data == Somewhere() ? 0 : reinterpret_cast<uintptr_t>(tensor.data);
+        operands[operandCount++] = {parameter, written, address, runs};
     }
 };
 

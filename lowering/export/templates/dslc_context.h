@@ -2,6 +2,7 @@
 #pragma once
 
 #include "register/op_impl_registry.h"
+#include "../op_kernel/dslc_plan.h"
 #include "dslc_shapes.h"
 
 namespace dslc {
@@ -24,11 +25,10 @@ inline bool ReadShape(const gert::StorageShape* given, Shape& shape)
     return given != nullptr && ReadShape(&given->GetStorageShape(), shape) && IsValid(shape);
 }
 
-// The host is told no addresses, so every tensor gets the same stand-in, which is not null.
+// The host is told no addresses.
 inline bool ReadDType(const gert::CompileTimeTensorDesc* description, Tensor& tensor)
 {
-    static char somewhere;
-    tensor.data = &somewhere;
+    tensor.data = Somewhere();
     if (description != nullptr) {
         tensor.dtype = description->GetDataType();
     }
