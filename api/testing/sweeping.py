@@ -106,7 +106,8 @@ class Sweeper:
             return prober.first_size(sweep, lambda x: tiles(x) >= least + more)
 
         in_a_row = functools.partial(tiles_per_index, prober.program)
-        return filter(None, map(first, (in_a_row, tiles_per_core)))
+        measures: list[Callable[[Launch], int]] = [in_a_row, tiles_per_core]
+        return filter(None, map(first, measures))
 
     def _next_kernels(self, sweep: Sweep) -> Iterator[Draft]:
         seen = self._prober.kernels(sweep(1))
