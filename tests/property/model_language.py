@@ -16,19 +16,64 @@ from model_values import FLOATS, PARTS, Complex, Operand, Real, size_of
 LIBRARY_ULPS = 8
 
 
+class Overflow(Exception):
+    """The host's integers cannot hold a result, so the call must be refused."""
+
+
+class HostInt(int):
+    """An integer of the host, whose arithmetic is Python's within 64 bits."""
+
+    def __new__(cls, number):
+        if not -(2**63) <= number < 2**63:
+            raise Overflow
+        return super().__new__(cls, number)
+
+    def __add__(self, other):
+        return HostInt(int(self) + other)
+
+    def __sub__(self, other):
+        return HostInt(int(self) - other)
+
+    def __mul__(self, other):
+        return HostInt(int(self) * other)
+
+    def __lshift__(self, count):
+        return HostInt(int(self) << count)
+
+    def __neg__(self):
+        return HostInt(-int(self))
+
+
 class Index:
     def __init__(self, kind, shape):
         self.kind, self.shape = kind, shape
 
 
 class Memory:
-    """One parameter's bytes, and the values that have been stored to it."""
+    """One array's bytes, and the values that have been stored to it.
+
+    `has_meeting` says that bytes were stored through one view or parameter, and then
+    read or stored through another.
+    """
 
     def __init__(self, array):
         self.before = array.copy()
         self.data = array.copy().reshape(-1).view(np.uint8)
         self.known = np.ones(self.data.shape, bool)
         self.stores = {}
+        self.has_meeting = False
+        self._written = {}
+
+    def touch(self, path, places, is_store):
+        self.has_meeting |= any(
+            written[places].any()
+            for other, written in self._written.items()
+            if other != path
+        )
+        if is_store:
+            self._written.setdefault(path, np.zeros(self.data.shape, bool))[
+                places
+            ] = True
 
 
 def _byte_places(starts, dtype):
@@ -38,27 +83,36 @@ def _byte_places(starts, dtype):
 
 
 class Tensor(Operand):
-    """A view of a parameter: `starts` holds the byte offset of each element."""
+    """A view of a parameter: `starts` holds the byte offset of each element, and
+    `path` spells how the view was made."""
 
-    def __init__(self, memory, dtype, starts, group=1):
-        self.memory, self.dtype, self.group = memory, dtype, group
+    def __init__(self, memory, path, dtype, starts, group=1):
+        self.memory, self.path, self.dtype, self.group = memory, path, dtype, group
         self.starts = np.asarray(starts)
 
     @classmethod
-    def of(cls, array):
+    def of(cls, name, memory):
+        array = memory.before
         starts = np.arange(array.size).reshape(array.shape) * array.itemsize
-        return cls(Memory(array), array.dtype.name, starts)
+        return cls(memory, name, array.dtype.name, starts)
+
+    def after(self, step, starts, dtype=None, group=1):
+        return Tensor(self.memory, self.path + step, dtype or self.dtype, starts, group)
 
     shape = property(lambda self: self.starts.shape)
     size = property(lambda self: self.starts.size)
 
-    def reshape(self, free, group):
-        starts = self.starts.reshape(self.size // group, group)
-        return Tensor(self.memory, self.dtype, starts, group)
+    def reshape(self, shape, group=None):
+        """To a shape, or to groups by `reshape(-1, k)`."""
+        shape = (self.size // group, group) if group else shape
+        return self.after(".reshape", self.starts.reshape(shape), group=group or 1)
 
     def view(self, dtype):
+        dtype = str(dtype)
+        if size_of(dtype) == size_of(self.dtype):
+            return self.after(f".{dtype}", self.starts, dtype, self.group)
         places = _byte_places(self.starts, self.dtype)
-        return Tensor(self.memory, str(dtype), places[..., :: size_of(str(dtype))])
+        return self.after(f".{dtype}", places[..., :: size_of(dtype)], dtype)
 
     def _starts(self, index):
         """What `self[index]` covers, laid out as values are."""
@@ -77,6 +131,7 @@ class Tensor(Operand):
 
     def _load(self, starts):
         places, memory = _byte_places(starts, self.dtype), self.memory
+        memory.touch(self.path, places, is_store=False)
         return values.from_bytes(memory.data[places], memory.known[places], self.dtype)
 
     def read(self):
@@ -85,12 +140,14 @@ class Tensor(Operand):
     def __getitem__(self, index):
         starts = self._starts(index)
         if starts is None:
-            return Tensor(self.memory, self.dtype, self.starts[index])
+            step = "" if index in (..., ()) else f"[{index}]"
+            return self.after(step, self.starts[index])
         return self._load(starts)
 
     def __setitem__(self, index, thing):
         starts = self._starts(index)
-        starts = self[index].starts[..., None] if starts is None else starts
+        view = self[index] if starts is None else self
+        starts = view.starts[..., None] if starts is None else starts
         value = values.rounded(values.coerce(thing, self.dtype))
         if isinstance(index, Index) and self.shape == index.shape[:-1] != index.shape:
             starts = self.starts[..., None, None]  # one for each row
@@ -99,12 +156,13 @@ class Tensor(Operand):
         if starts.size:
             value, memory = values.spread(value, starts.shape), self.memory
             places = _byte_places(starts, self.dtype)
+            memory.touch(view.path, places, is_store=True)
             memory.data[places], memory.known[places] = values.to_bytes(value)
             memory.stores[places.tobytes()] = (places, value)
 
 
 class Output(Tensor):
-    """An operator's output. `make` gives its first contents, once it has a shape."""
+    """An operator's output. `make` gives the tensor, once it has a shape."""
 
     def __init__(self, make, default_shape):
         self._make, self._default_shape = make, default_shape
@@ -115,7 +173,7 @@ class Output(Tensor):
 
     @Tensor.shape.setter
     def shape(self, shape):
-        vars(self).update(vars(Tensor.of(self._make(shape))))
+        vars(self).update(vars(self._make(shape)))
 
     def __setitem__(self, index, thing):
         if "memory" not in vars(self) and index == ():
@@ -136,7 +194,7 @@ class Queue(Operand):
 
 class DType(str):
     def __call__(self, number):
-        return values.coerce(number, str(self))
+        return values.rounded(values.coerce(number, str(self)))
 
 
 def _monotonic(function, ulps=0):
@@ -195,7 +253,7 @@ class Language:
     @staticmethod
     def strided(tensor, n, increment):
         starts = tensor.starts.reshape(-1)[:: abs(increment)][:n]
-        return Tensor(tensor.memory, tensor.dtype, starts[:: np.sign(increment)])
+        return tensor.after(".strided", starts[:: np.sign(increment)])
 
     @staticmethod
     def gather_mask(x, pattern):

@@ -207,7 +207,7 @@ def _on_integers(function, *operands):
 
 def convert(x, dtype, rounds=True):
     if x.dtype == dtype:
-        return x
+        return rounded(x) if rounds else x
     if dtype == "bool":
         return x != 0
     if dtype in PARTS:

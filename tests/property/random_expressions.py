@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from model_values import DTYPES, FLOATS, INTEGERS, MOVED_ONLY, PARTS, size_of
+from model_values import DTYPES, FLOATS, HALVES, INTEGERS, MOVED_ONLY, PARTS, size_of
 
 NUMBERS = (*FLOATS, *INTEGERS)
 REAL_CONSTANTS = (
@@ -51,14 +51,50 @@ class Expressions:
             text = self.random.choices(makers, weights)[0](dtype, form, depth - 1)
         if self.random.random() < 0.6:
             return text
+        names = [name for name in known if name.startswith("v")]  # and no queues
+        if names and self.random.random() < 0.3:
+            return self._assign_again(self.pick(*names), text, dtype)
+        is_sum = dtype in NUMBERS and self._computes(dtype)
+        if is_sum and self.frame.carries():
+            name = self.frame.name_above("0")
+            self.lines.append(f"{name} = {name} + {text}")
+            return name
         known.append(self.frame.name_value(text, dtype, self.lines))
         return known[-1]
+
+    def _assign_again(self, name, text, dtype):
+        updates = ("+=", "*=") * (dtype in NUMBERS and self._computes(dtype))
+        self.lines.append(f"{name} {self.pick('=', *updates)} {text}")
+        return name
+
+    def _named_number(self):
+        """A small integer, whose name is assigned above the loop and then again."""
+        name = self.frame.name_above(self.pick("1", "2", self.frame.shift_attribute()))
+        again = self.pick(f"{name} += 1", f"{name} = 2 * {name}")
+        if self.frame.carries():
+            name = self.pick(name, self.frame.shift_attribute())
+            self.lines.append(f"{name} += 1")
+        elif self.pick(0, 1):
+            self.frame.lines.append(again)
+        else:
+            self.lines += [f"{name} = 3", again]
+        return name
+
+    def _host_integer(self):
+        """A small integer, by way of one that may not fit 64 bits."""
+        a, b = map(self.frame.wide_attribute, "ab")
+        ways = (f"{a} * {b}", f"{a} + {b}", f"{a} - {b}", f"-{a}", f"{a} << 31")
+        if self.random.random() < 0.2:
+            return f"(int({self.frame.real_attribute()}) % 101)"
+        return f"(({self.pick(*ways)}) % 101)"
 
     def number(self, dtype):
         """A constant, or something that the host computes from attributes."""
         frame, pick = self.frame, self.pick
         if dtype == "bool":
             return pick(lambda: "True", lambda: "False", frame.flag)()
+        if dtype in NUMBERS and self.random.random() < 0.16:
+            return pick(self._named_number, self._host_integer)()
         if dtype in PARTS and self.random.random() < 0.5:
             return pick(lambda: "complex(0.5, -3)", frame.complex_attribute)()
         if dtype in (*FLOATS, *PARTS, "float64"):
@@ -78,7 +114,10 @@ class Expressions:
     def _other(self, dtype, form, depth):
         """A second operand, which may be a number or have fewer elements."""
         if self.random.random() < 0.3:
-            return self.number(dtype)
+            is_typed = dtype in HALVES and self.pick(0, 1)
+            return (
+                f"dl.{dtype}({self.number(dtype)})" if is_typed else self.number(dtype)
+            )
         if self.random.random() < 0.05:
             arms = f"{self.number(dtype)}, {self.number(dtype)}"
             if "complex(" not in arms:
@@ -132,6 +171,8 @@ class Expressions:
         makers += [(self._gather, 3 if self.frame.groups else 0.4)]
         if form == Form("row"):
             makers += [(self._reduction, 25)]
+        if dtype in (*HALVES, "complex32"):
+            makers += [(self._rounded, 8)]
         if dtype == "bool":
             makers += [(self._comparison, 10), (self._logic, 5), (self._predicate, 2)]
         elif dtype in PARTS:
@@ -146,6 +187,15 @@ class Expressions:
         source = self._some(DTYPES)
         make = self.value if dtype in (*PARTS, "bool") else self._unmixed
         return self._converted(make(source, form, depth), source, dtype)
+
+    def _rounded(self, dtype, form, depth):
+        """Explicit rounding to 16 bits, and a difference in which it shows."""
+        text = self._binary("+*/", dtype, form, depth)
+        cast = self.pick(*[f"{text}.astype(dl.{dtype})"] * 2, f"dl.{dtype}({text})")
+        constant = f"dl.{dtype}({self.pick('0.1', '-2.7', self.number(dtype))})"
+        return (
+            f"({cast} - {self.value(dtype, form, 0) if self.pick(0, 1) else constant})"
+        )
 
     def _unmixed(self, dtype, form, depth):
         """A value; if complex, with all of the form's elements in both of its parts."""

@@ -9,7 +9,9 @@ with its number and the next; `--show` prints it.
 import argparse
 import collections
 import functools
+import logging
 import random
+import re
 import sys
 import tempfile
 import textwrap
@@ -20,8 +22,9 @@ import attrs
 import model_language as model
 import numpy as np
 from model_values import numpy_dtype
+from random_bodies import indented
 from random_data import STYLES, random_array
-from random_programs import FAMILY, indented, random_program
+from random_programs import FAMILY, random_program
 
 import dslc
 from dslc.lowering.diagnostics import Code
@@ -76,44 +79,64 @@ def source_of(programs):
 
 
 class Trial:
-    """One call of one program, and what the model expects of it."""
+    """One call of one program, and what the model expects of it.
+
+    `refusal` matches the error that the call may get, and with `must_refuse` has to.
+    """
 
     def __init__(self, program, seed):
         self.program, chance = program, random.Random(seed)
         self.attributes, shapes, self.same = program.draw(chance)
+        self.misfit = None if self.same else program.draw_misfit(chance, shapes)
         self.cores = chance.choice([1, 2, 3, 5, 8, 13, 40])
         self.ub_bytes = chance.choice(_UB_BYTES)
-        generator = np.random.default_rng(chance.getrandbits(32))
-        style = chance.choice(STYLES)
-        make = {
-            each.name: functools.partial(random_array, generator, style, each.dtype)
-            for each in program.operands
-        }
-        with np.errstate(all="ignore"):
-            arrays = {name: make[name](shape) for name, shape in shapes.items()}
-            if self.same:
-                source, other = self.same
-                make[other] = lambda shape: arrays[source]
-                arrays |= {other: arrays[source]} if other in arrays else {}
-            self.memories = self._model(arrays, make)
+        self._generator = np.random.default_rng(chance.getrandbits(32))
+        self._style = chance.choice(STYLES)
+        self.memories = {}
+        reasons = ["broadcast"] * bool(self.misfit)
+        try:
+            with np.errstate(all="ignore"):
+                self._model(shapes)
+        except model.Overflow:
+            reasons.append("64 bits")
+        self.must_refuse = bool(reasons)
+        if any(memory.has_meeting for memory in self.memories.values()):
+            reasons.append("overlap|overwrite each other")
+        self.refusal = "|".join(reasons)
 
-    def _model(self, arrays, make):
+    def _tensor(self, operand, shape):
+        """One array that is passed twice has one memory."""
+        name = self.same[0] if self.same and operand.name in self.same else operand.name
+        if name not in self.memories:
+            array = random_array(self._generator, self._style, operand.dtype, shape)
+            self.memories[name] = model.Memory(array)
+        return model.Tensor.of(operand.name, self.memories[name])
+
+    def _model(self, shapes):
         def default_shape():
-            return np.broadcast_shapes(*(array.shape for array in arrays.values()))
+            return np.broadcast_shapes(*shapes.values())
 
-        tensors = {name: model.Output(make[name], default_shape) for name in make}
-        tensors |= {name: model.Tensor.of(array) for name, array in arrays.items()}
-        names = {"dl": model.Language(), **tensors, **self.attributes}
+        names = {"dl": model.Language(), "int": model.HostInt, **self.attributes}
+        for each in self.program.operands:
+            make = functools.partial(self._tensor, each)
+            names[each.name] = (
+                make(shapes[each.name])
+                if each.name in shapes
+                else model.Output(make, default_shape)
+            )
         exec("\n".join(self.program.lines), names)
-        return {name: tensor.memory for name, tensor in tensors.items()}
 
     def run(self, operator, parameters):
         """The arrays after the call. UB grows until the smallest tile fits."""
         arrays = {name: memory.before.copy() for name, memory in self.memories.items()}
-        if self.same:
-            arrays[self.same[1]] = arrays[self.same[0]]
         arguments = {name: _idle(kind) for name, kind in parameters.items()}
+        arguments |= {each.name: None for each in self.program.operands}
         arguments |= {**arrays, **self.attributes, "which": self.program.number}
+        if self.same:
+            arguments[self.same[1]] = arrays[self.same[0]]
+        if self.misfit:
+            name, shape = self.misfit
+            arguments[name] = arrays[name].reshape(shape)
         while True:
             ub_bytes = self.ub_bytes or operator.machine.platform.ub_bytes
             try:
@@ -125,15 +148,18 @@ class Trial:
                 self.ub_bytes = _UB_BYTES[_UB_BYTES.index(self.ub_bytes) + 1]
 
     def faults(self, arrays, tally):
+        if self.must_refuse:
+            yield f"the call was accepted, and not refused with `{self.refusal}`"
+            return
         for name, memory in self.memories.items():
-            is_overwritten = self.same and name == self.same[0]
             with np.errstate(all="ignore"):
-                fault = not is_overwritten and model.judge(memory, arrays[name], tally)
+                fault = model.judge(memory, arrays[name], tally)
             if fault:
                 yield f"`{name}`: {fault}"
 
     def __str__(self):
         shapes = {name: memory.before.shape for name, memory in self.memories.items()}
+        shapes.update([self.misfit] * bool(self.misfit))
         same = f", {' is '.join(self.same)}" if self.same else ""
         return (
             f"{self.cores} cores, UB {self.ub_bytes}, {self.attributes} {shapes}{same}"
@@ -159,8 +185,24 @@ class Campaign:
     def run(self, numbers, soc, staged=False):
         """`numbers` are of one family. With `staged`, that form must agree."""
         programs = map(random_program, numbers)
-        for batch in batches(p for p in programs if soc == A950 or not p.needs_950):
+        programs = [p for p in programs if soc == A950 or not p.needs_950]
+        for program in programs:
+            if program.is_carrying:
+                self._expect_no_compile(program, soc)
+        for batch in batches(p for p in programs if not p.is_carrying):
             self._run_batch(batch, soc, staged)
+
+    def _expect_no_compile(self, program, soc):
+        self.tally[f"programs on {soc}"] += 1
+        try:
+            self._load(f"program_{program.number}", source_of([program]), soc)
+        except _ERRORS as error:
+            if getattr(error, "code", "") == Code.MISPLACED and "carried" in str(error):
+                self.tally["programs refused for a carried name, by chip"] += 1
+            else:
+                self._fail(program, soc, str(error))
+        else:
+            self._fail(program, soc, "it compiles, though it carries a name")
 
     def run_family(self, family, only=None):
         """On both chips; now and then in the staged form too."""
@@ -211,7 +253,12 @@ class Campaign:
         try:
             arrays, *again = (trial.run(each, parameters) for each in operators)
         except _ERRORS as error:
+            is_refusal = isinstance(error, dslc.ArgumentError) and trial.refusal
+            if is_refusal and (found := re.search(trial.refusal, str(error))):
+                self.tally[f"calls refused with `{found[0]}`"] += 1
+                return ""
             return f"{type(error).__name__}: {error}"
+        self.tally["calls that ran with one array passed twice"] += bool(trial.same)
         faults = list(trial.faults(arrays, self.tally))
         faults += [
             f"`{name}` has other bits in the staged form"
@@ -247,6 +294,7 @@ def main():
     if options.show:
         print(*(source_of([random_program(n)]) for n in numbers), sep="\n")
         return 0
+    logging.getLogger("dslc").setLevel(logging.ERROR)  # many programs earn warnings
     with tempfile.TemporaryDirectory() as folder:
         campaign = Campaign(folder)
         for family in sorted({number // FAMILY for number in numbers}):
