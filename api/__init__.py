@@ -8,11 +8,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .abi import Launch
-    from .device import DeviceArray, device_empty, to_device
+    from .calling.abi import Launch
+    from .calling.device import DeviceArray, device_empty, to_device
     from .errors import ArgumentError
+    from .loading.operators import Operator, load
     from .lowering.diagnostics import CompileError
-    from .operators import Operator, load
     from .profiling import Profile
     from .runtime.errors import AclError, KernelFault, ToolchainError
 
@@ -36,15 +36,15 @@ _HOMES = {
     "AclError": ".runtime.errors",
     "ArgumentError": ".errors",
     "CompileError": ".lowering.diagnostics",
-    "DeviceArray": ".device",
+    "DeviceArray": ".calling.device",
     "KernelFault": ".runtime.errors",
-    "Launch": ".abi",
-    "Operator": ".operators",
+    "Launch": ".calling.abi",
+    "Operator": ".loading.operators",
     "Profile": ".profiling",
     "ToolchainError": ".runtime.errors",
-    "device_empty": ".device",
-    "load": ".operators",
-    "to_device": ".device",
+    "device_empty": ".calling.device",
+    "load": ".loading.operators",
+    "to_device": ".calling.device",
 }
 
 if not TYPE_CHECKING:

@@ -8,7 +8,7 @@ import numpy as np
 from experiments import A2, A950, add_experiments, copy_experiments, empty_launches
 from held_out import LAUNCH_ROWS, accepted
 
-from dslc.backends import simulator
+from dslc.calling.backends import simulator
 from dslc.lowering.chips import find_chip
 from dslc.runtime.timing import model_constants
 

@@ -10,8 +10,8 @@ import attrs
 
 import dslc
 from dslc.arrays import numpy_dtype
-from dslc.backends import simulator, target_of
-from dslc.binding import Placeholder
+from dslc.calling.backends import simulator, target_of
+from dslc.calling.binding import Placeholder
 from dslc.lowering.chips import find_chip
 from dslc.runtime.acl import Buffer, load_library
 from dslc.runtime.timing import Recording

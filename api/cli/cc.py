@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ..programs import build_program
+from ..loading.programs import build_program
 from . import options
 
 _LINKER_INPUTS = (".o", ".a", ".so")

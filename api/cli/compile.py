@@ -7,10 +7,10 @@ import click
 from dslc.lowering.diagnostics import CompileError, Report
 from dslc.lowering.interface import Program
 
-from ..compiling import choose_chip, compile_entry
 from ..errors import ArgumentError
 from ..files import write_all
-from ..modules import find_entry
+from ..loading.compiling import choose_chip, compile_entry
+from ..loading.modules import find_entry
 from . import options
 from .output import print_json
 
@@ -94,7 +94,7 @@ def _compile_all(
 
 def _choose_toolchain(backend: str) -> str:
     """Nothing is going to run, so CANN is enough without a device."""
-    from ..backends import has_bisheng
+    from ..calling.backends import has_bisheng
 
     if backend != "auto":
         return backend
@@ -102,7 +102,7 @@ def _choose_toolchain(backend: str) -> str:
 
 
 def _libraries(program: Program, built_for: str) -> dict[str, bytes]:
-    from ..backends import npu, simulator
+    from ..calling.backends import npu, simulator
 
     backend = npu() if built_for == "npu" else simulator()
     libraries = [backend.build(program)]

@@ -14,7 +14,7 @@ from dslc.runtime.compiler import host_compiler
 from dslc.runtime.errors import ToolchainError
 from dslc.runtime.places import cache_root
 
-from ..backends import device_soc
+from ..calling.backends import device_soc
 from . import options
 from .cache import summary
 from .output import print_json

@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from ..backends import describe
-from ..compiling import choose_chip, compile_entry
-from ..describing import (
+from ..calling.backends import describe
+from ..calling.describing import (
     buffer_in_words,
     call_in_words,
     launch_facts,
     launch_in_words,
     tensor_types,
 )
-from ..modules import find_entry
-from ..operators import load_quietly
+from ..loading.compiling import choose_chip, compile_entry
+from ..loading.modules import find_entry
+from ..loading.operators import load_quietly
 from . import options
 from .output import print_json
 from .values import read_arguments

@@ -83,7 +83,7 @@ def command(
     if family is not None and not re.fullmatch(r"\w+", family, re.ASCII):
         raise click.UsageError(f"--family {family!r}: use letters, digits and _")
 
-    from ..export import export
+    from ..export.exporting import export
 
     done = export(
         file,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..files import write_all
-from ..operators import load_quietly
+from ..loading.operators import load_quietly
 from . import options
 from .output import print_json
 from .values import read_arguments

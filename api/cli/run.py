@@ -7,13 +7,13 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from ..array_files import as_file
-from ..backends import describe
+from ..calling.backends import describe
 from ..files import write_all
-from ..operators import load_quietly
+from ..loading.operators import load_quietly
+from ..loading.references import expected_results
 from ..precision import compare
-from ..references import expected_results
 from . import options
+from .array_files import as_file
 from .output import print_json
 from .values import read_arguments
 

@@ -10,7 +10,7 @@ import click
 
 from ..errors import ArgumentError
 from ..files import write_all
-from ..operators import load_quietly
+from ..loading.operators import load_quietly
 from ..testing.case_files import Cases
 from ..testing.cases import Case
 from ..testing.judging import PRECISIONS

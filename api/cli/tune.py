@@ -8,10 +8,10 @@ import click
 
 from dslc.lowering.limits import MAX_BUFFERS
 
-from ..backends import choose_backend, describe
-from ..compiling import choose_chip
-from ..describing import counted
-from ..modules import find_entry
+from ..calling.backends import choose_backend, describe
+from ..calling.describing import counted
+from ..loading.compiling import choose_chip
+from ..loading.modules import find_entry
 from ..tuning.search import Trial
 from ..tuning.tuner import Outcome, Progress, Tuner
 from . import options

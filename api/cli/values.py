@@ -13,12 +13,12 @@ from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import BY_NAME
 from dslc.lowering.interface import Parameter
 
-from ..array_files import read_npy, read_raw
 from ..arrays import numpy_dtype, random_array
-from ..binding import Placeholder, matching_signatures
+from ..calling.binding import Placeholder, matching_signatures
+from ..calling.placement import needed_bytes
 from ..errors import ArgumentError
-from ..operators import Operator
-from ..placement import needed_bytes
+from ..loading.operators import Operator
+from .array_files import read_npy, read_raw
 
 _DEFAULT_SHAPE = (10_000,)
 _FILE = re.compile(r"(?P<path>.+\.(?i:npy|bin))(?::(?P<type>.+))?")

@@ -2,7 +2,7 @@
 
 from dslc.runtime.timing import LaunchTiming, Traffic
 
-from ..describing import counted
+from ..calling.describing import counted
 from .running import Measurement
 from .timeline import costs
 

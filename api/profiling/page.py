@@ -9,7 +9,7 @@ from typing import Any
 
 from dslc.runtime.timing import LaunchTiming
 
-from ..describing import buffer_in_words
+from ..calling.describing import buffer_in_words
 from .report import Report
 from .timeline import PIPES, SPANS_PER_PIPE, costs, slices
 

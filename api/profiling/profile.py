@@ -7,8 +7,8 @@ from pathlib import Path
 
 from dslc.runtime.timing import L2State, Recording, Timing
 
-from ..calls import Call
-from ..describing import call_in_words, launch_facts, operand_bytes
+from ..calling.calls import Call
+from ..calling.describing import call_in_words, launch_facts, operand_bytes
 from ..errors import ArgumentError
 from ..files import write_all
 from .report import Report, Subject

@@ -8,8 +8,8 @@ import attrs
 from dslc.lowering.chips import Chip
 from dslc.runtime.timing import LaunchTiming, Timing, Traffic
 
-from ..abi import Platform
-from ..describing import counted, launch_in_words
+from ..calling.abi import Platform
+from ..calling.describing import counted, launch_in_words
 from .bottleneck import (
     SHORT_BURST,
     has_short_bursts,

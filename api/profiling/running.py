@@ -10,8 +10,8 @@ import attrs
 from dslc.runtime.acl import Buffer, Direction, Event
 from dslc.runtime.timing import Recording
 
-from ..calls import Call
-from ..device import DeviceArray
+from ..calling.calls import Call
+from ..calling.device import DeviceArray
 
 ROUNDS = 5
 CALLS_PER_ROUND = 12  # 60 in all; the task books ask for more than 50

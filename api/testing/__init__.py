@@ -17,9 +17,9 @@ from dslc.lowering.diagnostics import CompileError
 from dslc.runtime.errors import AclError, ToolchainError
 
 from ..errors import ArgumentError
-from ..modules import Source
-from ..operators import Operator, load_quietly
-from ..references import Reference
+from ..loading.modules import Source
+from ..loading.operators import Operator, load_quietly
+from ..loading.references import Reference
 from .case_files import Cases
 from .cases import Case
 from .suite import Report, Suite

@@ -8,8 +8,8 @@ from dslc.lowering.interface import Parameter
 from dslc.runtime.acl import load_library
 from dslc.runtime.errors import AclError
 
-from ..binding import Scalar
-from ..operators import Operator
+from ..calling.binding import Scalar
+from ..loading.operators import Operator
 from .cases import Case, Status
 
 

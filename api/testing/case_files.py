@@ -14,7 +14,7 @@ import attrs
 from dslc.lowering.diagnostics import suggest
 from dslc.lowering.interface import Parameter, Program
 
-from ..binding import Scalar, matching_signatures
+from ..calling.binding import Scalar, matching_signatures
 from ..errors import ArgumentError
 from . import cells
 from .cases import Case, Status, Tensor

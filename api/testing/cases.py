@@ -9,11 +9,11 @@ import attrs
 
 from dslc.lowering.interface import Program
 
-from ..abi import Launch
 from ..arrays import numpy_dtype
-from ..binding import Placeholder, Scalar, bind
-from ..calls import Call
-from ..operators import Operator
+from ..calling.abi import Launch
+from ..calling.binding import Placeholder, Scalar, bind
+from ..calling.calls import Call
+from ..loading.operators import Operator
 from .fills import NULL, UNIFORM, Fill
 
 

@@ -8,7 +8,7 @@ from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import ALL, INT64, DType
 from dslc.lowering.interface import Parameter
 
-from ..binding import Scalar
+from ..calling.binding import Scalar
 from ..errors import ArgumentError
 from .cases import Status
 

@@ -4,7 +4,7 @@ import itertools
 import random
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..abi import MAX_RANK
+from ..calling.abi import MAX_RANK
 from .cases import Case, Draft
 from .forms import Form, same
 from .probing import Prober, Sweep

@@ -11,10 +11,10 @@ import attrs
 from dslc.lowering.dtypes import BY_NAME
 from dslc.lowering.interface import KernelFacts
 
-from ..abi import MAX_RANK
+from ..calling.abi import MAX_RANK
 from ..errors import ArgumentError
-from ..operators import Operator
-from ..references import Reference
+from ..loading.operators import Operator
+from ..loading.references import Reference
 from .cases import Case, Draft, reduces
 from .dimensions import Dimensions, is_flat
 from .domains import Domains

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import numpy_dtype
+from ..calling.placement import needed_bytes
 from ..errors import ArgumentError
-from ..operators import Operator
-from ..placement import needed_bytes
+from ..loading.operators import Operator
 from .cases import Case, prepare
 
 Arrays = Mapping[str, NDArray[Any] | None]

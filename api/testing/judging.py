@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from dslc.lowering.diagnostics import CompileError
 
 from ..arrays import convert, is_floating, parts, widen
-from ..calls import Call
+from ..calling.calls import Call
+from ..loading.references import Reference, expected_results, unrounded_results
 from ..precision import compare
-from ..references import Reference, expected_results, unrounded_results
 from .cases import Case, reduces
 
 PRECISIONS = ("auto", "standard", "mere", "exact")

@@ -9,9 +9,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ..abi import Launch, Operand
 from ..arrays import parts, widen
-from ..calls import Call
+from ..calling.abi import Launch, Operand
+from ..calling.calls import Call
 from .cases import reduces, tiles_before
 
 

@@ -13,10 +13,10 @@ from dslc.lowering.diagnostics import CompileError
 from dslc.lowering.dtypes import DType
 from dslc.lowering.interface import KernelFacts, Parameter
 
-from ..abi import Launch
+from ..calling.abi import Launch
 from ..errors import ArgumentError
-from ..operators import Operator
-from ..references import Reference, expected_results
+from ..loading.operators import Operator
+from ..loading.references import Reference, expected_results
 from .cases import Case, prepare
 from .domains import EVERYTHING, Domain, Domains
 from .fills import NULL

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from ..operators import Operator
+from ..loading.operators import Operator
 from ..precision import TOLERANCES
 from ..profiling import profile_call
 from ..profiling.running import CALLS_PER_ROUND, ROUNDS

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from dslc.lowering.diagnostics import CompileError
 from dslc.runtime.errors import AclError, KernelFault
 
-from ..abi import Launch
 from ..arrays import numpy_dtype
-from ..backends import Backend
-from ..calls import Call
-from ..device import allocate
+from ..calling.abi import Launch
+from ..calling.backends import Backend
+from ..calling.calls import Call
+from ..calling.device import allocate
+from ..calling.placement import needed_bytes
 from ..errors import ArgumentError
-from ..operators import Operator
-from ..placement import needed_bytes
-from ..references import Reference
+from ..loading.operators import Operator
+from ..loading.references import Reference
 from .blas import call_routine
 from .cases import Case, Status, prepare
 from .fills import NULL, make_array

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 
 from ..errors import ArgumentError
-from ..operators import Operator
+from ..loading.operators import Operator
 from .cases import Case, prepare
 from .running import Outcome
 

@@ -12,11 +12,11 @@ import attrs
 import dslc.ops
 from dslc.lowering.interface import KernelFacts, Program
 
-from ..abi import Launch
-from ..backends import describe
+from ..calling.abi import Launch
+from ..calling.backends import describe
 from ..errors import ArgumentError
-from ..operators import Operator
-from ..references import Reference
+from ..loading.operators import Operator
+from ..loading.references import Reference
 from .case_files import CaseFormat
 from .cases import Case, Status, prepare, tiles_per_core, tiles_per_index
 from .domains import read_domains

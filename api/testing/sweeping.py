@@ -8,7 +8,7 @@ import attrs
 
 from dslc.lowering.dtypes import BY_NAME
 
-from ..abi import Launch
+from ..calling.abi import Launch
 from .cases import Case, Draft, tiles_per_core, tiles_per_index
 from .in_place import in_place_cases
 from .probing import Prober, Sweep

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from dslc.lowering.dtypes import BY_NAME
 
 from ..arrays import numpy_dtype
-from ..binding import Placeholder, bind
-from ..device import DeviceArray
+from ..calling.binding import Placeholder, bind
+from ..calling.device import DeviceArray
 from ..errors import ArgumentError
-from ..operators import Operator
+from ..loading.operators import Operator
 from .shapes import Undecided, output_shapes
 
 Arguments = Mapping[str, Any]

@@ -8,7 +8,7 @@ import torch
 from dslc.lowering.interface import Parameter, Program
 
 from ..errors import ArgumentError
-from ..operators import Operator
+from ..loading.operators import Operator
 from .kernels import Kernels
 
 _SCALAR_TYPES = {"bool": "bool", "int": "SymInt", "float": "float", "complex": "Scalar"}

@@ -19,7 +19,7 @@ from dslc.lowering.interface import Program
 from dslc.lowering.ir import host, scalars
 from dslc.lowering.ir.scalars import Scalar
 
-from ..abi import MAX_RANK
+from ..calling.abi import MAX_RANK
 
 Shape = tuple[Any, ...]
 

@@ -1,1 +1,1 @@
-"""`dslc tune`: the search, the check of its winner, and the file that keeps it."""
+"""`dslc tune`: the search, and the check of its winner."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ArgumentError
-from ..operators import Operator
+from ..loading.operators import Operator
+from ..loading.references import expected_results
 from ..precision import compare
-from ..references import expected_results
 
 _CHUNK = 1 << 20  # elements; a comparison holds several float64 copies
 

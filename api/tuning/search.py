@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import attrs
 
-from ..abi import Launch
-from ..calls import Call
-from ..describing import operand_bytes
+from ..calling.abi import Launch
+from ..calling.calls import Call
+from ..calling.describing import operand_bytes
 
 SWEEPS = 4  # that `Search.run` makes
 _HOPELESS = 1.5  # a ladder ends at a setting that is so much slower than its best

@@ -14,15 +14,15 @@ from dslc.lowering.diagnostics import Code, CompileError
 from dslc.lowering.interface import Choice, Program
 from dslc.runtime.timing import L2State
 
-from ..backends import Backend
-from ..calls import Call
-from ..compiling import compile_with
+from ..calling.backends import Backend
+from ..calling.calls import Call
+from ..calling.choices import size_of
 from ..errors import ArgumentError
-from ..operators import Operator, shrunk_platform
+from ..loading import tuning_file
+from ..loading.compiling import compile_with
+from ..loading.operators import Operator, shrunk_platform
 from ..profiling.running import expendable_arrays, measure, record
-from . import file
 from .checking import check
-from .matching import size_of
 from .search import SWEEPS, Search, Setting, Trial, fastest
 
 # What a setting must gain over a simpler one. Less would be the timer's noise.
@@ -68,9 +68,9 @@ class Tuner:
                 "the back end `sim`"
             )
         self._entry, self._chip, self._backend, self._l2 = entry, chip, backend, l2
-        self._path = file.path_to_write(entry)
-        file.read(self._path)
-        file.check_writable(self._path)
+        self._path = tuning_file.path_to_write(entry)
+        tuning_file.read(self._path)
+        tuning_file.check_writable(self._path)
         self.untuned = self._built(compile_with(entry, chip))
 
     def tune(
@@ -96,14 +96,14 @@ class Tuner:
         times = f"{tuned.microseconds:.2f} us, untuned {untuned.microseconds:.2f} us"
         words = _as_typed(call)
         records = [
-            file.Record(self._entry.name, f"{times} ({method})", choice)
+            tuning_file.Record(self._entry.name, f"{times} ({method})", choice)
             for choice in self._choices(searches[count], tuned, count, words)
         ]
         progress("checking the winner")
         choices = tuple(each.choice for each in records)
         winner = self._built(compile_with(self._entry, self._chip, choices=choices))
         agrees_with = check(winner, self.untuned, arguments)
-        file.add(self._path, records)
+        tuning_file.add(self._path, records)
         progress("done", 1.0)
         settings = sum(len(search.trials) for search in searches.values())
         return Outcome(words, method, settings, untuned, tuned, agrees_with, self._path)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dslc
-from dslc.backends import npu
+from dslc.calling.backends import npu
 
 ACL = ctypes.CDLL(npu().toolchain.acl_library)
 X = np.arange(2000, dtype=np.float32).view(np.complex64)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import dslc
-from dslc.backends import simulator
-from dslc.operators import Operator
+from dslc.calling.backends import simulator
+from dslc.loading.operators import Operator
 from support import A2, A950
 from support.data import assert_same_bits, random_bits
 from support.operators import load

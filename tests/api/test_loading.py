@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import dslc
-from dslc.compiling import choose_chip, compile_entry
-from dslc.modules import find_entry
+from dslc.loading.compiling import choose_chip, compile_entry
+from dslc.loading.modules import find_entry
 from support import ROOT
 from support.operators import load, write
 
@@ -199,7 +199,8 @@ def test_a_deferred_numpy_works_when_it_is_used(tmp_path):
     uses = "import numpy as np\nfrom numpy import e\nassert np.log(e) == 1\n"
     path = write(tmp_path / "op.py", uses + ENTRY.format(name="f"))
     script = (
-        "import sys, dslc.modules as m; m.find_entry(sys.argv[1], compiling_only=1)"
+        "import sys; from dslc.loading.modules import find_entry;"
+        "find_entry(sys.argv[1], compiling_only=True)"
     )
     assert python(script, path).stderr == ""
 

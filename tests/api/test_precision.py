@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dslc.array_files import as_file, read_npy
 from dslc.arrays import convert, numpy_dtype, random_array
+from dslc.cli.array_files import as_file, read_npy
 from dslc.lowering.dtypes import BY_NAME
 from dslc.precision import compare
 

@@ -12,7 +12,7 @@ import types
 import torch
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
-from dslc.backends import npu as npu_backend
+from dslc.calling.backends import npu as npu_backend
 from dslc.runtime.acl import Direction
 
 _setup_privateuseone_for_python_backend("npu")

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dslc
-from dslc.backends import simulator, target_of
+from dslc.calling.backends import simulator, target_of
 from dslc.lowering.dtypes import BY_NAME
 from dslc.lowering.emit.aclnn import aclnn_files, first_phase_parameters, snake_name
 from support.operators import load

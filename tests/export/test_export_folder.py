@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from export_support import contents, exported, texts, tokens
 
-import dslc.export_format
+import dslc.export.formatting
 from support import A2, A950
 from support.operators import cli, cli_json, write
 
@@ -231,7 +231,7 @@ def test_without_clang_format_the_sources_are_the_same_but_for_layout(
     folder, monkeypatch
 ):
     before = texts(folder)
-    monkeypatch.setattr(dslc.export_format, "_find_clang_format", lambda: None)
+    monkeypatch.setattr(dslc.export.formatting, "_find_clang_format", lambda: None)
     assert "clang-format was not found" in export(folder).stderr
     path = "op_host/real_tiling.cpp"
     assert texts(folder)[path] != before[path]

@@ -13,7 +13,7 @@ import pytest
 from export_support import build, exported, keys_of_each_build, run, texts, tokens
 
 from dslc.dsl.decorators import Routine
-from dslc.modules import find_entry, library_names
+from dslc.loading.modules import find_entry, library_names
 from support import A2, A950
 from support.operators import load
 

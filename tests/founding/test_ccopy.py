@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dslc
-from dslc.backends import simulator
-from dslc.binding import Placeholder
+from dslc.calling.backends import simulator
+from dslc.calling.binding import Placeholder
 from dslc.runtime.acl import Stream
 from support import A2, A950, ROOT, netlib
 from support.data import assert_same_bits, random_bits

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import dslc
 from dslc.arrays import numpy_dtype
-from dslc.binding import Placeholder
+from dslc.calling.binding import Placeholder
 from support import A2, A950, ROOT
 from support.data import assert_same_bits, random_bits
 from support.guards import Guarded, around, assert_balanced

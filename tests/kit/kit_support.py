@@ -5,10 +5,10 @@ import functools
 import re
 from pathlib import Path
 
-from dslc.backends import simulator
-from dslc.compiling import choose_chip, compile_entry
-from dslc.modules import find_entry
-from dslc.operators import Operator, shrunk_platform
+from dslc.calling.backends import simulator
+from dslc.loading.compiling import choose_chip, compile_entry
+from dslc.loading.modules import find_entry
+from dslc.loading.operators import Operator, shrunk_platform
 from dslc.testing.suite import Suite
 from support import A2
 from support.operators import load

@@ -5,7 +5,7 @@ import pytest
 from kit_support import SAMPLES, planted, run_row, sample
 
 import dslc
-from dslc.calls import Call
+from dslc.calling.calls import Call
 from dslc.runtime.acl import Direction
 from dslc.testing import CheckFailed, check
 from dslc.testing.suite import Suite

@@ -13,7 +13,7 @@ from library_values import FLOATS, HALVES, assert_within, everything, probe, wid
 
 import dslc
 from dslc.arrays import random_array
-from dslc.binding import Placeholder
+from dslc.calling.binding import Placeholder
 from dslc.precision import compare
 from support import netlib
 from support.data import assert_same_bits, random_bits

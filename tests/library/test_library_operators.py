@@ -19,7 +19,7 @@ from library_values import (
 )
 
 import dslc
-from dslc.modules import library_names
+from dslc.loading.modules import library_names
 from dslc.testing import check
 from support import ROOT
 from support.data import assert_same_bits, random_bits

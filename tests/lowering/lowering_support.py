@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import dslc
-from dslc.compiling import compile_entry
+from dslc.loading.compiling import compile_entry
+from dslc.loading.modules import find_entry
 from dslc.lowering.chips import find_chip
-from dslc.modules import find_entry
 from support import A2
 from support.operators import write
 

@@ -16,7 +16,7 @@ from lowering_support import HERE, compile_file, load_text, operator
 
 import dslc
 from dslc import dsl
-from dslc.backends import simulator
+from dslc.calling.backends import simulator
 from dslc.lowering.emit import names
 from support import ROOT, SOCS
 from support.operators import write

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from lowering_support import HERE, compile_file, load_text, save
 
+from dslc.loading.modules import library_names
 from dslc.lowering.syntax.parser import parser
-from dslc.modules import library_names
 from support import ROOT
 
 PROGRAM = '''

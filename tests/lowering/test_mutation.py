@@ -12,7 +12,7 @@ import numpy as np
 from lowering_support import sample
 
 import dslc
-from dslc.operators import Operator
+from dslc.loading.operators import Operator
 from support import A2
 from support.operators import load
 

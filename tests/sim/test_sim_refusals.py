@@ -2,7 +2,7 @@
 
 import pytest
 
-from dslc.backends import target_of
+from dslc.calling.backends import target_of
 from dslc.lowering.chips import find_chip
 from dslc.runtime.errors import ToolchainError
 from dslc.runtime.simulator import simulator_toolchain

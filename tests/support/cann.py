@@ -4,7 +4,7 @@ import json
 import platform
 import sys
 
-from dslc.backends import simulator
+from dslc.calling.backends import simulator
 from dslc.runtime.compiler import host_compiler
 
 # Logs its arguments, then does what the test says. `arguments` and `output` are set.
@@ -17,7 +17,7 @@ output = pathlib.Path(arguments[arguments.index("-o") + 1])
 {action}
 """
 _SIMULATE = """
-from dslc.backends import target_of
+from dslc.calling.backends import target_of
 from dslc.lowering.chips import find_chip
 from dslc.runtime.simulator import simulator_toolchain
 source = pathlib.Path(next(word for word in arguments if word.endswith(".asc")))

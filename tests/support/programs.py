@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from dslc.programs import build_program
+from dslc.loading.programs import build_program
 from dslc.runtime import cache
 
 from . import A2

@@ -12,7 +12,7 @@ from experiments import add_experiments
 from recordings import L2_STATES, operator, record_call, tensor
 
 import dslc
-from dslc.backends import simulator
+from dslc.calling.backends import simulator
 from dslc.lowering.chips import find_chip
 from dslc.runtime.timing import Recording
 from support.data import assert_same_bits, random_bits

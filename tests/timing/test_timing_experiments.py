@@ -5,7 +5,7 @@ import statistics
 import pytest
 from experiments import A2, A950, add_experiments, copy_experiments, misranked
 
-from dslc.backends import simulator
+from dslc.calling.backends import simulator
 from dslc.lowering.chips import find_chip
 from dslc.runtime.timing import model_constants
 

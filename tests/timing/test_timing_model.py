@@ -8,7 +8,7 @@ import pytest
 from recordings import hand_written, operator, record_call, record_launcher, tensor
 
 import dslc
-from dslc.backends import simulator
+from dslc.calling.backends import simulator
 from dslc.lowering.chips import find_chip
 from dslc.runtime.acl import Buffer, Event
 from dslc.runtime.timing import Recording, model_constants

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import dslc
-from dslc.binding import Placeholder
+from dslc.calling.binding import Placeholder
 from dslc.profiling import timeline
 from dslc.profiling.running import expendable_arrays, measure
 from support import A2, ROOT

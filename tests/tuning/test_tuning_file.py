@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import dslc
-from dslc.compiling import compile_entry, compile_with
+from dslc.loading import tuning_file
+from dslc.loading.compiling import compile_entry, compile_with
+from dslc.loading.modules import find_entry
 from dslc.lowering.chips import find_chip
-from dslc.modules import find_entry
-from dslc.tuning import file
 from support import A2
 from support.docs import examples
 from support.operators import cli, cli_json, load, shrunk, write
@@ -53,7 +53,7 @@ def test_version_1_is_followed(tunables, version_1):
 
 def test_version_1_is_written_back_as_it_was(version_1):
     before = version_1.read_text()
-    file.add(version_1, [])
+    tuning_file.add(version_1, [])
     assert version_1.read_text() == before
 
 
@@ -85,12 +85,12 @@ def test_one_build_has_the_choices_of_each_chip_of_its_architecture(
 def test_settings_that_cannot_be_met_are_safe(tunables, version_1):
     """A tile beyond UB is cut down; rows that four buffers cannot hold go untuned."""
     edit(version_1, "tile = 4864", "tile = 2000000000")
-    (record,) = [r for r in file.read(version_1) if r.operator == "lower"]
+    (record,) = [r for r in tuning_file.read(version_1) if r.operator == "lower"]
     (short,) = load(f"{UNTUNED}:lower").plan(random(1, 8))
     columns = short.max_tile // 256 * 256
     size = record.choice.size._replace(total=2, operands=((8 * columns, 0),) * 2)
     wide = record.choice._replace(call="wide", size=size, buffers=4)
-    file.add(version_1, [record._replace(choice=wide)])
+    tuning_file.add(version_1, [record._replace(choice=wide)])
     lower = load(f"{tunables}:lower")
     for x, buffers in ((random(600, 300), 3), (random(2, columns), 2)):
         assert chosen(lower, x)[2] == buffers
@@ -197,15 +197,15 @@ def test_a_file_that_is_no_tuning_file(tunables, saved, spoil):
 
 
 def test_runs_that_end_together_lose_nothing(version_1):
-    first, *_ = records = file.read(version_1)
+    first, *_ = records = tuning_file.read(version_1)
 
     def add(number):
         choice = first.choice._replace(call=f"call {number}", key=10 + number)
-        file.add(version_1, [first._replace(choice=choice)])
+        tuning_file.add(version_1, [first._replace(choice=choice)])
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         list(pool.map(add, range(16)))
-    assert len(file.read(version_1)) == len(records) + 16
+    assert len(tuning_file.read(version_1)) == len(records) + 16
 
 
 def test_an_installed_operator_is_tuned_in_the_current_folder(tunables, version_1):
@@ -214,14 +214,14 @@ def test_an_installed_operator_is_tuned_in_the_current_folder(tunables, version_
     shipped = Path(shutil.move(version_1, installed))
     source = f"{shutil.move(tunables, installed)}:blend"
     assert compiled(source).tuning_file == str(shipped)
-    own = file.path_to_write(find_entry(source))
+    own = tuning_file.path_to_write(find_entry(source))
     assert own.absolute() == version_1
-    file.add(own, file.read(shipped)[:1])
+    tuning_file.add(own, tuning_file.read(shipped)[:1])
     assert compiled(source).tuning_file == own.name
 
 
 def test_the_manual_shows_a_valid_file(saved):
     (text,) = examples("docs/tuning.md", "toml")
-    ((name, _, choice),) = file.read(write(saved, text))
+    ((name, _, choice),) = tuning_file.read(write(saved, text))
     program = compile_with(find_entry(name), choice.chip, choices=(choice,))
     assert [c for kernel in program.kernels for c in kernel.choices] == [choice]

@@ -11,7 +11,7 @@ from dslc.lowering.interface import Program
 from dslc.runtime import cache
 from dslc.runtime.simulator import Unit, generated_units
 
-from .errors import ArgumentError
+from ..errors import ArgumentError
 
 
 @attrs.frozen

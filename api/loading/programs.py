@@ -7,7 +7,7 @@ import attrs
 
 from dslc.runtime.simulator import Unit, simulator_toolchain
 
-from .backends import target_of
+from ..calling.backends import target_of
 from .compiling import choose_chip, compile_entry
 
 

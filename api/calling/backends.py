@@ -14,7 +14,7 @@ from dslc.runtime.errors import AclError, ToolchainError
 from dslc.runtime.simulator import SimulatorToolchain, simulator_toolchain
 from dslc.runtime.target import Target
 
-from .errors import ArgumentError
+from ..errors import ArgumentError
 
 
 class Backend:

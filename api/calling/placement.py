@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from dslc.lowering.interface import Program
 
+from ..errors import ArgumentError
 from .abi import Launch, Operand
 from .binding import Array, size_in_bytes
 from .device import DeviceArray
-from .errors import ArgumentError
 
 _RULE = "operands must be identical or share no element"
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import Code, CompileError, error
 
-from .arrays import convert, native, numpy_dtype, widen
-from .calls import Call
-from .device import DeviceArray
+from ..arrays import convert, native, numpy_dtype, widen
+from ..calling.calls import Call
+from ..calling.device import DeviceArray
 from .tracebacks import python_failure
 
 Reference = Callable[..., Any]

@@ -13,17 +13,17 @@ from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import Chip
 from dslc.lowering.interface import Program
 
-from .abi import EntryPoint, Launch, Platform
-from .backends import Backend, choose_backend, describe
-from .binding import bind
-from .calls import Call, Machine
+from ..calling.abi import EntryPoint, Launch, Platform
+from ..calling.backends import Backend, choose_backend, describe
+from ..calling.binding import bind
+from ..calling.calls import Call, Machine
+from ..errors import ArgumentError
 from .compiling import choose_chip, compile_entry
-from .errors import ArgumentError
 from .modules import Source, find_entry
 from .references import Reference
 
 if TYPE_CHECKING:
-    from .profiling import Profile
+    from ..profiling import Profile
 
 
 class Operator:
@@ -72,7 +72,7 @@ class Operator:
 
         No array changes, and no result is returned.
         """
-        from .profiling import profile_call
+        from ..profiling import profile_call
 
         return profile_call(self.prepare(*arguments, **keywords))
 

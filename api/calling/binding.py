@@ -13,10 +13,10 @@ from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import BY_NAME, INT64, DType
 from dslc.lowering.interface import Parameter, Program
 
+from ..arrays import refuse_masked
+from ..errors import ArgumentError
 from .abi import MAX_RANK
-from .arrays import refuse_masked
 from .device import DeviceArray
-from .errors import ArgumentError
 
 Scalar = bool | int | float | complex
 

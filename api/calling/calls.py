@@ -12,12 +12,12 @@ from dslc.lowering.interface import Parameter, Program
 from dslc.runtime.acl import Buffer, Direction
 from dslc.runtime.waiting import wait_for
 
+from ..arrays import native, numpy_dtype
+from ..errors import ArgumentError
 from .abi import Argument, EntryPoint, Platform
-from .arrays import native, numpy_dtype
 from .backends import Backend, npu
 from .binding import Array, Binding, Placeholder, size_in_bytes
 from .device import DeviceArray, allocate
-from .errors import ArgumentError
 from .placement import Region, check_operands, find_regions, is_plain, showing_shapes
 
 # A plan needs addresses before anything is allocated. These are far from any real one,

@@ -10,7 +10,7 @@ import attrs
 from dslc.lowering.interface import Buffer, KernelFacts, Program
 from dslc.runtime.acl import load_library
 
-from .errors import ArgumentError
+from ..errors import ArgumentError
 
 MAX_RANK = 8
 _MAX_CORES = 128

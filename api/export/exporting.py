@@ -11,15 +11,15 @@ from dslc.lowering.export.folders import export_files
 from dslc.lowering.export.job import Job, Kind, Language, Target, Tolerance
 from dslc.lowering.export.text import DEFAULT_NOTICE, with_notice
 
-from .compiling import choose_chip
-from .errors import ArgumentError
-from .export_folder import Changes, Edits, Folder
-from .export_format import formatted
-from .export_neighbours import OP_API, check_neighbours, fitted_to
-from .export_samples import Sampler
-from .modules import find_entry
-from .operators import load_quietly
-from .precision import TOLERANCES
+from ..errors import ArgumentError
+from ..loading.compiling import choose_chip
+from ..loading.modules import find_entry
+from ..loading.operators import load_quietly
+from ..precision import TOLERANCES
+from .folder import Changes, Edits, Folder
+from .formatting import formatted
+from .neighbours import OP_API, check_neighbours, fitted_to
+from .samples import Sampler
 
 _BLAS_SOCS = ("Ascend910B", "Ascend950PR")
 

@@ -14,7 +14,7 @@ from typing import Literal
 
 import attrs
 
-from .errors import ArgumentError
+from ..errors import ArgumentError
 
 MANIFEST = ".dslc-export.json"
 _VERSION = 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from .abi import Launch
 from .calls import Call
-from .tuning.matching import is_tuned
+from .choices import is_tuned
 
 _BUFFER_KINDS = {
     "in": "input queue",

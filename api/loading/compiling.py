@@ -8,7 +8,7 @@ from dslc.lowering.chips import DEFAULT_SOC, Chip, find_chip
 from dslc.lowering.interface import Options, Program
 from dslc.runtime.places import cache_root, cann_home
 
-from .tuning import file
+from . import tuning_file
 
 if TYPE_CHECKING:
     from dslc.dsl.decorators import Entry
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def choose_chip(soc: str | None, *entries: Entry, ask_device: bool = True) -> Chip:
     """`soc`; else the attached device; else the chip that an entry names; else A2."""
     if soc is None and ask_device and cann_home() is not None:
-        from .backends import attached_soc
+        from ..calling.backends import attached_soc
 
         soc = attached_soc()
     if soc is None:
@@ -30,9 +30,9 @@ def compile_entry(entry: Entry, chip: Chip, ub_bytes: int | None = None) -> Prog
 
     The text serves the whole architecture, so it takes the choices for all its chips.
     """
-    path = file.path_to_read(entry)
-    records = file.read(path)
-    file.warn_of_unused(path, records, entry)
+    path = tuning_file.path_to_read(entry)
+    records = tuning_file.read(path)
+    tuning_file.warn_of_unused(path, records, entry)
     choices = tuple(
         choice
         for name, _, choice in records
@@ -41,7 +41,7 @@ def compile_entry(entry: Entry, chip: Chip, ub_bytes: int | None = None) -> Prog
     program = compile_with(entry, chip, ub_bytes=ub_bytes, choices=choices)
     if not choices:
         return program
-    from .tuning.matching import with_source
+    from ..calling.choices import with_source
 
     return with_source(program, choices, path)
 

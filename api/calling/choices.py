@@ -11,7 +11,7 @@ from dslc.lowering.interface import Choice, LaunchSize, Program
 from dslc.lowering.tuning import figures
 
 if TYPE_CHECKING:
-    from ..abi import Launch, Platform
+    from .abi import Launch, Platform
 
 
 def size_of(launch: Launch) -> LaunchSize:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import numpy_dtype
-from .errors import ArgumentError
+from ..arrays import numpy_dtype
+from ..errors import ArgumentError
 
 _Shape = tuple[int, ...] | None
 # NumPy saves these two, but loads one as raw bytes and the other not at all.

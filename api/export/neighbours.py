@@ -10,8 +10,8 @@ from dslc.lowering.export import blas
 from dslc.lowering.export.job import Job
 from dslc.runtime.places import cann_home
 
-from .errors import ArgumentError
-from .export_folder import Folder
+from ..errors import ArgumentError
+from .folder import Folder
 
 OP_API = ("op_api/", "tests/ut/op_api/")
 # The folders of an operator from which ops-math builds whatever it finds.

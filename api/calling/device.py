@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from dslc.runtime.acl import Buffer, Direction
 
-from .arrays import native, unmasked
+from ..arrays import native, unmasked
+from ..errors import ArgumentError
 from .backends import Backend, choose_backend
-from .errors import ArgumentError
 
 _Shape = SupportsIndex | Sequence[SupportsIndex]
 

@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 from dslc.lowering.export.job import Array, Planned, Sample, Tolerance
 from dslc.lowering.interface import KernelFacts
 
-from .arrays import is_floating, parts, widen
-from .calls import Call
-from .errors import ArgumentError
-from .operators import Operator
-from .precision import TOLERANCES, compare
-from .references import expected_results
-from .testing.case_files import CaseFormat
-from .testing.cases import Case, prepare
-from .testing.domains import EVERYTHING, read_domains
-from .testing.fills import NULL, Fill
-from .testing.forms import BROADCASTS, Form
-from .testing.generating import generate_cases
-from .testing.probing import Prober, fewest_changes
-from .testing.running import make_arrays
-from .testing.searching import Search
+from ..arrays import is_floating, parts, widen
+from ..calling.calls import Call
+from ..errors import ArgumentError
+from ..loading.operators import Operator
+from ..loading.references import expected_results
+from ..precision import TOLERANCES, compare
+from ..testing.case_files import CaseFormat
+from ..testing.cases import Case, prepare
+from ..testing.domains import EVERYTHING, read_domains
+from ..testing.fills import NULL, Fill
+from ..testing.forms import BROADCASTS, Form
+from ..testing.generating import generate_cases
+from ..testing.probing import Prober, fewest_changes
+from ..testing.running import make_arrays
+from ..testing.searching import Search
 
 _SMALL_INTEGERS = Fill("UNIFORM", (-9, 9))
 _UNWRITTEN = Fill("VALUE", (-999,), "NORM")

@@ -1,0 +1,1 @@
+"""Calls a compiled program: its arguments, their place on the device, its launches."""

@@ -1,0 +1,1 @@
+"""`dslc export`: chooses the samples, and writes what `lowering.export` lays out."""
