@@ -69,7 +69,8 @@ def _each(tag: str, items: Iterable[str]) -> str:
 
 
 def _table(kind: str, heads: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [_each("th", heads)] * bool(heads) + [_each("td", row) for row in rows]
+    lines = [_each("th", heads)] if heads else []
+    lines += [_each("td", row) for row in rows]
     return f'<table class="{kind}">{_each("tr", lines)}</table>'
 
 
@@ -135,7 +136,9 @@ def _ub_map(facts: dict[str, Any], ub_bytes: int) -> str:
 def _blocks(buffers: list[dict[str, Any]], ub_bytes: int) -> Iterator[str]:
     for buffer in buffers:
         for copy in range(buffer["copies"]):
-            name = escape(buffer["name"]) + f"[{copy}]" * (buffer["copies"] > 1)
+            name = escape(buffer["name"])
+            if buffer["copies"] > 1:
+                name += f"[{copy}]"
             address, size = buffer["address"] + copy * buffer["bytes"], buffer["bytes"]
             yield (
                 f'<div class="{buffer["kind"]}" '
@@ -155,6 +158,8 @@ def _costs(timing: LaunchTiming) -> str:
         ]
         for cost in costs(timing)[:_MOST_COSTS]
     ]
-    title = "Dearest instructions of core 0" + ", as far as drawn" * timing.timeline_cut
+    title = "Dearest instructions of core 0"
+    if timing.timeline_cut:
+        title += ", as far as drawn"
     heads = ["instruction", "source", "calls", "&micro;s"]
     return f"<h3>{title}</h3>{_table('costs', heads, rows)}"

@@ -59,9 +59,11 @@ class _Schema:
         if _outputs_may_vary(program):
             named.append("ScalarType? dtype=None")
         listed = [_declaration(p, i) for i, p in enumerate(self._positional)]
+        if named:
+            listed += ["*", *named]
         outputs = sum(p.role == "out" for p in program.parameters if not is_routine)
         results = "Tensor" if outputs == 1 else f"({', '.join(['Tensor'] * outputs)})"
-        self.text = f"({', '.join(listed + ['*'] * bool(named) + named)}) -> {results}"
+        self.text = f"({', '.join(listed)}) -> {results}"
 
     def by_name(self, given: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         """The arguments under the author's names. None stands for a default."""
@@ -82,7 +84,8 @@ def _is_mutated(parameter: Parameter) -> bool:
 def _declaration(parameter: Parameter, place: int, with_default: bool = False) -> str:
     name, default = _spelt(parameter), parameter.default
     if parameter.kind is None:
-        return f"Tensor{f'(a{place}!)' * _is_mutated(parameter)} {name}"
+        alias = f"(a{place}!)" if _is_mutated(parameter) else ""
+        return f"Tensor{alias} {name}"
     kind = _SCALAR_TYPES[parameter.kind]
     if default is None or not with_default:
         return f"{kind} {name}"
