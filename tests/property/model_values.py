@@ -310,6 +310,8 @@ def _complex_quotient(*operands):
         known = known & bounds.is_single(x.bounds)
     for size in (np.abs(top), np.abs(bottom)):
         known = known & (size > 1e-15) & (size < 1e15)
+    is_nan = np.isnan(a) & np.isnan(b)  # and so is the quotient, by any method
+    known = known | is_nan & all_known(operands[0].bounds, operands[1].bounds)
     error = 2.0**-21 * np.abs(true)
     ends = (
         Bounds((part - error).astype(F32), (part + error).astype(F32), known)
