@@ -99,15 +99,15 @@ def logical_xor(x: Value, y: Value) -> Value:
 
 
 @function
-def any(x: Value) -> Value:
-    """Whether some element of a row, or of the whole tensor, is not zero."""
-    return dl.sum(x.astype(dt.bool).astype(dt.float32)) > 0
+def any(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """Whether some element is not zero. It takes its axes as `dl.sum` does."""
+    return dl.sum(x.astype(dt.bool).astype(dt.float32), axis, keepdims=keepdims) > 0
 
 
 @function
-def all(x: Value) -> Value:
-    """Whether no element of a row, or of the whole tensor, is zero."""
-    return ~any(logical_not(x))
+def all(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """Whether no element is zero. It takes its axes as `dl.sum` does."""
+    return ~any(logical_not(x), axis, keepdims=keepdims)
 
 
 @function

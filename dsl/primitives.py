@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
-from .dtypes import Value
+from .dtypes import Value, float32, int64
 
 _Signature = TypeVar("_Signature", bound=Callable[..., Any])
 
@@ -195,24 +195,143 @@ def rint(x: Value) -> Value:
     """Rounds to the nearest whole number, ties to even."""
 
 
-# Reductions
+# Reductions. With no axis they cover a row under `rows`, and else all of `x`.
 
 
 @_primitive
-def sum(x: Value) -> Value:
-    """The sum of a row under `rows`, else of the whole tensor."""
+def sum(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """The sum."""
 
 
 @_primitive
-def mean(x: Value) -> Value:
-    """The mean of a row under `rows`, else of the whole tensor."""
+def prod(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """The product."""
 
 
 @_primitive
-def max(x: Value) -> Value:
-    """The greatest element of a row under `rows`, else of the whole tensor."""
+def mean(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """The mean."""
 
 
 @_primitive
-def min(x: Value) -> Value:
-    """The least element of a row under `rows`, else of the whole tensor."""
+def var(
+    x: Value, axis: Value = None, *, keepdims: Value = False, ddof: Value = 0
+) -> Value:
+    """The variance, whose divisor is the count of elements less `ddof`."""
+
+
+@_primitive
+def max(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """The greatest element; NaN if any is."""
+
+
+@_primitive
+def min(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """The least element; NaN if any is."""
+
+
+@_primitive
+def argmax(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """Where the first greatest element is, or the first NaN, as an int64."""
+
+
+@_primitive
+def argmin(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
+    """Where the first least element is, or the first NaN, as an int64."""
+
+
+# Views, of tensors and of values
+
+
+@_primitive
+def reshape(x: Value, shape: Value) -> Value:
+    """The same elements in another shape, of which one extent may be -1."""
+
+
+@_primitive
+def transpose(x: Value, axes: Value = None) -> Value:
+    """The axes in the order `axes`; reversed if there is none."""
+
+
+@_primitive
+def moveaxis(x: Value, source: Value, destination: Value) -> Value:
+    """Moves an axis, or several, and keeps the order of the others."""
+
+
+@_primitive
+def swapaxes(x: Value, axis1: Value, axis2: Value) -> Value:
+    """Exchanges two axes."""
+
+
+@_primitive
+def flip(x: Value, axis: Value = None) -> Value:
+    """Reverses the order along an axis, several, or all."""
+
+
+@_primitive
+def expand_dims(x: Value, axis: Value) -> Value:
+    """Adds an axis of one index, or several, at these places of the result."""
+
+
+@_primitive
+def broadcast_to(x: Value, shape: Value) -> Value:
+    """Repeats `x` to fill `shape`. The result cannot be stored to."""
+
+
+@_primitive
+def slice_axis(
+    x: Value, axis: Value, start: Value, stop: Value, step: Value = 1
+) -> Value:
+    """`start:stop:step` of an axis that may be chosen at run time."""
+
+
+@_primitive
+def as_strided(x: Value, shape: Value, strides: Value, offset: Value = 0) -> Value:
+    """Any view of the elements of `x`, which `strides` and `offset` count."""
+
+
+# Joining and making arrays
+
+
+@_primitive
+def concatenate(arrays: Value, axis: Value = 0) -> Value:
+    """Joins a tuple of arrays along an axis that they have."""
+
+
+@_primitive
+def stack(arrays: Value, axis: Value = 0) -> Value:
+    """Joins a tuple of arrays of one shape along a new axis."""
+
+
+@_primitive
+def split(x: Value, indices_or_sections: Value, axis: Value = 0) -> Value:
+    """A tuple of views: so many equal ones, or those between a tuple of indices."""
+
+
+@_primitive
+def pad(
+    x: Value, pad_width: Value, mode: str = "constant", constant_values: Value = 0
+) -> Value:
+    """Adds a border: a `"constant"`, the `"edge"`, or what it would `"reflect"`."""
+
+
+@_primitive
+def arange(
+    start: Value, stop: Value = None, step: Value = 1, dtype: Any = int64
+) -> Value:
+    """The numbers from `start` up to `stop`; with no `stop`, from 0 up to `start`."""
+
+
+@_primitive
+def zeros(shape: Value, dtype: Any = float32) -> Value:
+    """An array of zeros."""
+
+
+@_primitive
+def ones(shape: Value, dtype: Any = float32) -> Value:
+    """An array of ones."""
+
+
+@_primitive
+def full(shape: Value, fill_value: Value, dtype: Any = None) -> Value:
+    """An array of one value."""

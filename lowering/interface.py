@@ -48,9 +48,12 @@ class Buffer(NamedTuple):
     copies: int  # 2 for a double-buffered queue
     per_index: Fraction  # bytes
     fixed: int  # bytes
+    per_kept: Fraction = Fraction(0)  # bytes for each index that a reduction keeps
+    routes: tuple[int, ...] = ()  # if tiling sizes it, the operands that it holds
 
-    def size(self, tile: int) -> int:
-        return -(-(tile * self.per_index + self.fixed) // 32) * 32
+    def size(self, tile: int, kept: int = 0) -> int:
+        needed = tile * self.per_index + kept * self.per_kept + self.fixed
+        return -(-needed // 32) * 32
 
 
 class LaunchSize(NamedTuple):
@@ -75,21 +78,30 @@ class Choice(NamedTuple):
     buffers: int  # of every queue
 
 
+class SweepFacts(NamedTuple):
+    """One pass of a kernel over its data."""
+
+    cpp_name: str  # the class, with its template arguments
+    buffers: tuple[Buffer, ...]  # in the order of their addresses
+
+
 class KernelFacts(NamedTuple):
-    """One generated kernel: a launch in the source, for one signature and layout."""
+    """One generated kernel: a launch in the source, for one signature and schedule."""
 
     name: str  # the author's
-    cpp_name: str  # the class, with its template arguments
+    cpp_name: str  # the class of its first sweep
     key: int
     signature: int  # an index into Program.signatures
-    layout: str  # dense, broadcast, compact, gathered, short rows, long rows
+    layout: str  # its schedule: short rows, long rows, or dense for any other
     span: Span  # the launch
-    buffers: tuple[Buffer, ...]  # in the order of their addresses
+    buffers: tuple[Buffer, ...]  # of its first sweep, in the order of their addresses
     align: int  # a tile is a multiple of this many indices
     moves_only: bool  # results are bits of the inputs: judge them bit for bit
     synchronises: bool  # it calls SyncAll, so it needs a workspace and batch mode
     digest: str  # of what it computes
     choices: tuple[Choice, ...]  # the tuned ones that lead to it
+    reduces: bool = False
+    sweeps: tuple[SweepFacts, ...] = ()
 
 
 class Options(NamedTuple):
@@ -99,6 +111,8 @@ class Options(NamedTuple):
     buffers: int | None = None  # of every queue; None: as written, else 2
     choices: tuple[Choice, ...] = ()  # those that suit no kernel are left out
     cache_dir: str | None = None  # where the parser's tables may be kept
+    # Is given the name of each pass, and the IR that it leaves.
+    observe: Callable[[str, object], None] = lambda name, result: None
 
 
 class Program(NamedTuple):

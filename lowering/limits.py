@@ -8,6 +8,7 @@ MAX_STEPS = 200_000  # expressions and statements checked, unrolled and inlined
 ITEMS_A_STEP = 4  # a tuple is one more step for each so many items
 MAX_UNROLL = 256  # turns of one constant loop, and items of one tuple
 MAX_VALUES = 2000  # operations in one kernel
+MAX_SWEEPS = 48  # of one launch
 MAX_SIGNATURES = 256
 MAX_PARAMETERS = 48
 MAX_BUFFERS = 4  # of one queue

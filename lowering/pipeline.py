@@ -14,22 +14,21 @@ from .emit.files import files
 from .emit.kernel import kernel_file
 from .emit.names import plain
 from .emit.tiling_data import TilingData
-from .interface import KernelFacts, Options, Program
+from .interface import KernelFacts, Options, Program, SweepFacts
 from .ir import host
-from .ir.kernel import Kernel
-from .ir.machine import Budget, Machine
+from .ir.kernel import Kernel, Reduce
+from .ir.sweeps import Schedule, Sweep
+from .ir.tile import Nest
 from .ir.unit import Unit, Variant
 from .passes.allocate import allocate
 from .passes.banks import separate_banks
 from .passes.budget import budget, overflow
-from .passes.layouts import layouts
-from .passes.schedule import schedule
-from .passes.stage import stage
+from .passes.schedules import schedules
 from .passes.synchronise import synchronise
+from .passes.tile import tile
 from .syntax.source import Sources
-from .tuning import by_buffers, is_for, kernel_digest, with_buffers
+from .tuning import by_buffers, is_for
 
-_MOVES = ("load", "view", "gather_mask", "real", "imag", "complex", "where")
 _RECURSION_LIMIT = 50_000  # for the longest chain of values that limits.py allows
 
 
@@ -65,31 +64,43 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
     )
 
 
-def _lower_kernel(
-    kernel: Kernel, chip: Chip, buffers: int | None
-) -> list[tuple[Machine, Budget]]:
-    """One for each layout."""
-    lowered = []
-    kernel = stage(kernel, 2)
-    kernel = with_buffers(kernel, buffers) if buffers else kernel
-    for layout in layouts(kernel, chip.arch):
-        machine = schedule(kernel, layout, chip)
-        machine = allocate(machine, chip.arch)
-        machine = separate_banks(machine, chip.arch)
-        machine = synchronise(machine, chip.arch)
-        lowered.append((machine, budget(machine, chip.arch)))
-    return lowered
+def _schedules(kernel: Kernel, options: Options) -> list[Schedule]:
+    options.observe("check", kernel)
+    found = schedules(kernel)
+    for schedule in found:
+        options.observe("fuse", schedule)
+    return found
 
 
-def _check_fit(
-    lowered: list[tuple[Machine, Budget]], chip: Chip, options: Options
-) -> None:
-    """Every layout must fit the chip; on a shrunk chip, at least one must."""
-    for machine, needs in lowered:
-        if failure := overflow(machine, needs, chip, chip.arch.host_ub_bytes):
+def _nest(sweep: Sweep, chip: Chip, options: Options) -> Nest:
+    nest = tile(sweep, chip, options.buffers)
+    options.observe("tile", nest)
+    for step in (allocate, separate_banks, synchronise):
+        nest = step(nest, chip.arch)
+        options.observe(step.__name__, nest)
+    return nest
+
+
+def _lowered(blank: Variant, chip: Chip, options: Options) -> Variant:
+    nests = tuple(_nest(sweep, chip, options) for sweep in blank.schedule.sweeps)
+    budgets = tuple(budget(nest, chip.arch) for nest in nests)
+    return blank._replace(nests=nests, budgets=budgets)
+
+
+def _overflow(variant: Variant, chip: Chip, ub_bytes: int) -> CompileError | None:
+    span = variant.launch.kernel.span
+    sweeps = zip(variant.nests, variant.budgets, strict=True)
+    failures = (overflow(*each, chip, ub_bytes, span) for each in sweeps)
+    return next(filter(None, failures), None)
+
+
+def _check_fit(lowered: list[Variant], chip: Chip, options: Options) -> None:
+    """Every schedule must fit the chip; on a shrunk chip, at least one must."""
+    for variant in lowered:
+        if failure := _overflow(variant, chip, chip.arch.host_ub_bytes):
             raise failure
     if options.ub_bytes is not None:
-        failures = [overflow(*each, chip, options.ub_bytes) for each in lowered]
+        failures = [_overflow(each, chip, options.ub_bytes) for each in lowered]
         if failures[0] and all(failures):
             raise failures[0]
 
@@ -106,37 +117,34 @@ def _variants(
     variants: list[Variant] = []
     for signature, launch in launches:
         try:
-            lowered = _lower_kernel(launch.kernel, chip, options.buffers)
+            lowered = [
+                _lowered(
+                    Variant(0, keys[launch], signature, launch, each), chip, options
+                )
+                for each in _schedules(launch.kernel, options)
+            ]
             _check_fit(lowered, chip, options)
-            for layout, each in enumerate(lowered):
-                untuned = Variant(len(variants), keys[launch], signature, launch, *each)
-                variants += _tuned(untuned, layout, chip, options)
+            for untuned in lowered:
+                variants += _tuned(untuned, chip, options)
         except CompileError as failure:
             report.add(failure)
-    return tuple(variants)
+    return tuple(each._replace(number=number) for number, each in enumerate(variants))
 
 
-def _tuned(
-    untuned: Variant, layout: int, chip: Chip, options: Options
-) -> list[Variant]:
+def _tuned(untuned: Variant, chip: Chip, options: Options) -> list[Variant]:
     """The variant with its choices, then one more for each tuned count of buffers."""
     own = (
-        each for each in options.choices if is_for(each, untuned.key, untuned.machine)
+        choice
+        for choice in options.choices
+        if is_for(choice, untuned.key, untuned.launch.kernel, untuned.schedule)
     )
     groups = by_buffers(own, chip)
     variants = [untuned._replace(choices=tuple(groups.pop(0, ())))]
     for buffers, choices in groups.items():
-        machine, needs = _lower_kernel(untuned.launch.kernel, chip, buffers)[layout]
-        if overflow(machine, needs, chip, chip.arch.host_ub_bytes) is None:
-            variants.append(
-                untuned._replace(
-                    number=untuned.number + len(variants),
-                    machine=machine,
-                    budget=needs,
-                    choices=tuple(choices),
-                    buffers=buffers,
-                )
-            )
+        blank = untuned._replace(choices=tuple(choices), buffers=buffers)
+        tuned = _lowered(blank, chip, options._replace(buffers=buffers))
+        if _overflow(tuned, chip, chip.arch.host_ub_bytes) is None:
+            variants.append(tuned)
     return variants
 
 
@@ -190,7 +198,7 @@ def _program(unit: Unit) -> Program:
         chip=unit.chip,
         parameters=unit.parameters,
         signatures=tuple(each.signature for each in unit.specialisations),
-        kernels=tuple(_facts(v, kernels.class_names[v.number]) for v in unit.variants),
+        kernels=tuple(_facts(v, kernels.class_names) for v in unit.variants),
         files=files(unit, data, kernels),
         main_file=f"{unit.stem}_host.asc",
         kernel_file=f"{unit.stem}_kernel.h",
@@ -199,21 +207,27 @@ def _program(unit: Unit) -> Program:
     )
 
 
-def _facts(variant: Variant, class_name: str) -> KernelFacts:
-    machine = variant.machine
+def _facts(variant: Variant, class_names: dict[Nest, str]) -> KernelFacts:
+    kernel, first = variant.launch.kernel, variant.nests[0]
+    sweeps = tuple(
+        SweepFacts(class_names[nest], tuple(each.buffer for each in nest.allocations))
+        for nest in variant.nests
+    )
     return KernelFacts(
-        name=machine.kernel.name,
-        cpp_name=class_name,
+        name=kernel.name,
+        cpp_name=class_names[first],
         key=variant.key,
         signature=variant.signature,
-        layout=machine.layout.name,
+        layout=variant.schedule.name,
         span=variant.launch.span,
-        buffers=tuple(allocation.buffer for allocation in machine.allocations),
-        align=variant.budget.align,
-        moves_only=all(value.op in _MOVES for value in machine.kernel.values),
-        synchronises=bool(machine.exchanges),
-        digest=kernel_digest(machine),
+        buffers=sweeps[0].buffers,
+        align=variant.budgets[0].align,
+        moves_only=all(value.op.moves for value in kernel.values),
+        synchronises=variant.schedule.synchronises,
+        digest=kernel.digests[0],
         choices=variant.choices,
+        reduces=any(isinstance(value, Reduce) for value in kernel.values),
+        sweeps=sweeps,
     )
 
 

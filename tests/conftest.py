@@ -1,14 +1,20 @@
 """Settings and fixtures for every test."""
 
+import functools
 import os
 
 import pytest
 from hypothesis import settings
 
+from dslc.loading import compiling
+from dslc.lowering.passes.verify import verify
 from support import SOCS
 
 # A test that wants warnings instead of faults asks for them itself.
 os.environ.pop("DSLC_SIM_CHECKS", None)
+
+# Whatever the tests compile is verified after every pass.
+compiling.Options = functools.partial(compiling.Options, observe=verify)
 
 # Seeded, and with no deadline, since a first example may start the C++ compiler.
 settings.register_profile("dslc", derandomize=True, deadline=None, database=None)

@@ -1,8 +1,10 @@
 """Python's side of lowering/support/dslc_call.h, the C interface of a built program."""
 
 import ctypes
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
+from fractions import Fraction
 from pathlib import Path
 
 import attrs
@@ -16,6 +18,7 @@ MAX_RANK = 8
 _MAX_CORES = 128
 _MAX_LAUNCHES = 16
 _MAX_OPERANDS = 64
+_LIES = ("dense", "broadcast", "compact", "gathered")  # dslc::Lie
 
 
 @attrs.frozen(kw_only=True)
@@ -42,15 +45,16 @@ class Operand:
     count: int
     width: int
     step: int
+    order: int = 0  # equal for operands that go through their bytes in the same way
 
 
 @attrs.frozen(kw_only=True)
 class Launch:
     """One launch of a kernel, as the generated tiling has planned it.
 
-    `key` and `max_tile` are stable; the rest may change from release to release. Sizes
-    count indices of the tiled tensor, but under `dl.rows`, all but `max_tile` and
-    `tile` count rows.
+    `key` and `max_tile` are stable; the rest may change from release to release. Of
+    several sweeps, the sizes are those of the one over the most indices. They count
+    indices, but with short rows, all but `max_tile` and `tile` count rows.
     """
 
     key: int
@@ -66,6 +70,10 @@ class Launch:
     # The kernel's, with the count of copies that this launch takes.
     buffers: tuple[Buffer, ...] = attrs.field(repr=False)
     operands: tuple[Operand, ...] = attrs.field(repr=False)
+    sweeps: int = attrs.field(default=1, repr=False)
+    layout: str = attrs.field(default="dense", repr=False)  # how its operands lie
+    size: int = attrs.field(default=0, repr=False)  # as a tuning file has it
+    is_tuned: bool = attrs.field(default=False, repr=False)
 
 
 @attrs.frozen
@@ -108,6 +116,26 @@ class _Operand(ctypes.Structure):
         ("count", c_int64),
         ("width", c_int64),
         ("step", c_int64),
+        ("order", c_uint64),
+    )
+
+
+class _Sweep(ctypes.Structure):
+    _fields_ = (
+        ("number", c_int64),
+        ("lie", c_int64),
+        ("cores", c_int64),
+        ("total", c_int64),
+        ("unit", c_int64),
+        ("max_tile", c_int64),
+        ("tile", c_int64),
+        ("kept_tile", c_int64),
+        ("step", c_int64),
+        ("period", c_int64),
+        ("doubled", c_int64),
+        ("shares", c_int64 * _MAX_CORES),
+        ("queue_bytes", c_uint32 * _MAX_OPERANDS),
+        ("work_bytes", c_uint32 * _MAX_OPERANDS),
     )
 
 
@@ -116,14 +144,10 @@ class _Launch(ctypes.Structure):
         ("key", c_uint64),
         ("variant", c_uint32),
         ("cores", c_uint32),
-        ("total", c_int64),
-        ("unit", c_int64),
-        ("max_tile", c_int64),
-        ("tile", c_int64),
-        ("step", c_int64),
-        ("period", c_int64),
-        ("doubled", c_int64),
-        ("shares", c_int64 * _MAX_CORES),
+        ("size", c_int64),
+        ("tuned", c_int64),
+        ("sweeps", c_int64),
+        ("main", _Sweep),
         ("operand_count", c_int64),
         ("operands", _Operand * _MAX_OPERANDS),
     )
@@ -191,23 +215,48 @@ class EntryPoint:
 
     def _launch(self, raw: _Launch) -> Launch:
         operands = (
-            Operand(o.parameter, bool(o.written), o.offset, o.count, o.width, o.step)
+            Operand(
+                o.parameter,
+                bool(o.written),
+                o.offset,
+                o.count,
+                o.width,
+                o.step,
+                o.order,
+            )
             for o in raw.operands[: raw.operand_count]
         )
-        kernel = self._program.kernels[raw.variant]
-        factor = 2 if raw.doubled else 1
-        buffers = (b._replace(copies=factor * b.copies) for b in kernel.buffers)
+        kernel, main = self._program.kernels[raw.variant], raw.main
+        layout = kernel.layout if kernel.layout.endswith("rows") else _LIES[main.lie]
         return Launch(
             key=raw.key,
-            max_tile=raw.max_tile,
-            tile=raw.tile,
+            max_tile=main.max_tile,
+            tile=main.tile,
             cores=raw.cores,
-            shares=tuple(raw.shares[: raw.cores]),
-            total=raw.total,
-            unit=raw.unit,
-            step=raw.step,
-            period=raw.period,
+            shares=tuple(main.shares[: main.cores]),
+            total=main.total,
+            unit=main.unit,
+            step=main.step,
+            period=main.period,
             kernel=kernel,
-            buffers=tuple(buffers),
+            buffers=tuple(_buffers(kernel.sweeps[main.number].buffers, main)),
             operands=tuple(operands),
+            sweeps=raw.sweeps,
+            layout=layout,
+            size=raw.size,
+            is_tuned=bool(raw.tuned),
         )
+
+
+def _buffers(declared: Sequence[Buffer], sweep: _Sweep) -> Iterator[Buffer]:
+    """With what tiling has decided, so that their sizes depend on the tile alone."""
+    for buffer in declared:
+        fixed = buffer.fixed + math.ceil(buffer.per_kept * sweep.kept_tile)
+        per_index = buffer.per_index
+        if buffer.routes:
+            fixed = sum(sweep.queue_bytes[route] for route in buffer.routes)
+            per_index = Fraction(0)
+        copies = 2 * buffer.copies if sweep.doubled else buffer.copies
+        yield Buffer(buffer.name, buffer.kind, copies, per_index, fixed)
+    for number, size in enumerate(filter(None, sweep.work_bytes)):
+        yield Buffer(f"rearranged{number}", "table", 1, Fraction(0), size)

@@ -11,7 +11,7 @@ from dslc.lowering.interface import Choice, LaunchSize, Program
 from dslc.lowering.tuning import figures
 
 if TYPE_CHECKING:
-    from .abi import Launch, Platform
+    from .abi import Launch
 
 
 def size_of(launch: Launch) -> LaunchSize:
@@ -20,16 +20,7 @@ def size_of(launch: Launch) -> LaunchSize:
         (each.count * each.width, 0 if each.step == each.width else each.step)
         for each in launch.operands
     )
-    return LaunchSize(launch.total, tuple(operands))
-
-
-def is_tuned(launch: Launch, platform: Platform) -> bool:
-    """Whether the tiling code has found a choice for the launch."""
-    chip = (platform.cores, platform.ub_bytes, platform.l2_bytes)
-    return not (platform.tile or platform.exact_cores) and any(
-        choice.size == size_of(launch) and figures(choice.chip) == chip
-        for choice in launch.kernel.choices
-    )
+    return LaunchSize(launch.size, tuple(operands))
 
 
 def with_source(program: Program, choices: Sequence[Choice], path: Path) -> Program:

@@ -7,7 +7,6 @@ from typing import Any
 
 from .abi import Launch
 from .calls import Call
-from .choices import is_tuned
 
 _BUFFER_KINDS = {
     "in": "input queue",
@@ -44,37 +43,39 @@ def launch_facts(call: Call, launch: Launch) -> dict[str, Any]:
         facts = {"name": buffer.name, "kind": buffer.kind, "copies": buffer.copies}
         buffers.append({**facts, "address": address, "bytes": size})
         address += size * buffer.copies
-    tuned = is_tuned(launch, call.machine.platform)
     numbers = ("key", "cores", "shares", "total", "unit", "tile", "max_tile")
     return {
         "kernel": kernel.name,
         "class": kernel.cpp_name,
-        "layout": kernel.layout,
+        "layout": launch.layout,
+        "sweeps": launch.sweeps,
         "file": kernel.span.file,
         "line": kernel.span.line,
         "source": kernel.span.text.strip(),
         **{name: getattr(launch, name) for name in numbers},
         "buffers": buffers,
         "ub_used": address,
-        "tuned_by": call.program.tuning_file if tuned else None,
+        "tuned_by": call.program.tuning_file if launch.is_tuned else None,
     }
 
 
 def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str, str]]:
     """Headings, and what `launch_facts` says under each."""
-    by_rows = "rows" in facts["layout"]
+    by_rows = facts["layout"] == "short rows"
     things = "rows" if by_rows else "elements"
     runs = itertools.groupby(facts["shares"])
     split = " + ".join(f"{len(list(run))} x {share:,}" for share, run in runs)
     place = f"{os.path.basename(facts['file'])}:{facts['line']}"
     yield "path", f"{place}: {facts['source']}"
     yield "kernel", f"{facts['class']}, tiling key {facts['key']}, {facts['layout']}"
+    if facts["sweeps"] > 1:
+        yield "sweeps", f"{facts['sweeps']}; the figures below are of the largest"
     yield "cores", (
         f"{facts['cores']} for {facts['total']:,} {things}, "
         f"in units of {facts['unit']:,}: {split}"
     )
     tiles = f"{facts['tile']:,} elements, of at most {facts['max_tile']:,}"
-    if not by_rows:
+    if not by_rows and facts["shares"]:
         tiles += f"; {-(-max(facts['shares']) // facts['tile']):,} on the busiest core"
     yield "tiles", tiles
     if facts["tuned_by"]:

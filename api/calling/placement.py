@@ -114,7 +114,7 @@ def check_operands(
         if first == second or not (a.written or b.written):
             continue
         ours, theirs = _runs(addresses[first], a), _runs(addresses[second], b)
-        identical = _layout(ours) == _layout(theirs) and (
+        identical = (_layout(ours), a.order) == (_layout(theirs), b.order) and (
             program.kind == "routine" or _same_elements(arrays[first], arrays[second])
         )
         if not identical and np.shares_memory(ours, theirs):

@@ -9,7 +9,7 @@ from dslc.lowering.interface import Program
 
 from ..errors import ArgumentError
 from ..files import write_all
-from ..loading.compiling import choose_chip, compile_entry
+from ..loading.compiling import choose_chip, compile_entry, compile_with
 from ..loading.modules import find_entry
 from . import options
 from .output import print_json
@@ -20,6 +20,9 @@ from .output import print_json
 @options.soc
 @options.output_folder("Where to write.  [default: build/<operator>]")
 @click.option("--emit-only", is_flag=True, help="Write the sources; build nothing.")
+@click.option(
+    "--dump-ir", is_flag=True, help="Print the IR after each pass; write nothing."
+)
 @click.option(
     "--backend",
     type=options.BACKENDS,
@@ -32,6 +35,7 @@ def command(
     soc: str | None,
     folder: Path | None,
     emit_only: bool,
+    dump_ir: bool,
     backend: str,
     as_json: bool,
 ) -> None:
@@ -40,6 +44,9 @@ def command(
     FILE is a .py file, FILE.py:function, or the name of an operator of the library.
     """
     programs = _compile_all(files, soc, backend)
+    if dump_ir:
+        _dump_ir(files, programs, as_json)
+        return
     built_for = None if emit_only else _choose_toolchain(backend)
     contents: dict[Path, bytes] = {}
     listings: list[list[Path]] = []
@@ -74,6 +81,25 @@ def command(
         tuned = f", tuned by {program.tuning_file}" if program.tuning_file else ""
         click.echo(f"{program.name} for {program.chip.name}{tuned}, {how[built_for]}:")
         click.echo("\n".join(f"  {path}" for path in paths))
+
+
+def _dump_ir(files: tuple[str, ...], programs: list[Program], as_json: bool) -> None:
+    from dslc.lowering.emit.ir_text import ir_text
+    from dslc.lowering.passes.verify import verify
+
+    passes: list[dict[str, str]] = []
+
+    def observe(step: str, result: object) -> None:
+        verify(step, result)
+        passes.append({"pass": step, "ir": ir_text(result)})
+
+    for file, program in zip(dict.fromkeys(files), programs, strict=True):
+        entry = find_entry(file, compiling_only=True)
+        compile_with(entry, program.chip, observe=observe)
+    if as_json:
+        print_json({"passes": passes})
+    else:
+        click.echo("\n\n".join(f"# after {p['pass']}\n{p['ir']}" for p in passes))
 
 
 def _compile_all(

@@ -123,7 +123,7 @@ def prepare(
 
 def reduces(launch: Launch) -> bool:
     """Whether a result may depend on many elements of an input."""
-    return launch.kernel.layout.endswith("rows") or launch.kernel.synchronises
+    return launch.kernel.reduces
 
 
 def tiles_per_core(launch: Launch) -> int:

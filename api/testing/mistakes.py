@@ -66,7 +66,7 @@ def describe_mistake(
         found = np.flatnonzero(places == at)
         if found.size == 0:
             continue
-        mistake = attrs.evolve(mistake, key=launch.key, layout=launch.kernel.layout)
+        mistake = attrs.evolve(mistake, key=launch.key, layout=launch.layout)
         if launch.kernel.synchronises and places.size == 1:
             return mistake
         core, tile = _locate(launch, int(found[0]), places.size)

@@ -49,7 +49,7 @@ def _case_facts(report: Report, outcome: Outcome) -> dict[str, object]:
         "passed": outcome.passed,
         "columns": texts(case),
         "launches": [
-            {"key": x.key, "layout": x.kernel.layout, "cores": x.cores, "tile": x.tile}
+            {"key": x.key, "layout": x.layout, "cores": x.cores, "tile": x.tile}
             for x in outcome.launches
         ],
         "outputs": list(map(attrs.asdict, outcome.verdicts)),

@@ -117,7 +117,7 @@ def _apply(scalar: Scalar, values: list[Any]) -> Any:
             return False if op == "is_valid" else None
         raise Undecided
     try:
-        if op in _ON_SYMBOLS and kinds <= {"int", "shape"}:
+        if op in _ON_SYMBOLS and (kinds <= {"int", "shape"} or op == "reduced"):
             return _ON_SYMBOLS[op](*values)
         # Anything else ties the graph to the values that it is worked out from.
         folded = scalars.apply(
@@ -160,6 +160,27 @@ def _broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(a == b or a == 1 for a, b in pairs)
 
 
+def _reduced(shape: Shape, axes: int, keepdims: bool) -> Shape:
+    bits = (axes >> back & 1 for back in reversed(range(len(shape))))
+    pairs = zip(shape, bits, strict=True)
+    return tuple(1 if bit else n for n, bit in pairs if keepdims or not bit)
+
+
+def _expanded(shape: Shape, axes: int) -> Shape:
+    extents, rank = iter(shape), len(shape) + axes.bit_count()
+    return tuple(
+        1 if axes >> back & 1 else next(extents, 1) for back in range(rank)[::-1]
+    )
+
+
+def _slice_start(bound: Any, step: Any, extent: Any) -> Any:
+    if step > 0:
+        return _clamp(bound, extent)
+    if bound < 0:
+        return torch.sym_max(bound + extent, -1)
+    return torch.sym_min(bound, extent - 1)
+
+
 _ON_SYMBOLS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -177,6 +198,13 @@ _ON_SYMBOLS: dict[str, Callable[..., Any]] = {
     "maximum": torch.sym_max,
     "minimum": torch.sym_min,
     "clamp": _clamp,
+    "slice_start": _slice_start,
+    "range_length": lambda start, stop, step: torch.sym_max(
+        -((start - stop) // step), 0
+    ),
+    "reduced": _reduced,
+    "expanded": _expanded,
+    "reversed": lambda shape: shape[::-1],
     "shape": lambda *extents: extents,
     "rank": len,
     "size": math.prod,

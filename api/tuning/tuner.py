@@ -184,7 +184,7 @@ class Tuner:
                 chip=self._chip,
                 call=call,
                 key=launch.key,
-                layout=launch.kernel.layout,
+                layout=launch.layout,
                 digest=launch.kernel.digest,
                 size=size_of(launch),
                 cores=setting.cores,

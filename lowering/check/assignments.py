@@ -2,16 +2,16 @@
 
 import attrs
 
-from ...dsl.decorators import Function
 from ..diagnostics import Code, CompileError, Span, error
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
 from ..ir.scalars import Scalar
 from ..syntax.source import Node, identifier
-from . import numbers, views
+from . import arrays, indexing, numbers
 from .context import Context
 from .expressions import check_whole_queue, evaluate
 from .things import ComplexScalar, Thing, Unusable, describe, is_tuple
+from .views import Viewer
 
 
 def assign(context: Context, target: Node, thing: Thing, span: Span) -> None:
@@ -19,7 +19,7 @@ def assign(context: Context, target: Node, thing: Thing, span: Span) -> None:
     place = context.span(target)
     if target.data == "name":
         name = identifier(target.children[0])
-        context.body.check_naming(thing, span)
+        context.body.stages.check_naming(thing, span)
         context.frame.names[name] = named(context, name, thing, place)
         if context.frame.turn:
             context.frame.turn.assigned[name] = place
@@ -50,7 +50,7 @@ def abandon(context: Context, target: Node) -> None:
     elif target.data == "subscript" and target.children[0].data == "name":
         queue = context.frame.names.get(identifier(target.children[0].children[0]))
         if isinstance(queue, Queue):
-            context.body.abandon(queue, context.span(target))
+            context.body.stages.abandon(queue, context.span(target))
 
 
 def named(context: Context, name: str, thing: Thing, span: Span) -> Thing:
@@ -64,8 +64,8 @@ def named(context: Context, name: str, thing: Thing, span: Span) -> Thing:
     if isinstance(thing, Queue) and not thing.name:
         thing = attrs.evolve(thing, name=name)
         context.frame.queues.append(thing)
-    if isinstance(thing, Value) and not context.frame.is_library:
-        context.values.names.setdefault(thing, name)
+    if isinstance(thing, Value):
+        context.values.name(thing, name, is_authors=not context.frame.is_library)
     return thing
 
 
@@ -86,22 +86,24 @@ def _store(
 ) -> None:
     owner, index = (evaluate(context, child) for child in target.children)
     code, body = context.code, context.body
-    if isinstance(context.frame.definition, Function):
-        raise _misplaced("a @dl.function stores nothing", "return the value", place)
+    context.check_may_store(place)
     thing = context.operand(thing, span)
     if isinstance(owner, Queue):
         check_whole_queue(owner, index, place)
-        body.fill(owner, thing, place, span)
+        body.stages.fill(owner, thing, place, span)
     elif isinstance(owner, View):
         if is_tuple(index) and not index and code.is_unshaped(owner):
             code.set_shape(owner.parameter, scalars.shape(), place)
         view = code.with_shape(owner, place)
         if not body.is_transfer(index):
-            view, index = views.subscript(code, view, index, place), None
-        body.store(body.access(view, index, place), thing, place, span)
+            view, index = indexing.subscript(Viewer(code, place), view, index), None
+        if isinstance(thing, Value) and not body.written:
+            thing = arrays.array(context, thing, span)
+        body.store(view, index, thing, place, span)
     else:
         message = f"{describe(owner)} cannot be stored to"
-        raise error(Code.BAD_INDEX, place, message, "store to a tensor or a queue")
+        help = "store to a queue, a tensor or a view of one; a value never changes"
+        raise error(Code.BAD_INDEX, place, message, help)
 
 
 def _set_shape(
@@ -109,7 +111,7 @@ def _set_shape(
 ) -> None:
     outputs = [p.name for p in context.code.parameters if p.role == "out"]
     is_output = isinstance(owner, View) and owner.parameter in outputs
-    if not is_output or not context.code.is_operator or context.body.loop:
+    if not is_output or not context.code.is_operator or context.body.written:
         message = "only an operator sets a shape: that of a dl.Out, before its loop"
         raise _misplaced(message, "for another view of a tensor, use `.reshape`", place)
     context.code.set_shape(owner.parameter, numbers.as_shape(thing, span), place)

@@ -19,16 +19,18 @@ from ..diagnostics import Code, CompileError, Span, error
 from ..dtypes import DType
 from ..ir import scalars
 from ..ir.kernel import Queue, View
+from ..ir.operations import OPERATIONS
 from ..limits import MAX_BUFFERS, MAX_UNROLL
-from . import numbers, operators, views
+from . import array_calls, arrays, numbers, operators, views
+from .array_calls import Handler
 from .context import Context
-from .launches import reduced_count
 from .things import (
     Argument,
     ComplexScalar,
     Iteration,
     Method,
     Thing,
+    as_dtype,
     describe,
     from_python,
     is_constant,
@@ -37,7 +39,6 @@ from .things import (
     mismatch,
 )
 
-Handler = Callable[..., Thing]  # (context, span, *arguments)
 _MAX_ALIGN = 1 << 16
 
 
@@ -67,7 +68,8 @@ def call(
             else:
                 default = Argument(from_python(parameter.default, {}, span), span)
                 given.append(bound.get(key, default))
-        return _PRIMITIVES[callee.__name__](context, span, *given)
+        name = callee.__name__
+        return (_PRIMITIVES.get(name) or _elementwise(name))(context, span, *given)
     else:
         name, handler = getattr(callee, "__name__", ""), _python_function(callee, span)
     partial = functools.partial(handler, context, span)
@@ -88,20 +90,7 @@ def bind(
         return dict(signature.bind(*arguments, **keywords).arguments)
     except TypeError as failure:
         help = f"it takes ({', '.join(signature.parameters)})"
-        if "axis" in keywords and "axis" not in signature.parameters:
-            help += "; a reduction covers the last axis under dl.rows, else everything"
         raise error(Code.BAD_CALL, span, f"`{name}`: {failure}", help) from None
-
-
-def _dtype(argument: Argument) -> DType:
-    if not isinstance(argument.thing, DType):
-        raise mismatch(
-            argument.span, "a dtype", argument.thing, "write dl.float32 or x.dtype"
-        )
-    if argument.thing == dtypes.COMPLEX128:
-        message = "no vector core has complex128: CANN runs it on the AI CPU"
-        raise error(Code.CHIP_LACKS, argument.span, message, "use complex64")
-    return argument.thing
 
 
 def _view(context: Context, argument: Argument) -> View:
@@ -117,7 +106,7 @@ def _int(context: Context, argument: Argument) -> Thing:
 
 
 def _outside_loops(context: Context, what: str, span: Span) -> None:
-    if context.body.loop:
+    if context.body.written:
         raise error(
             Code.MISPLACED, span, f"{what} cannot be inside a loop", "move it above"
         )
@@ -131,7 +120,7 @@ def _queue(context: Context, span: Span, dtype: Argument, buffers: Argument) -> 
     count = numbers.constant_int(
         buffers.thing, "`buffers`", 1, MAX_BUFFERS, buffers.span
     )
-    return Queue("", _dtype(dtype), count, span)
+    return Queue("", as_dtype(dtype), count, span)
 
 
 def _tiles(context: Context, span: Span, tensor: Argument, align: Argument) -> Thing:
@@ -139,9 +128,9 @@ def _tiles(context: Context, span: Span, tensor: Argument, align: Argument) -> T
     return Iteration("tiles", (_view(context, tensor),), unit)
 
 
-def _loop(kind: str) -> Handler:
+def _loop(word: str) -> Handler:
     return lambda context, span, *tensors: Iteration(
-        kind, tuple(_view(context, tensor) for tensor in tensors)
+        word, tuple(_view(context, tensor) for tensor in tensors)
     )
 
 
@@ -158,7 +147,8 @@ def _strided(
     context: Context, span: Span, tensor: Argument, n: Argument, inc: Argument
 ) -> Thing:
     view = _view(context, tensor)
-    return views.strided(context.code, view, _int(context, n), _int(context, inc), span)
+    viewer = views.Viewer(context.code, span)
+    return viewer.strided(view, _int(context, n), _int(context, inc))
 
 
 def _require(
@@ -173,7 +163,7 @@ def _require(
 
 
 def _finfo(context: Context, span: Span, dtype: Argument) -> Thing:
-    part = _dtype(dtype).part
+    part = as_dtype(dtype).part
     if part.category != "float":
         raise mismatch(dtype.span, "a float dtype", part, "use dl.iinfo for integers")
     digits, exponent = dtypes.FLOAT_FORMATS[part]
@@ -185,7 +175,7 @@ def _finfo(context: Context, span: Span, dtype: Argument) -> Thing:
 
 
 def _iinfo(context: Context, span: Span, dtype: Argument) -> Thing:
-    found = _dtype(dtype)
+    found = as_dtype(dtype)
     if found.category != "int":
         raise mismatch(dtype.span, "an integer dtype", found, "use dl.finfo for floats")
     return types.SimpleNamespace(
@@ -243,21 +233,9 @@ def _binary(op: str) -> Handler:
     )
 
 
-def _reduction(op: str) -> Handler:
-    def handler(context: Context, span: Span, x: Argument) -> Thing:
-        value = context.value(*x)
-        if context.body.kind == "tiles":
-            message = f"dl.{op} under dl.tiles would depend on the tile's size"
-            help = f"loop over dl.rows, or write `y[()] = dl.{op}(x)` with no loop"
-            raise error(Code.MISPLACED, span, message, help)
-        if op != "mean":
-            return context.values.reduce(op, value, span)
-        total = context.values.reduce("sum", value, span)
-        return context.values.binary(
-            "/", total, reduced_count(value, context.body.loop), span
-        )
-
-    return handler
+def _elementwise(op: str) -> Handler:
+    """For a word that only the table of operations knows."""
+    return _unary(op) if OPERATIONS[op].arity == 1 else _binary(op)
 
 
 _PRIMITIVES: dict[str, Handler] = {
@@ -274,11 +252,8 @@ _PRIMITIVES: dict[str, Handler] = {
     "conj": _conj,
     "tiles": _tiles,
     "broadcast_shapes": _broadcast_shapes,
-    **{kind: _loop(kind) for kind in ("rows", "whole")},
-    **{op: _unary(op) for op in ("abs", "sqrt", "exp", "log")},
-    **{op: _unary(op) for op in ("floor", "ceil", "trunc", "rint")},
-    **{op: _binary(op) for op in ("maximum", "minimum")},
-    **{op: _reduction(op) for op in ("sum", "mean", "max", "min")},
+    **{word: _loop(word) for word in ("rows", "whole")},
+    **array_calls.PRIMITIVES,
 }
 
 # Methods
@@ -299,19 +274,14 @@ def _astype(
             "`rounded` must be a constant",
             "write False",
         )
-    wanted, thing = _dtype(dtype), context.operand(*x)
+    wanted, thing = as_dtype(dtype), context.operand(*x)
     rounds = not rounded or bool(rounded.thing.value)
     if wanted.category == "float" and is_number(thing):
         make = context.values.explicit if rounds else context.values.coerce
         return make(thing, wanted, span)
     value = context.value(thing, span)
     _refuse_hidden_loss(context, value.dtype, wanted, span)
-    pair = {value.dtype.name, wanted.part.name}
-    if value.dtype.lanes == 1 and len(pair) == 2 and pair & conversions.TYPE_NAMES:
-        value = operators.call_library(
-            context, conversions.convert, span, value, wanted.part
-        )
-    return context.values.astype(value, wanted, span, rounds)
+    return operators.convert(context, value, wanted, rounds, span)
 
 
 def _refuse_hidden_loss(
@@ -332,26 +302,23 @@ def _refuse_hidden_loss(
 
 def _view_as(context: Context, span: Span, x: Argument, /, dtype: Argument) -> Thing:
     if isinstance(x.thing, View):
-        return views.reinterpret(context.code, _view(context, x), _dtype(dtype), span)
-    return context.values.view(context.value(*x), _dtype(dtype), span)
-
-
-def _reshape(context: Context, span: Span, x: Argument, /, *shape: Argument) -> Thing:
-    return views.reshape(
-        context.code, _view(context, x), [e.thing for e in shape], span
-    )
+        return views.Viewer(context.code, span).reinterpret(
+            _view(context, x), as_dtype(dtype)
+        )
+    return context.values.view(context.value(*x), as_dtype(dtype), span)
 
 
 def _typed_constant(
     context: Context, span: Span, dtype: Argument, /, number: Argument
 ) -> Thing:
-    return context.values.explicit(context.operand(*number), _dtype(dtype), span)
+    return context.values.explicit(context.operand(*number), as_dtype(dtype), span)
 
 
 _METHODS: dict[str, Handler] = {
     "astype": _astype,
     "view": _view_as,
-    "reshape": _reshape,
+    "reshape": array_calls.reshape,
+    "assign": array_calls.assign,
 }
 
 # Python's own functions
@@ -394,7 +361,7 @@ def _length(context: Context, span: Span, x: Argument) -> Thing:
         return scalars.constant(len(x.thing))
     if numbers.is_shape(x.thing):
         return scalars.rank(x.thing)
-    shape = views.shape_of(_view(context, x), span)
+    shape = arrays.shape_of(context, *x)
     return numbers.index_sequence(context.code, shape, scalars.ZERO, span)
 
 

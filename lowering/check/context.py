@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import attrs
 
-from ...dsl.decorators import Definition
+from ...dsl.decorators import Definition, Function
 from ..diagnostics import Code, Report, Span, error, suggest
 from ..ir import scalars
-from ..ir.kernel import Queue, Value, View
+from ..ir.kernel import Queue, Scratch, Value, View
 from ..ir.scalars import Scalar
 from ..limits import MAX_STEPS
 from ..syntax.source import Node, Source, Sources
+from .bodies import Body, Recipe
 from .host_code import HostCode, is_null
-from .loops import LoopBody
 from .things import (
     AlreadyReported,
     Argument,
@@ -73,7 +73,9 @@ class Context:
         self.code = code
         self.inline = inline
         self.values = Values(code)
-        self.body = LoopBody(code, self.values, None)
+        self.recipes: dict[Scratch, Recipe] = {}
+        self.kept: dict[Value, Value] = {}  # as they are read from scratch
+        self.body = self.new_body()
         self.frames: list[Frame] = []
         self.used_queues: set[Queue] = set()
         self.conjuncts: dict[Scalar, list[Argument]] = {}  # the sides of each `and`
@@ -82,6 +84,14 @@ class Context:
     @property
     def frame(self) -> Frame:
         return self.frames[-1]
+
+    def new_body(self) -> Body:
+        return Body(self.code, self.values, self.recipes)
+
+    def check_may_store(self, span: Span) -> None:
+        if isinstance(self.frame.definition, Function):
+            message = "a @dl.function stores nothing"
+            raise error(Code.MISPLACED, span, message, "return the value")
 
     def span(self, node: Node) -> Span:
         """Where a node is. For dslc's own functions, where they were called."""
@@ -138,10 +148,10 @@ class Context:
             self.code.imply(given, f"`{thing.name}` must not be null", span)
             return thing.number
         if isinstance(thing, Queue):
-            return self.body.read(thing, span)
+            return self.body.stages.read(thing, span)
         if isinstance(thing, View):
             view = self.code.with_shape(thing, span)
-            return self.body.load(self.body.access(view, None, span), span)
+            return self.body.load(self.body.source(view, None, span), span)
         return thing
 
     def value(self, thing: Thing, span: Span) -> Value:

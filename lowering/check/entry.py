@@ -98,7 +98,13 @@ def _tensor(parameter: Parameter, dtype: DType, is_operator: bool) -> View:
     name, role = parameter.name, parameter.role
     shape = shape_of(name) if is_operator and role != "out" else None
     return View(
-        name, dtype, shape, name=name, readable=role != "out", writable=role != "in"
+        name,
+        dtype,
+        shape,
+        name=name,
+        readable=role != "out",
+        writable=role != "in",
+        is_whole=is_operator,
     )
 
 
@@ -127,7 +133,7 @@ def _check_outputs_written(
     parameters: tuple[Parameter, ...], found: list[host.Specialisation], report: Report
 ) -> None:
     written = {
-        store.access.view.parameter
+        store.view.parameter
         for specialisation in found
         for launch in host.launches(specialisation.body)
         for store in launch.kernel.stores

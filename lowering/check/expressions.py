@@ -14,7 +14,7 @@ from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
 from ..limits import ITEMS_A_STEP
 from ..syntax.source import Node, identifier
-from . import calls, numbers, operators, views
+from . import arrays, calls, indexing, numbers, operators
 from .context import Context
 from .things import (
     Argument,
@@ -109,10 +109,8 @@ def _misplaced_star(context: Context, node: Node, span: Span) -> Thing:
 
 def _slice(context: Context, node: Node, span: Span) -> Thing:
     start, stop, step = node.children
-    if step is not None and step.children[0] is not None:
-        message = "a slice has no step here"
-        raise error(Code.BAD_INDEX, span, message, "use dl.strided(x, n, inc)")
-    return Slice(start and operand(context, start), stop and operand(context, stop))
+    bounds = (start, stop, step and step.children[0])
+    return Slice(*(bound and operand(context, bound) for bound in bounds))
 
 
 def _attribute(context: Context, node: Node, span: Span) -> Thing:
@@ -144,20 +142,15 @@ def _instead_of(owner: Thing, name: str, known: list[str]) -> str:
     """The help for a missing member, which may be NumPy's way to say something."""
     from ... import dsl
 
-    if owner is dsl and name.removesuffix("_like") in ("zeros", "ones", "full"):
-        return "a number fills what it is stored to, as in `y[tile] = 0`"
+    if owner is dsl and name in ("zeros_like", "ones_like", "full_like"):
+        return f"write `dl.{name.removesuffix('_like')}(x.shape, dtype=x.dtype)`"
     if isinstance(owner, Value | View | Queue) and name in dsl.__all__:
         return f"it is a function: dl.{name}(x)"
     if owner is dsl and name in _SPELLINGS:
         return f"write `{_SPELLINGS[name]}`"
-    if isinstance(owner, Value | Queue) and name in (
-        "shape",
-        "size",
-        "ndim",
-        "reshape",
-    ):
+    if isinstance(owner, Queue) and name in ("shape", "size", "ndim", "reshape"):
         return f"a tensor has it, but not what is loaded from one: write `x.{name}`"
-    if owner is dsl and name in ("shape", "size", "ndim", "reshape", "astype", "view"):
+    if owner is dsl and name in ("shape", "size", "ndim", "astype", "view", "assign"):
         return f"it belongs to a tensor: write `x.{name}`"
     if owner is dsl or isinstance(owner, Value | View | Queue):
         import numpy as np
@@ -186,7 +179,7 @@ def _members(
         return owner.dtype if typed else context.value(owner, span).dtype
 
     def shape() -> scalars.Scalar:
-        return views.shape_of(context.code.with_shape(owner, span), span)
+        return arrays.shape_of(context, owner, span)
 
     members: dict[str, Callable[[], Thing]] = {
         "dtype": dtype,
@@ -196,6 +189,11 @@ def _members(
         "view": lambda: Method("view", owner),
     }
     if isinstance(owner, View):
+        members["assign"] = lambda: Method("assign", owner)
+    if isinstance(owner, View | Value | Choice):
+        members["T"] = lambda: arrays.moved(
+            context, owner, lambda by, view: by.transpose(view, None), span
+        )
         members["shape"] = shape
         members["size"] = lambda: scalars.size(shape())
         members["ndim"] = lambda: scalars.rank(shape())
@@ -206,20 +204,22 @@ def _members(
 def _subscript(context: Context, node: Node, span: Span) -> Thing:
     owner, index = (evaluate(context, child) for child in node.children)
     body = context.body
-    if isinstance(owner, View):
+    if isinstance(owner, View) and body.is_transfer(index):
         view = context.code.with_shape(owner, span)
-        if body.is_transfer(index):
-            return body.load(body.access(view, index, span), span)
-        return views.subscript(context.code, view, index, span)
+        return body.load(body.source(view, index, span), span)
+    if isinstance(owner, View | Value | Choice):
+        return arrays.moved(
+            context, owner, lambda by, view: indexing.subscript(by, view, index), span
+        )
     if isinstance(owner, Queue):
         check_whole_queue(owner, index, span)
-        return body.read(owner, span)
+        return body.stages.read(owner, span)
     if is_tuple(owner) or numbers.is_shape(owner):
         return numbers.index_sequence(context.code, owner, index, span)
     if owner is words.Complex:
         return complex_of(index, span)
     message = f"{describe(owner)} cannot be indexed"
-    raise error(Code.BAD_INDEX, span, message, "only tensors, shapes and tuples can")
+    raise error(Code.BAD_INDEX, span, message, "only arrays, shapes and tuples can")
 
 
 def check_whole_queue(queue: Queue, index: Thing, span: Span) -> None:
@@ -238,11 +238,19 @@ def _call(context: Context, node: Node, span: Span) -> Thing:
             thing = evaluate(context, child.children[1])
             keywords[identifier(child.children[0])] = Argument(thing, place)
         elif child.data == "starred":
-            spread = _spread(evaluate(context, child.children[0]), place)
-            arguments += [Argument(thing, place) for thing in spread]
+            spread = evaluate(context, child.children[0])
+            if numbers.is_shape(spread) and _takes_extents(callee):
+                shape = _tuple(context, node.children[1], span)
+                return calls.call(context, callee, [Argument(shape, span)], {}, span)
+            arguments += [Argument(thing, place) for thing in _spread(spread, place)]
         else:
             arguments.append(Argument(evaluate(context, child), place))
     return calls.call(context, callee, arguments, keywords, span)
+
+
+def _takes_extents(callee: Thing) -> bool:
+    """`x.reshape(*shape, 1)` is `x.reshape((*shape, 1))`, whatever the rank."""
+    return isinstance(callee, Method) and callee.name == "reshape"
 
 
 def _unary(context: Context, node: Node, span: Span) -> Thing:
@@ -303,10 +311,14 @@ def _conditional(context: Context, node: Node, span: Span) -> Thing:
     holds = condition(context, test)
     if holds.is_constant:
         return evaluate(context, then if holds.value else otherwise)
-    with context.code.guarded(holds):
-        first = operand(context, then)
-    with context.code.guarded(scalars.negation(holds)):
-        second = operand(context, otherwise)
+    with context.code.collecting_guarded() as checks:
+        with context.code.guarded(holds):
+            first = operand(context, then)
+        with context.code.guarded(scalars.negation(holds)):
+            second = operand(context, otherwise)
+    if operators.is_value(first) or operators.is_value(second):
+        for check in list(checks):  # the cores load and compute both sides
+            context.code.imply(*check)
     if numbers.is_shape(first) or is_tuple(first):
         return scalars.choose(
             holds, numbers.as_shape(first, span), numbers.as_shape(second, span)

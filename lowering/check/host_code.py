@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 
@@ -11,6 +11,7 @@ from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.kernel import View
 from ..ir.scalars import Kind, Scalar
+from ..ir.shapes import ShapeFacts
 from ..limits import MAX_LAUNCHES
 from . import overflow
 
@@ -24,10 +25,26 @@ class Path:
     shapes: dict[str, Scalar] = attrs.Factory(dict)  # of the outputs that have one
     shaped: frozenset[str] = frozenset()  # outputs whose shape the author set
     launches: int = 0  # at most
+    facts: ShapeFacts = attrs.Factory(ShapeFacts)
+    shared: dict[Scalar, Scalar] = attrs.Factory(dict)  # the variable of an expression
 
     def fork(self, condition: Scalar) -> "Path":
-        known = self.known | set(_conjuncts(condition))
-        return Path([], known, dict(self.shapes), self.shaped, self.launches)
+        path = attrs.evolve(
+            self,
+            block=[],
+            known=set(self.known),
+            shapes=dict(self.shapes),
+            facts=self.facts.copy(),
+            shared=dict(self.shared),
+        )
+        path.learn(condition)
+        return path
+
+    def learn(self, condition: Scalar) -> None:
+        for each in _conjuncts(condition):
+            self.known.add(each)
+            if each.op == "==" and each.arguments[0].kind == "shape":
+                self.facts.equate(*each.arguments)
 
 
 class HostCode:
@@ -38,12 +55,17 @@ class HostCode:
         self.is_operator = is_operator
         self.path = Path()
         self._guard = scalars.TRUE
+        self._unguarded: list[tuple[Scalar, str, Span]] = []
         self._variables = 0
         self.ranges: dict[Scalar, overflow.Range] = {
             Scalar("attribute", "int", (), p.name): p.dtype.limits
             for p in parameters
             if p.kind == "int" and p.dtype
         }
+
+    @property
+    def facts(self) -> ShapeFacts:
+        return self.path.facts
 
     def add(self, statement: host.Statement) -> None:
         self.path.block.append(statement)
@@ -61,7 +83,21 @@ class HostCode:
         variable = self.variable(name, value.kind)
         self.add(host.Assign(variable, value, False, span))
         self.ranges[variable] = overflow.range_of(value, self.ranges)
+        if value.kind == "shape":
+            self.facts.equate(variable, value)
         return variable
+
+    def share(self, name: str, value: Scalar, span: Span) -> Scalar:
+        """As `name`, with one variable for all that are written alike."""
+        if value.op == "shape":
+            return scalars.shape(*(self.share(name, e, span) for e in value.arguments))
+        if all(not argument.arguments for argument in value.arguments):
+            return value
+        if value not in self.path.shared:
+            variable = self.path.shared[value] = self.variable(name, value.kind)
+            self.add(host.Assign(variable, value, False, span, implied=True))
+            self.ranges[variable] = overflow.range_of(value, self.ranges)
+        return self.path.shared[value]
 
     def checked(self, result: Scalar, span: Span) -> Scalar:
         """Refuses a call in which the operation that gives `result` overflows."""
@@ -74,22 +110,43 @@ class HostCode:
     def require(self, condition: Scalar, message: str, span: Span) -> None:
         condition = scalars.either(scalars.negation(self._guard), condition)
         self.add(host.Require(condition, message, span))
-        self.path.known.update(_conjuncts(condition))
+        self.path.learn(condition)
 
     def imply(self, condition: Scalar, message: str, span: Span) -> None:
         """Adds a check that an operation needs, unless it is known to hold."""
         if condition == scalars.FALSE and self._guard == scalars.TRUE:
             raise error(Code.BAD_VALUE, span, message, "as written, this never holds")
+        if self._guard != scalars.TRUE:
+            self._unguarded.append((condition, message, span))
         condition = scalars.either(scalars.negation(self._guard), condition)
         if not self._holds(condition):
             self.add(host.Require(condition, message, span, implied=True))
-            self.path.known.update(_conjuncts(condition))
+            self.path.learn(condition)
 
     def _holds(self, condition: Scalar) -> bool:
         if condition.op in ("and", "or") and condition not in self.path.known:
             combine = all if condition.op == "and" else any
             return combine(map(self._holds, condition.arguments))
+        if condition.op == "broadcasts_to":
+            shape, target = condition.arguments
+            return self.facts.covers(target, shape) or condition in self.path.known
+        if condition.op == "==" and self._are_equal(*condition.arguments):
+            return True
         return condition == scalars.TRUE or condition in self.path.known
+
+    def _are_equal(self, left: Scalar, right: Scalar) -> bool:
+        if left.op == right.op == "size":
+            left, right = left.arguments[0], right.arguments[0]
+        return left.kind == right.kind == "shape" and self.facts.same(left, right)
+
+    @contextlib.contextmanager
+    def collecting_guarded(self) -> Iterator[list[tuple[Scalar, str, Span]]]:
+        """Gives the checks that are implied inside under a guard, without it."""
+        outer, self._unguarded = self._unguarded, []
+        try:
+            yield self._unguarded
+        finally:
+            self._unguarded = outer + self._unguarded
 
     @contextlib.contextmanager
     def guarded(self, condition: Scalar) -> Iterator[None]:
@@ -118,13 +175,6 @@ class HostCode:
         """Whether this is an operator's output that has no shape on this path yet."""
         unset = view.shape is None and view.parameter not in self.path.shapes
         return self.is_operator and unset
-
-    def is_default_shape(self, shape: Scalar, inputs: list[Scalar]) -> bool:
-        """Whether `shape` is an output's, made by broadcasting these among others."""
-        path = self.path
-        outputs = {shape_of(name) for name in path.shapes if name not in path.shaped}
-        are_inputs = (s.op == "shape_of" and s.value not in path.shapes for s in inputs)
-        return shape in outputs and all(are_inputs)
 
     def with_shape(self, view: View, span: Span) -> View:
         """Gives an output its shape; the inputs' broadcast shape if none was set."""
@@ -158,6 +208,7 @@ class HostCode:
         self.path = outer
         if branches:
             outer.known |= set.intersection(*(branch.known for branch in branches))
+            outer.facts.aliases.update(_common(each.facts.aliases for each in branches))
             outer.shaped = frozenset().union(*(branch.shaped for branch in branches))
             outer.launches = max(branch.launches for branch in branches)
 
@@ -176,6 +227,7 @@ class HostCode:
         # A shape that is another's is kept as that, so that their equality is known.
         is_leaf = not shape.arguments
         self.path.shapes[parameter] = shape if is_leaf else shape_of(parameter)
+        self.facts.equate(shape_of(parameter), shape)
 
 
 def shape_of(parameter: str) -> Scalar:
@@ -184,6 +236,17 @@ def shape_of(parameter: str) -> Scalar:
 
 def is_null(parameter: str) -> Scalar:
     return Scalar("is_null", "bool", (), parameter)
+
+
+def _common(aliases: Iterable[dict[Scalar, Scalar]]) -> dict[Scalar, Scalar]:
+    """Of the parameters' shapes: variables may belong to one branch."""
+    first, *others = aliases
+    return {
+        name: meaning
+        for name, meaning in first.items()
+        if all(other.get(name) == meaning for other in others)
+        and all(part.op != "variable" for part in (name, *meaning.walk()))
+    }
 
 
 def _conjuncts(condition: Scalar) -> Iterator[Scalar]:

@@ -1,256 +1,302 @@
-"""A kernel's loop: its stages, its queues, and the loads and stores under it."""
+"""What `x[index]` means under dl.tiles, dl.whole and dl.rows.
+
+A loop only says how its operands line up. Its statements then take effect in order,
+each on all of the data, as those outside a loop do.
+"""
+
+import functools
+from collections.abc import Iterable
 
 import attrs
 
-from ...dsl.primitives import Stage
-from ..diagnostics import Code, CompileError, Span, error
+from ..diagnostics import Code, Span, error
 from ..ir import scalars
 from ..ir.kernel import (
-    Access,
-    Extent,
-    Form,
-    Load,
-    Loop,
-    Queue,
-    Store,
-    Succession,
+    EACH_ROW,
+    SHARED_ROW,
+    Scratch,
     Value,
     View,
+    Written,
+    above_reductions,
+    in_order,
+    loads_in,
 )
-from . import views
+from ..ir.scalars import Scalar, both, compare, either, integer
+from . import indexing, pairing
+from .bodies import Body, Part, Recipe
 from .host_code import HostCode
-from .things import AlreadyReported, Index, Slice, Thing, is_tuple
-from .values import Values, length_mismatch
+from .things import Iteration, Slice, Thing, is_number, is_tuple
+from .values import Over, Values
+from .views import Viewer, keeps_order, shape_of
 
 
-@attrs.define
-class _Content:
-    """What a queue holds in this turn of the loop."""
-
-    value: Value | None  # None after a refused fill
-    span: Span
-    read: bool = False
+def loop_shape(views: Iterable[View], span: Span) -> Scalar:
+    """The views' broadcast shape. With no view there is nothing to go over."""
+    shapes = list(dict.fromkeys(shape_of(view, span) for view in views))
+    return functools.reduce(scalars.broadcast, shapes or [scalars.shape(scalars.ZERO)])
 
 
-class LoopBody:
-    """Collects one kernel's loads and stores.
-
-    Statements outside any `for` collect in a body with no `loop`; their tensors stand
-    for all of their elements.
-    """
-
+class Loop(Body):
     def __init__(
-        self, code: HostCode, values: Values, loop: Loop | None, staged: bool = False
+        self,
+        code: HostCode,
+        values: Values,
+        recipes: dict[Scratch, Recipe],
+        over: Iteration,
+        staged: bool,
+        span: Span,
     ) -> None:
-        self.loop = loop
-        self.index = Index()
-        self.stage: Stage | None = None
-        self.stores: dict[Access, Store] = {}
-        self.successions: dict[object, Succession] = {}
-        self.used_queues: set[Queue] = set()
-        self._code = code
-        self._values = values
-        self._staged = staged
-        self._contents: dict[Queue, _Content] = {}
-        self._load_queues: dict[Value, Queue] = {}
-        self._last_read: Queue | None = None
+        super().__init__(code, values, recipes, staged)
+        self.shape = self._shape(over, span)
+        self.written = Written(over.word, over.views, self.shape)
+        self.align = over.align
+        if self.shape.op == "broadcast":
+            message = "the shapes of the operands must broadcast together"
+            code.imply(scalars.is_valid(self.shape), message, span)
 
-    @property
-    def kind(self) -> str:
-        return self.loop.kind if self.loop else "whole"
+    def _shape(self, over: Iteration, span: Span) -> Scalar:
+        return loop_shape(over.views, span)
 
-    @property
-    def owner(self) -> object:
-        """Loads outside a loop stay valid until the next launch."""
-        return self if self.loop else self._code.path.launches
+    def _lines_up(self, view: View, may_broadcast: bool, span: Span) -> Part:
+        """A view of the loop's size pairs up with it in order; another is broadcast."""
+        shape = shape_of(view, span)
+        fits = compare("==", scalars.size(shape), scalars.size(self.shape))
+        spreads = Scalar("broadcasts_to", "bool", (shape, self.shape))
+        message = "must have the size that the loop goes over"
+        if may_broadcast:
+            fits = either(fits, spreads) if keeps_order(view) else spreads
+            message = "must broadcast to the shape that the loop goes over"
+        elif not keeps_order(view):
+            fits = both(fits, spreads)
+            message = "must have the shape that the loop goes over"
+        self._code.imply(fits, f"`{view.name}` {message}", span)
+        return Part(view, self.shape)
 
-    def load_of(self, value: Value) -> Load:
-        return Load(value, self._load_queues.get(value))
-
-    # Tensors
-
-    def is_transfer(self, index: Thing) -> bool:
-        """Whether `x[index]` is data of this turn, rather than a narrower view."""
-        if isinstance(index, Slice):
-            return self.kind == "rows" and index.is_full
-        return any(
-            isinstance(i, Index) for i in (index if is_tuple(index) else [index])
-        )
-
-    def access(self, view: View, index: Thing, span: Span) -> Access:
-        """What `view[index]` covers; with an index of None, what `view` alone does."""
-        shape = views.shape_of(view, span)
-        if self.kind == "rows":
-            return self._row_access(view, index, span)
-        if view.pitch is not None:
-            message = "a slice of the last axis works only under dl.rows"
-            raise error(Code.BAD_INDEX, span, message, "loop over dl.rows")
-        if index is None and shape == scalars.shape():
-            return Access(
-                view, Form(Extent.TILE if self.kind == "tiles" else Extent.ROW)
-            )
-        if self.loop and index is not self.index:
+    def _check_index(self, view: View, index: Thing, span: Span) -> None:
+        is_single = index is None and shape_of(view, span) == scalars.shape()
+        if index is not self.index and not is_single:
             message = f"in this loop, `{view.name}` takes the loop's index and no other"
             raise error(Code.BAD_INDEX, span, message, f"write `{view.name}[tile]`")
-        return Access(
-            view, Form(Extent.TILE, view.group if self.kind == "tiles" else 1)
-        )
 
-    def _row_access(self, view: View, index: Thing, span: Span) -> Access:
-        if view.step is not None:
-            message = "dl.strided views do not work under dl.rows"
-            raise error(Code.BAD_INDEX, span, message, "loop over dl.tiles")
-        if isinstance(index, Slice) and view.pitch is None:
-            return Access(view, Form(Extent.COLUMN))
-        if index is self.index:
-            return Access(view, Form(Extent.TILE))
-        if is_tuple(index) and len(index) == 2 and index[0] is self.index:
-            if isinstance(index[1], Slice):
-                view = views.cut_columns(self._code, view, index[1], span)
-                return Access(view, Form(Extent.TILE))
-            if index[1] == scalars.ZERO and view.pitch is None:
-                return Access(view, Form(Extent.ROW))
-        message = f"`{view.name}` cannot be used like this under dl.rows"
-        help = (
-            "write x[row], x[row, a:b], x[row, 0] for one a row, or x[:] for all rows"
-        )
-        raise error(Code.BAD_INDEX, span, message, help)
-
-    def load(self, access: Access, span: Span) -> Value:
-        view = access.view
-        if not view.readable:
-            message = f"`{view.name}` is an output, which is never read"
-            help = "annotate it dl.InOut to update it in place"
-            raise error(Code.READ_OF_OUTPUT, span, message, help)
-        self._check_stage(Stage.COPY_IN, f"a read of `{view.name}`", span)
-        if access in self.stores:
-            return self._values.rounded(self.stores[access].value, span)
-        self._follow_stores(access, True, span)
-        return self._values.load(access, self.owner, span)
-
-    def store(self, access: Access, thing: Thing, target: Span, span: Span) -> None:
-        view, form = access
-        if not view.writable:
-            raise write_to_input(view, target)
-        self._check_stage(Stage.COPY_OUT, f"a write to `{view.name}`", target)
-        if form.extent is Extent.COLUMN:
-            message = f"every row would write `{view.name}[:]`"
-            raise error(Code.BAD_INDEX, target, message, f"write `{view.name}[row]`")
-        queue = self._drained_queue(thing, span) if self._staged else None
-        value = self._values.coerce(thing, view.dtype, span)
-        if value.form == Form(Extent.ROW) and self._holds_one_a_row(view):
-            access = Access(view, form := value.form)
-        spreads = form == Form(Extent.TILE) and value.form and value.form.multiple == 1
-        if value.form not in (None, form) and not spreads:
-            raise length_mismatch(value.form or form, form, span)
-        if access not in self.stores:
-            self._follow_stores(access, False, target)
-        self.stores[access] = Store(access, value, queue, target)
-
-    def _follow_stores(self, access: Access, is_read: bool, span: Span) -> None:
-        for stored in self.stores:
-            succession = Succession(stored, access, is_read, span)
-            self.successions.setdefault((stored, access, is_read), succession)
-
-    def _holds_one_a_row(self, view: View) -> bool:
+    def _holds_totals(self, view: View) -> bool:
         """Whether a reduction stored to `view` is stored as it is, not broadcast."""
         code = self._code
-        if view.pitch is not None or view.step is not None:
-            return False
-        if self.loop and view.shape == self.loop.shape:
+        if view.strides is not None or view.shape == self.shape:
             return False
         return not code.is_operator or view.parameter in code.path.shaped
 
-    # Queues
 
-    def fill(self, queue: Queue, thing: Thing, target: Span, span: Span) -> None:
-        earlier = self._contents.get(queue)
-        self.abandon(queue, target)
-        if self.stage in (None, Stage.COPY_OUT):
-            help = "fill it under `with dl.copy_in:` or `with dl.compute:` in the loop"
-            message = f"`{queue.name}` is filled {self._place()}"
-            raise error(Code.WRONG_STAGE, target, message, help)
-        loaded = isinstance(thing, Value) and thing.op == "load"
-        if self.stage is Stage.COPY_IN:
-            if not loaded or self._last_read is not None:
-                raise _computes_in(self.stage, span)
-            self._load_queues.setdefault(thing, queue)
-        value = self._values.coerce(thing, queue.dtype, span)
-        self._contents[queue] = _Content(self._values.rounded(value, span), target)
-        if earlier and not earlier.read:
-            raise _not_drained(queue, earlier.span, "is filled again before it is read")
+class Tiles(Loop):
+    def _shape(self, over: Iteration, span: Span) -> Scalar:
+        shape = loop_shape(over.views, span)
+        return scalars.subshape(shape, 0, -1) if over.views[0].group > 1 else shape
 
-    def abandon(self, queue: Queue, span: Span) -> None:
-        """After a refused fill, so that the queue causes no second error."""
-        self.used_queues.add(queue)
-        self._contents[queue] = _Content(None, span, read=True)
+    def source(self, view: View, index: Thing, span: Span) -> Part:
+        return self._part(view, index, True, span)
 
-    def read(self, queue: Queue, span: Span) -> Value:
-        self.used_queues.add(queue)
-        content = self._contents.get(queue)
-        if content:
-            content.read = True
-        if self.stage in (None, Stage.COPY_IN):
-            help = "read it under `with dl.compute:` or `with dl.copy_out:` in the loop"
-            message = f"`{queue.name}` is read {self._place()}"
-            raise error(Code.WRONG_STAGE, span, message, help)
-        if content is None:
-            message = f"`{queue.name}` is read before it is filled"
-            help = f"fill it in an earlier stage: `{queue.name}[:] = ...`"
-            raise error(Code.QUEUE_NOT_FILLED, span, message, help)
-        if content.value is None:
-            raise AlreadyReported
-        self._last_read = queue
-        return content.value
+    def target(self, view: View, index: Thing, value: Value, span: Span) -> Part:
+        pairing.check_together(self._code, self.shape, value, span)
+        return self._part(view, index, False, span)
 
-    def start_statement(self) -> None:
-        self._last_read = None
+    def _part(self, view: View, index: Thing, may_broadcast: bool, span: Span) -> Part:
+        self._check_index(view, index, span)
+        if view.group == 1:
+            return self._lines_up(view, may_broadcast and not _is_vector(view), span)
+        total = integer("*", scalars.size(self.shape), view.group)
+        fits = compare("==", scalars.size(view.known_shape), total)
+        message = f"`{view.name}` must have the size that the loop goes over"
+        self._code.imply(fits, message, span)
+        return Part(view, self.shape, view.group)
 
-    def check_naming(self, thing: Thing, span: Span) -> None:
-        """A name may be given to a value only in the compute stage."""
-        if self.stage in (Stage.COPY_IN, Stage.COPY_OUT) and isinstance(thing, Value):
-            raise _computes_in(self.stage, span)
-
-    def undrained(self) -> list[CompileError]:
-        return [
-            _not_drained(queue, content.span, "is filled but never drained")
-            for queue, content in self._contents.items()
-            if not content.read
-        ]
-
-    def _drained_queue(self, thing: Thing, span: Span) -> Queue:
-        queue = self._last_read
-        if queue is not None and isinstance(thing, Value):
-            content = self._contents[queue].value
-            if content and _unviewed(thing) is _unviewed(content):
-                return queue
-        raise _computes_in(Stage.COPY_OUT, span)
-
-    def _place(self) -> str:
-        return f"in dl.{self.stage.value}" if self.stage else "outside any stage"
-
-    def _check_stage(self, wanted: Stage, what: str, span: Span) -> None:
-        if self._staged and self.stage is not wanted:
-            help = f"move it under `with dl.{wanted.value}:`, and go through a queue"
-            raise error(Code.WRONG_STAGE, span, f"{what} {self._place()}", help)
+    def over(self, op: str, value: Value, span: Span) -> Over:
+        message = f"dl.{op} under dl.tiles would depend on the tile's size"
+        help = f"loop over dl.rows, or write `y[()] = dl.{op}(x)` with no loop"
+        raise error(Code.MISPLACED, span, message, help)
 
 
-def write_to_input(view: View, span: Span) -> CompileError:
-    message = f"`{view.name}` is an input, which is never written"
-    help = "write to a dl.Out, or annotate it dl.InOut"
-    return error(Code.WRITE_TO_INPUT, span, message, help)
+class Whole(Loop):
+    def source(self, view: View, index: Thing, span: Span) -> Part:
+        self._check_index(view, index, span)
+        if index is None:
+            return Part(view, scalars.shape())
+        return self._lines_up(view, not _is_vector(view), span)
+
+    def target(self, view: View, index: Thing, value: Value, span: Span) -> Part:
+        self._check_index(view, index, span)
+        pairing.check_together(self._code, self.shape, value, span)
+        is_total = value.multiple > 0 and value.shape == scalars.shape()
+        if index is not None and not (is_total and self._holds_totals(view)):
+            return self._lines_up(view, False, span)
+        if value.shape != scalars.shape():
+            raise _too_many(view, "each index", span)
+        single = compare("==", scalars.size(shape_of(view, span)), 1)
+        self._code.imply(single, f"`{view.name}` must have one element", span)
+        return Part(view, scalars.shape())
+
+    def over(self, op: str, value: Value, span: Span) -> Over:
+        _check_reducible(op, value, scalars.shape(), span)
+        pairing.check_together(self._code, self.shape, value, span)
+        loads = loads_in(in_order([value], above_reductions))
+        own = scalars.size(loop_shape((load.view for load in loads), span))
+        message = f"dl.{op} must go over all that the launch goes over"
+        self._code.imply(compare("==", own, scalars.size(self.shape)), message, span)
+        return super().over(op, value, span)
 
 
-def _unviewed(value: Value) -> Value:
-    return value.operands[0] if value.op == "view" else value
+class Rows(Loop):
+    """Every operand has the loop's rows, and a width of its own."""
+
+    @property
+    def _kept(self) -> Scalar:
+        return scalars.reduced(self.shape, scalars.ONE, scalars.TRUE)
+
+    def is_transfer(self, index: Thing) -> bool:
+        return index.is_full if isinstance(index, Slice) else super().is_transfer(index)
+
+    def source(self, view: View, index: Thing, span: Span) -> Part:
+        if isinstance(index, Slice):
+            return self._shared_row(view, span)
+        if index is not self.index:
+            return self._columns(view, index, True, span)
+        shape = shape_of(view, span)
+        if self._code.facts.covers(self.shape, shape):
+            return Part(view, self.shape)
+        own, loop = scalars.columns(shape), scalars.columns(self.shape)
+        return self._rows(
+            view, scalars.choose(compare("==", own, 1), loop, own), True, span
+        )
+
+    def target(self, view: View, index: Thing, value: Value, span: Span) -> Part:
+        if isinstance(index, Slice):
+            message = f"every row would write `{view.name}[:]`"
+            raise error(Code.BAD_INDEX, span, message, f"write `{view.name}[row]`")
+        pairing.check_together(self._code, self.shape, value, span)
+        is_total = value.multiple > 0 and value.shape == self._kept
+        if index is not self.index:
+            part = self._columns(view, index, False, span)
+        elif is_total and self._holds_totals(view):
+            part = self._one_a_row(view, span)
+        else:
+            part = self._rows(view, scalars.columns(shape_of(view, span)), False, span)
+        if part.shape == self._kept and value.shape not in (
+            self._kept,
+            scalars.shape(),
+        ):
+            raise _too_many(view, "each row", span)
+        fits = Scalar("broadcasts_to", "bool", (value.shape, part.shape))
+        if value.shape != self._kept:
+            message = f"what is stored to `{view.name}` must have its number of columns"
+            self._code.imply(fits, message, span)
+        return part
+
+    def over(self, op: str, value: Value, span: Span) -> Over:
+        _check_reducible(op, value, self._kept, span)
+        pairing.check_together(self._code, self.shape, value, span)
+        space = self._code.facts.broadcast(value.shape, self._kept)
+        return Over(space, scalars.ONE, scalars.TRUE)
+
+    def _with_width(self, width: Scalar, name: str, span: Span) -> Scalar:
+        if width == scalars.columns(self.shape):
+            return self.shape
+        shape = scalars.with_columns(self.shape, width)
+        return self._code.share(f"{name}_rows", shape, span)
+
+    def _rows(self, view: View, width: Scalar, may_broadcast: bool, span: Span) -> Part:
+        shape, facts = view.known_shape, self._code.facts
+        if facts.same(shape, self.shape):
+            return Part(view, self.shape)
+        own, rows = (scalars.subshape(each, 0, -1) for each in (shape, self.shape))
+        lined_up = self._with_width(width, view.name, span)
+        if not facts.same(own, rows):
+            fits = compare("==", scalars.size(own), scalars.size(rows))
+            spreads = Scalar("broadcasts_to", "bool", (own, rows))
+            if may_broadcast:
+                same_width = compare("==", scalars.columns(shape), width)
+                fits = both(fits, same_width)
+                fits = either(fits, spreads) if keeps_order(view) else spreads
+            elif not keeps_order(view):
+                fits = both(fits, spreads)
+            message = (
+                f"`{view.name}` must broadcast to the rows that the loop goes over"
+            )
+            self._code.imply(fits, message, span)
+        return Part(view, lined_up)
+
+    def _columns(self, view: View, index: Thing, reads: bool, span: Span) -> Part:
+        cut = index[1] if is_tuple(index) and len(index) == 2 else None
+        if not (isinstance(cut, Slice) or is_number(cut)) or index[0] is not self.index:
+            message = f"`{view.name}` cannot be used like this under dl.rows"
+            help = "write x[row], x[row, a:b], x[row, 0] for one a row, or x[:] for all"
+            raise error(Code.BAD_INDEX, span, message, help)
+        if cut == scalars.ZERO and view.strides is None:
+            if reads:
+                pairing.check_one_a_row(self._code, self.shape, view, span)
+            return self._one_a_row(view, span)
+        if not isinstance(cut, Slice):
+            message = "under dl.rows, the one element of a row is `[row, 0]`"
+            raise error(
+                Code.BAD_INDEX, span, message, "take a slice: `[row, i : i + 1]`"
+            )
+        if cut.is_full:
+            width = scalars.columns(shape_of(view, span))
+            return (
+                self.source(view, self.index, span)
+                if reads
+                else self._rows(view, width, False, span)
+            )
+        viewer = Viewer(self._code, span)
+        width = scalars.columns(shape_of(view, span))
+        viewer.imply(
+            compare(">=", scalars.rank(view.known_shape), 1),
+            f"`{view.name}` must have rank 1 or more",
+        )
+        whole = self._rows(view, width, reads, span)
+        if self._code.facts.same(whole.shape, view.known_shape):
+            view = viewer.made(view, EACH_ROW, whole.shape, view.strides)
+        else:
+            view = viewer.fitted(view, whole.shape, EACH_ROW)
+        view = indexing.subscript(viewer, view, (Ellipsis, cut))
+        return Part(view, view.known_shape)
+
+    def _one_a_row(self, view: View, span: Span) -> Part:
+        rows = scalars.size(scalars.subshape(self.shape, 0, -1))
+        fits = compare("==", scalars.size(shape_of(view, span)), rows)
+        self._code.imply(fits, f"`{view.name}` must have one element a row", span)
+        return Part(view, self._kept)
+
+    def _shared_row(self, view: View, span: Span) -> Part:
+        shape = shape_of(view, span)
+        width = scalars.columns(shape)
+        is_row = compare("==", scalars.size(shape), width)
+        self._code.imply(is_row, f"`{view.name}` must broadcast along the rows", span)
+        view = attrs.evolve(view, steps=(*view.steps, SHARED_ROW))
+        if self._code.facts.covers(self.shape, shape) or self._is_as_wide(shape):
+            return Part(view, self.shape)
+        return Part(view, self._with_width(width, view.name, span))
+
+    def _is_as_wide(self, shape: Scalar) -> bool:
+        return self._code.facts.same(shape, scalars.shape(scalars.columns(self.shape)))
 
 
-def _computes_in(stage: Stage, span: Span) -> CompileError:
-    copy = "`queue[:] = x[tile]`" if stage is Stage.COPY_IN else "`y[tile] = queue`"
-    message = f"dl.{stage.value} only copies, as in {copy}"
-    return error(Code.WRONG_STAGE, span, message, "move this under `with dl.compute:`")
+LOOPS: dict[str, type[Loop]] = {"tiles": Tiles, "whole": Whole, "rows": Rows}
 
 
-def _not_drained(queue: Queue, span: Span, what: str) -> CompileError:
-    help = "read it in dl.compute or copy it out in dl.copy_out, or remove it"
-    return error(Code.QUEUE_NOT_DRAINED, span, f"`{queue.name}` {what}", help)
+def _is_vector(view: View) -> bool:
+    """A BLAS vector of one element is not broadcast."""
+    return view.strides is not None and any(
+        step.text.startswith("dl.strided") for step in view.steps[-1:]
+    )
+
+
+def _check_reducible(op: str, value: Value, kept: Scalar, span: Span) -> None:
+    if value.multiple != 1 or value.shape == kept:
+        message = f"dl.{op} needs a value with one element for each index"
+        help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
+        raise error(Code.LENGTH_MISMATCH, span, message, help)
+
+
+def _too_many(view: View, each: str, span: Span) -> Exception:
+    one = "one element a row" if each == "each row" else "one element"
+    message = f"`{view.name}` takes {one} here, and the value has one for each index"
+    return error(Code.LENGTH_MISMATCH, span, message, "reduce it, as with dl.sum")

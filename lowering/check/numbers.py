@@ -41,6 +41,10 @@ def as_int(thing: Thing, span: Span) -> Scalar:
     return thing
 
 
+def is_int(thing: Thing) -> bool:
+    return isinstance(thing, Scalar) and thing.kind == "int"
+
+
 def as_float(thing: Scalar) -> Scalar:
     return thing if thing.kind == "float" else scalars.apply("float", "float", thing)
 
@@ -128,13 +132,15 @@ def as_complex(thing: Scalar | ComplexScalar) -> ComplexScalar:
 
 
 def index_sequence(code: HostCode, of: Thing, index: Thing, span: Span) -> Thing:
-    """Indexes or slices a tuple or a shape, by constants."""
+    """Indexes or slices a shape; or by constants, a tuple."""
     if isinstance(index, Slice):
-        start, stop = (
-            default if bound is None else _position(bound, span)
-            for bound, default in ((index.start, 0), (index.stop, MAX_UNROLL))
-        )
-        return of[start:stop] if is_tuple(of) else scalars.subshape(of, start, stop)
+        return _slice_sequence(of, index, span)
+    if not is_constant(index) and (is_shape(of) or all(map(is_number, of))):
+        shape = as_shape(of, span)
+        rank, axis = scalars.rank(shape), as_int(index, span)
+        inside = scalars.compare("!=", scalars.integer("axis_bit", axis, rank), 0)
+        code.imply(inside, "the axis must be one that the tensor has", span)
+        return scalars.extent(shape, axis)
     position = _position(index, span)
     needed = position + 1 if position >= 0 else -position
     if not is_tuple(of):
@@ -147,6 +153,23 @@ def index_sequence(code: HostCode, of: Thing, index: Thing, span: Span) -> Thing
         message = f"a tuple of {len(of)} has no item {position}"
         raise error(Code.BAD_INDEX, span, message, "indices start at 0")
     return of[position]
+
+
+def _slice_sequence(of: Thing, cut: Slice, span: Span) -> Thing:
+    bounds = (cut.start, cut.stop, cut.step)
+    if is_tuple(of) and all(each is None or is_constant(each) for each in bounds):
+        if cut.step == scalars.ZERO:
+            raise error(Code.BAD_INDEX, span, "a step cannot be 0", "use 1 or -1")
+        return of[slice(*(each and _position(each, span) for each in bounds))]
+    shape = as_shape(of, span)
+    if bounds == (None, None, scalars.constant(-1)):
+        return scalars.reversal(shape)
+    if cut.step is not None:
+        message = "a shape takes no step but `[::-1]`"
+        raise error(Code.BAD_INDEX, span, message, "list its extents one by one")
+    start = scalars.ZERO if cut.start is None else as_int(cut.start, span)
+    stop = MAX_RANK if cut.stop is None else as_int(cut.stop, span)
+    return scalars.subshape(shape, start, stop)
 
 
 def _position(index: Thing, span: Span) -> int:

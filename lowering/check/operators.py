@@ -1,7 +1,7 @@
 """Python's operators, on the host's numbers or on values."""
 
 from ... import dsl
-from ...dsl import derived
+from ...dsl import conversions, derived
 from ...dsl.decorators import Definition
 from .. import dtypes
 from ..diagnostics import Code, Span, error, warn
@@ -92,6 +92,15 @@ def _warn_of_rounding(value: Thing, other: Thing, span: Span) -> None:
                 "or widen the value with `.astype(dl.float32)`"
             )
             warn(span, message, help)
+
+
+def convert(
+    context: Context, value: Value, wanted: DType, rounds: bool, span: Span
+) -> Value:
+    pair = {value.dtype.name, wanted.part.name}
+    if value.dtype.lanes == 1 and len(pair) == 2 and pair & conversions.TYPE_NAMES:
+        value = call_library(context, conversions.convert, span, value, wanted.part)
+    return context.values.astype(value, wanted, span, rounds)
 
 
 def where(

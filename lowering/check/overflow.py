@@ -16,8 +16,12 @@ Range = tuple[int, int]
 _ANY = (LEAST, MOST)
 _SIZES = (0, MOST_ELEMENTS)
 _MONOTONE: dict[str, Callable[..., int]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul},
-    **{"negative": operator.neg, "maximum": max, "minimum": min},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "negative": operator.neg,
+    "maximum": max,
+    "minimum": min,
 }
 
 

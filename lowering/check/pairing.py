@@ -1,93 +1,53 @@
-"""Checks that operands which meet in an expression pair up as NumPy would pair them.
+"""Checks that operands which meet in a loop pair up as NumPy would pair them.
 
-A kernel pairs operands of the loop's size by flat index, whatever their shapes, and
-broadcasts smaller ones to the loop's shape.
+A loop pairs operands of its size by flat index, whatever their shapes, and broadcasts
+smaller ones to its own shape.
 """
 
 import functools
-from collections.abc import Iterable
 
 from ..diagnostics import Span
 from ..ir import scalars
-from ..ir.kernel import REDUCTIONS, Extent, Form, Kernel, Value, View
+from ..ir.kernel import Value, View, above_reductions, in_order, loads_in
 from ..ir.scalars import Scalar, both, compare, either
 from .host_code import HostCode
-from .views import shape_of
-
-_TILE = Form(Extent.TILE)
 
 
-def check_pairing(code: HostCode, kernel: Kernel, implied_loop: bool) -> None:
-    """A result may still be stored to an output of its size and another shape."""
-    sources: dict[Value, dict[View, None]] = {}
-    for value in kernel.values:
-        inherited = (view for operand in value.operands for view in sources[operand])
-        sources[value] = dict.fromkeys(inherited)
-        if value.op in REDUCTIONS:
-            _check_together(code, kernel, sources[value], None, value.span)
-            sources[value] = {}
-        elif value.op == "load" and value.form == _TILE:
-            sources[value] = {value.detail.view: None}
-        elif value.op == "load" and kernel.loop.kind == "rows":
-            _check_beside_rows(code, kernel.loop.shape, value)
-    for store in kernel.stores:
-        view, form = store.access
-        target = view if implied_loop and form == _TILE else None
-        _check_together(code, kernel, sources[store.value], target, store.span)
-
-
-def _check_together(
-    code: HostCode,
-    kernel: Kernel,
-    views: Iterable[View],
-    target: View | None,
-    span: Span,
-) -> None:
-    """With no loop written, what is broadcast must be broadcast to `target`."""
-    loop = kernel.loop.shape
-    named = {shape_of(view, span): view for view in views}
-    shapes = list(named)
-    stored = shape_of(target, span) if target else loop
-    if not shapes or (len(shapes) == 1 and stored == loop):
+def check_together(code: HostCode, loop: Scalar, value: Value, span: Span) -> None:
+    """The result may still be stored to an output of its size and another shape."""
+    loads = [
+        load
+        for load in loads_in(in_order([value], above_reductions))
+        if load.multiple == 1 and load.shape.op != "reduced"
+    ]
+    named = {load.view.known_shape: load.view for load in loads}
+    shapes = [shape for shape in named if shape != scalars.shape()]
+    if len(shapes) < 2 or all(code.facts.covers(loop, shape) for shape in shapes):
         return
-    if all(s.op == "shape" and len(s.arguments) <= 1 for s in (*shapes, stored, loop)):
+    if all(s.op == "shape" and len(s.arguments) <= 1 for s in (*shapes, loop)):
         return
-    if code.is_default_shape(loop, shapes) and (
-        stored == loop or code.is_default_shape(stored, shapes)
-    ):
-        return
+    loop = functools.reduce(code.facts.broadcast, (load.shape for load in loads))
     result, total = functools.reduce(scalars.broadcast, shapes), scalars.size(loop)
-    is_full = compare("==", scalars.size(result), total)
-    broadcast = _spreads(result, loop)
-    if target and stored != loop:
-        broadcast = both(broadcast, either(is_full, _spreads(stored, loop)))
-        named.setdefault(stored, target)
     flat = scalars.is_valid(result)
     for size in map(scalars.size, dict.fromkeys([result, *shapes])):
         flat = both(flat, either(compare("==", size, total), compare("==", size, 1)))
     names = ", ".join(dict.fromkeys(f"`{view.parameter}`" for view in named.values()))
     message = f"the shapes of {names} must broadcast to one shape of the loop's size"
-    code.imply(either(broadcast, flat), message, span)
+    code.imply(either(_spreads(result, loop), flat), message, span)
 
 
-def _check_beside_rows(code: HostCode, loop: Scalar, load: Value) -> None:
-    """The shapes of `x[:]` and of `x[row, 0]`, whose sizes are known to fit."""
-    view, form = load.detail
-    shape, name = shape_of(view, load.span), f"`{view.parameter}`"
-    if form.extent is Extent.COLUMN:
-        fits = compare("==", scalars.columns(shape), scalars.columns(loop))
-        message = f"{name} must broadcast along the rows"
-    else:
-        rows, leading = (scalars.subshape(each, 0, -1) for each in (loop, shape))
-        size = scalars.size(shape)
-        is_list = either(
-            compare("==", scalars.columns(shape), size),
-            compare("==", scalars.columns(leading), size),
-        )
-        kept = both(compare("==", scalars.columns(shape), 1), _spreads(leading, rows))
-        fits = either(is_list, either(_spreads(shape, rows), kept))
-        message = f"{name} must broadcast across the rows"
-    code.imply(fits, message, load.span)
+def check_one_a_row(code: HostCode, loop: Scalar, view: View, span: Span) -> None:
+    """The shape of `x[row, 0]`, besides its size."""
+    shape = view.known_shape
+    rows, leading = (scalars.subshape(each, 0, -1) for each in (loop, shape))
+    size = scalars.size(shape)
+    is_list = either(
+        compare("==", scalars.columns(shape), size),
+        compare("==", scalars.columns(leading), size),
+    )
+    kept = both(compare("==", scalars.columns(shape), 1), _spreads(leading, rows))
+    fits = either(is_list, either(_spreads(shape, rows), kept))
+    code.imply(fits, f"`{view.parameter}` must broadcast across the rows", span)
 
 
 def _spreads(shape: Scalar, target: Scalar) -> Scalar:

@@ -9,17 +9,18 @@ from ...dsl.decorators import Definition, Entry, Function, Kernel
 from ...dsl.primitives import Stage
 from ..diagnostics import Code, CompileError, Span, error
 from ..ir import host, scalars
-from ..ir.kernel import Loop, Value, View
+from ..ir.kernel import Call, Value, View
 from ..ir.scalars import Scalar
 from ..limits import MAX_CALL_DEPTH
 from ..syntax.source import Node, identifier
 from . import launches, numbers, operators, signature
 from .assignments import abandon, assign, named
+from .bodies import Body, write_to_input
 from .calls import bind
 from .context import Context, Frame, Turn
 from .expressions import condition, evaluate
 from .host_code import Path
-from .loops import LoopBody, write_to_input
+from .loops import LOOPS, loop_shape
 from .things import (
     AlreadyReported,
     Argument,
@@ -42,6 +43,7 @@ def run_function(context: Context, frame: Frame) -> bool:
     context.frames.append(frame)
     try:
         returns = _block(context, frame.source.tree.children[-1])
+        _attempt(context, _flush)
     finally:
         context.frames.pop()
     for queue in frame.queues:
@@ -59,9 +61,9 @@ def _block(context: Context, suite: Node) -> bool:
     returns = False
     for statement in suite.children:
         context.count_steps(statement)
-        if statement.data not in _STORES:
+        if not context.code.is_operator and not _is_store(statement):
             _attempt(context, _flush)
-        context.body.start_statement()
+        context.body.stages.start_statement()
         outcome = _attempt(context, _RULES[statement.data], statement)
         if outcome is None:
             for target in _targets(statement):
@@ -69,8 +71,17 @@ def _block(context: Context, suite: Node) -> bool:
         if outcome or _ends_in_refusal(context):
             returns = True
             break
-    _attempt(context, _flush)
+    if not context.code.is_operator:
+        _attempt(context, _flush)
     return returns
+
+
+def _is_store(statement: Node) -> bool:
+    call = statement.children[0] if statement.data == "expression_statement" else None
+    callee = call.children[0] if call and call.data == "call" else None
+    if callee and callee.data == "attribute":
+        return bool(callee.children[1] == "assign")
+    return statement.data in _STORES
 
 
 def _attempt(
@@ -101,18 +112,19 @@ def _targets(statement: Node) -> list[Node]:
 
 
 def _flush(context: Context) -> None:
-    """Launches the stores to whole tensors that stand together, as one kernel."""
+    """Launches the stores that stand outside any loop, as one kernel.
+
+    A routine does so at every other statement. An operator launches only once, so it
+    waits for a branch of the host, a loop, a kernel or its end.
+    """
     body = context.body
-    if (
-        body.stores
-        and not body.loop
-        and not isinstance(context.frame.definition, Function)
-    ):
-        context.body = LoopBody(context.code, context.values, None)
-        _launch(context, body, next(iter(body.stores.values())).span)
+    is_function = isinstance(context.frame.definition, Function)
+    if body.stores and not body.written and not is_function:
+        context.body = context.new_body()
+        _launch(context, body, body.stores[0].span)
 
 
-def _launch(context: Context, body: LoopBody, span: Span) -> None:
+def _launch(context: Context, body: Body, span: Span) -> None:
     frame = context.frame
     doc = inspect.cleandoc(frame.definition.__doc__ or "")
     kernel = launches.close(
@@ -163,11 +175,12 @@ def _return(context: Context, node: Node) -> bool:
         if frame.result is not None:
             message = "only a @dl.function returns a value"
             raise error(Code.MISPLACED, span, message, "store it to a dl.Out parameter")
-        if context.body.loop:
+        if context.body.written:
             raise error(
                 Code.MISPLACED, span, "a loop cannot be left early", "decide above it"
             )
     if isinstance(frame.definition, Entry):
+        _flush(context)
         context.code.shape_outputs(span)
         context.code.add(host.Return(span))
     return True
@@ -181,7 +194,7 @@ def _if(context: Context, node: Node) -> bool:
     span = context.span(test)
     try:
         holds = condition(context, test)
-        if not holds.is_constant and (context.body.loop or len(context.frames) > 1):
+        if not holds.is_constant and (context.body.written or len(context.frames) > 1):
             message = "this condition is not known until the operator runs"
             help = (
                 "branch in the operator or routine, outside the loop; or use dl.where"
@@ -192,13 +205,16 @@ def _if(context: Context, node: Node) -> bool:
         raise
     if holds.is_constant:
         return _branch(context, then if holds.value else otherwise)
+    _attempt(context, _flush)
     code, frame = context.code, context.frame
     outer, names = code.path, frame.names
     paths, open_paths, open_names = [], [], []
     for taken, suite in ((holds, then), (scalars.negation(holds), otherwise)):
         code.path, frame.names = outer.fork(taken), dict(names)
         paths.append(code.path)
-        if not _branch(context, suite):
+        returns = _branch(context, suite)
+        _attempt(context, _flush)
+        if not returns:
             open_paths.append(code.path)
             open_names.append(frame.names)
     code.join(outer, open_paths, span)
@@ -288,27 +304,26 @@ def _check_loop(context: Context, over: Thing, target: Node, span: Span) -> None
     if not isinstance(over, Iteration):
         help = "loop over dl.tiles(x), dl.rows(x), or a constant range or tuple"
         raise mismatch(span, "something to loop over", over, help)
-    launches.loop_shape(over.views, span)
-    if context.body.loop or isinstance(context.frame.definition, Function):
-        message = f"dl.{over.kind} cannot be inside another loop or a @dl.function"
+    loop_shape(over.views, span)
+    if context.body.written or isinstance(context.frame.definition, Function):
+        message = f"dl.{over.word} cannot be inside another loop or a @dl.function"
         raise error(
             Code.MISPLACED, span, message, "a kernel has one loop over its data"
         )
     if target.data != "name":
-        message = f"dl.{over.kind} gives one index"
+        message = f"dl.{over.word} gives one index"
         raise error(Code.TYPE_MISMATCH, context.span(target), message, "use one name")
 
 
 def _kernel_loop(
     context: Context, over: Iteration, index: str, suite: Node, span: Span
 ) -> None:
-    shape = launches.loop_shape(over.views, span)
-    if over.kind == "tiles" and over.views[0].group > 1:
-        shape = scalars.subshape(shape, 0, -1)
+    _attempt(context, _flush)
     staged = any(inner.data == "with_statement" for inner in suite.iter_subtrees())
     frame, outer, errors = context.frame, context.body, context.report.count
-    loop = Loop(over.kind, over.views, shape, over.align, span)
-    context.body = body = LoopBody(context.code, context.values, loop, staged)
+    context.body = body = LOOPS[over.word](
+        context.code, context.values, context.recipes, over, staged, span
+    )
     before = dict(frame.names)
     frame.names[index] = body.index
     frame.turn = turn = Turn({index: span})
@@ -316,7 +331,7 @@ def _kernel_loop(
         refused = _block(context, suite)
     finally:
         context.body, frame.turn = outer, None
-        context.used_queues |= body.used_queues
+        context.used_queues |= body.stages.used_queues
     for name, thing in frame.names.items():
         earlier = before.get(name)
         if thing is earlier or (isinstance(thing, Scalar | View) and thing == earlier):
@@ -332,7 +347,7 @@ def _kernel_loop(
         raise AlreadyReported
     if refused:
         return
-    for failure in body.undrained():
+    for failure in body.stages.undrained():
         context.report.add(failure)
     if body.stores:
         _launch(context, body, span)
@@ -347,7 +362,7 @@ def _kernel_loop(
 
 
 def _carried(name: str, over: Iteration, span: Span) -> CompileError:
-    message = f"`{name}` would be carried from one turn of dl.{over.kind} to the next"
+    message = f"`{name}` would be carried from one turn of dl.{over.word} to the next"
     help = "give the new value a name of its own; for a total, use dl.sum with no loop"
     note = "turns run on many cores at once, so none can see what another has assigned"
     return error(Code.MISPLACED, span, message, help, note)
@@ -372,17 +387,21 @@ def _with(context: Context, node: Node) -> bool:
         raise mismatch(
             span, "a stage", stage, "write dl.copy_in, dl.compute or dl.copy_out"
         )
-    if not body.loop or body.stage or isinstance(context.frame.definition, Function):
+    if (
+        not body.written
+        or body.stages.stage
+        or isinstance(context.frame.definition, Function)
+    ):
         _abandon_all(context, node)
         message = f"dl.{stage.value} must stand directly in a kernel's loop"
         raise error(
             Code.WRONG_STAGE, span, message, "stages follow each other, and do not nest"
         )
-    body.stage = stage
+    body.stages.stage = stage
     try:
         return _block(context, node.children[1])
     finally:
-        body.stage = None
+        body.stages.stage = None
 
 
 _RULES: dict[str, Callable[[Context, Node], bool]] = {
@@ -425,8 +444,16 @@ def inline(
         frame.names[parameter.name] = _pass(
             context, frame, parameter, given[parameter.name]
         )
-    launched = context.code.path.launches
-    run_function(context, frame)
+    if isinstance(callee, Kernel):
+        _flush(context)
+    launched, values = context.code.path.launches, context.values
+    outer = values.scope
+    if isinstance(callee, Function):
+        values.scope = (*outer, Call(callee.name))
+    try:
+        run_function(context, frame)
+    finally:
+        values.scope = outer
     if isinstance(callee, Kernel) and context.code.path.launches > launched + 1:
         message = f"`{callee.name}` goes over its data more than once"
         raise error(
@@ -441,7 +468,7 @@ def _check_call(context: Context, callee: Definition, span: Span) -> None:
         raise error(
             Code.BAD_CALL, span, message, "share a @dl.kernel or a @dl.function"
         )
-    if isinstance(callee, Kernel) and (context.body.loop or len(context.frames) > 1):
+    if isinstance(callee, Kernel) and (context.body.written or len(context.frames) > 1):
         message = "a kernel is launched by an operator or a routine, outside any loop"
         raise error(Code.MISPLACED, span, message, "share compute as a @dl.function")
     if len(context.frames) > MAX_CALL_DEPTH:

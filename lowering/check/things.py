@@ -66,13 +66,14 @@ class Index:
 
 
 class Slice:
-    def __init__(self, start: Thing, stop: Thing) -> None:
+    def __init__(self, start: Thing, stop: Thing, step: Thing = None) -> None:
         self.start = start
         self.stop = stop
+        self.step = None if step == scalars.ONE else step
 
     @property
     def is_full(self) -> bool:
-        return self.start is None and self.stop is None
+        return self.start is None and self.stop is None and self.step is None
 
 
 class Method:
@@ -84,8 +85,8 @@ class Method:
 class Iteration:
     """The result of dl.tiles, dl.rows or dl.whole."""
 
-    def __init__(self, kind: Any, views: tuple[View, ...], align: int = 1) -> None:
-        self.kind = kind
+    def __init__(self, word: str, views: tuple[View, ...], align: int = 1) -> None:
+        self.word = word
         self.views = views
         self.align = align
 
@@ -196,6 +197,17 @@ def dtype_of(found: object, bindings: Bindings, span: Span) -> DType | None:
     if type(found).__module__ == "typing" and typing.get_origin(found) is words.Complex:
         return complex_of(dtype_of(typing.get_args(found)[0], bindings, span), span)
     return None
+
+
+def as_dtype(argument: Argument) -> DType:
+    if not isinstance(argument.thing, DType):
+        raise mismatch(
+            argument.span, "a dtype", argument.thing, "write dl.float32 or x.dtype"
+        )
+    if argument.thing == dtypes.COMPLEX128:
+        message = "no vector core has complex128: CANN runs it on the AI CPU"
+        raise error(Code.CHIP_LACKS, argument.span, message, "use complex64")
+    return argument.thing
 
 
 def complex_of(part: Thing, span: Span) -> DType:

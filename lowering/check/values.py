@@ -4,38 +4,41 @@ Equal operations are made once, so common subexpressions are computed once. Comp
 arithmetic becomes arithmetic on the parts here.
 """
 
-from typing import Any
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from .. import dtypes
 from ..diagnostics import Code, CompileError, Span, error
 from ..dtypes import BOOL, DType
 from ..ir import scalars
-from ..ir.kernel import Access, Extent, Form, Value
+from ..ir.kernel import (
+    Call,
+    Load,
+    Map,
+    Reduce,
+    Uniform,
+    Value,
+    View,
+    in_order,
+    loads_in,
+)
+from ..ir.operations import OPERATIONS, Rule, by_host_name
 from ..ir.scalars import Scalar
 from . import numbers
 from .host_code import HostCode
 from .things import Choice, ComplexScalar, Thing, is_number, mismatch
 
-_NAMES = {
-    **{"+": "add", "-": "subtract", "*": "multiply", "/": "divide"},
-    **{"&": "and", "|": "or", "^": "xor", "<<": "left_shift", ">>": "right_shift"},
-    **{"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"},
-}
-_COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
-_COMMUTATIVE = ("add", "multiply", "and", "or", "xor", "eq", "ne")
-_CATEGORIES = {
-    **dict.fromkeys(("add", "subtract", "multiply"), "int float complex"),
-    **dict.fromkeys(("and", "or", "xor", "invert"), "bool int"),
-    **dict.fromkeys(("lt", "le", "gt", "ge", "abs", "sum"), "int float"),
-    **dict.fromkeys(("maximum", "minimum", "max", "min"), "bool int float"),
-    **dict.fromkeys(("eq", "ne"), "bool int float complex"),
-    **dict.fromkeys(("floor", "ceil", "trunc", "rint"), "int float"),
-    **dict.fromkeys(("sqrt", "exp", "log", "divide"), "float"),
-    **dict.fromkeys(("left_shift", "right_shift"), "int"),
-    "negative": "int float complex",
-}
 _KEPT_BY_PATTERN = {1: 2, 2: 2, 3: 4, 4: 4, 5: 4, 6: 4, 7: 1}  # one element in so many
 _DEFAULT_DTYPES = {"bool": BOOL, "int": dtypes.INT32, "float": dtypes.FLOAT32}
+
+
+class Over(NamedTuple):
+    """What a reduction goes over."""
+
+    space: Scalar
+    axes: Scalar  # a bit for each, the last axis first
+    keepdims: Scalar
 
 
 class Values:
@@ -46,6 +49,16 @@ class Values:
         self._made: dict[object, Value] = {}
         self.owners: dict[Value, object] = {}  # the loop that each load belongs to
         self.names: dict[Value, str] = {}
+        self.scope: tuple[Call, ...] = ()
+        self._authors: set[Value] = set()
+
+    def name(self, value: Value, name: str, is_authors: bool) -> None:
+        """A value keeps its first name, unless that is dslc's and this the author's."""
+        is_new = value not in self.names and value.scope == self.scope
+        if value not in self._authors and (is_authors or is_new):
+            self.names[value] = name
+        if is_authors:
+            self._authors.add(value)
 
     def _make(
         self,
@@ -53,22 +66,84 @@ class Values:
         dtype: DType,
         span: Span,
         *operands: Value,
-        detail: Any = None,
-        form: Form | None = None,
+        detail: Scalar = scalars.ZERO,
+        multiple: int | None = None,
+        shape: Scalar | None = None,
     ) -> Value:
-        form = form or _common_form(operands, span)
-        identity = frozenset(operands) if op in _COMMUTATIVE else operands
-        key = (op, dtype, identity, detail)
+        operation = OPERATIONS[op]
+        multiple = _common_multiple(operands, span) if multiple is None else multiple
+        shape = shape or self._common_shape(operands, span)
+        identity = frozenset(operands) if operation.commutes else operands
+        key = (op, dtype, identity, detail, shape)
         if key not in self._made:
-            self._made[key] = Value(op, dtype, form, operands, detail, span)
+            self._made[key] = Map(
+                op=operation,
+                dtype=dtype,
+                shape=shape,
+                span=span,
+                operands=operands,
+                multiple=multiple,
+                scope=self.scope,
+                detail=detail,
+            )
         return self._made[key]
 
-    def load(self, access: Access, owner: object, span: Span) -> Value:
-        key = ("load", access, owner)
+    def _common_shape(self, operands: tuple[Value, ...], span: Span) -> Scalar:
+        shapes = list(dict.fromkeys(operand.shape for operand in operands))
+        shape = functools.reduce(self._code.facts.broadcast, shapes)
+        if shape not in shapes and not self._is_bounded(shape):
+            loads = loads_in(in_order(operands))
+            names = dict.fromkeys(f"`{x.view.name}`" for x in loads if x.view.parameter)
+            listed = ", ".join(names) or "the operands"
+            message = f"the shapes of {listed} must broadcast together"
+            self._code.imply(scalars.is_valid(shape), message, span)
+        return shape
+
+    def _is_bounded(self, shape: Scalar) -> bool:
+        """Whether it broadcasts to the shape of an output, which is valid."""
+        outputs = self._code.path.shapes.values()
+        return any(self._code.facts.covers(output, shape) for output in outputs)
+
+    def with_operands(self, x: Map, operands: Iterable[Value]) -> Value:
+        """The same operation on other views of its operands."""
+        outer, self.scope = self.scope, x.scope
+        made = self._make(
+            x.op.name, x.dtype, x.span, *operands, detail=x.detail, multiple=x.multiple
+        )
+        self.scope = outer
+        if x in self.names:
+            self.names.setdefault(made, self.names[x])
+        return made
+
+    def shaped(self, x: Value, shape: Scalar, span: Span) -> Value:
+        """`x`, which is known to broadcast to `shape`, with that shape."""
+        if self._code.facts.same(x.shape, shape):
+            return x
+        x = x.operands[0] if x.op.name == "broadcast_to" else x
+        return self._make("broadcast_to", x.dtype, span, x, shape=shape)
+
+    def load(
+        self,
+        view: View,
+        shape: Scalar,
+        multiple: int,
+        version: int,
+        owner: object,
+        span: Span,
+        is_apart: bool = False,
+    ) -> Value:
+        key = (view, shape, multiple, version, owner, is_apart)
         if key not in self._made:
-            value = Value("load", access.view.dtype, access.form, (), access, span)
-            self._made[key] = value
-            self.owners[value] = owner
+            load = self._made[key] = Load(
+                dtype=view.dtype,
+                shape=shape,
+                span=span,
+                multiple=multiple,
+                view=view,
+                version=version,
+                is_apart=is_apart,
+            )
+            self.owners[load] = owner
         return self._made[key]
 
     # Scalars take the type of what they meet
@@ -93,13 +168,19 @@ class Values:
             return self.complex(real, pair.imag, span)
         if not is_number(thing):
             raise mismatch(span, f"a {dtype} value", thing, "use a value or a number")
-        return self._make("scalar", dtype, span, detail=self._fit(thing, dtype, span))
+        scalar = self._fit(thing, dtype, span)
+        uniform = Uniform(dtype=dtype, span=span, scalar=scalar)
+        return self._made.setdefault((dtype, scalar), uniform)
 
     def explicit(self, thing: Thing, dtype: DType, span: Span) -> Value:
         """`dl.float16(thing)` and its like, which round at once."""
         value = self.coerce(thing, dtype, span)
-        if dtype in dtypes.HALVES and value.op == "scalar" and value.detail.is_constant:
-            number = dtypes.round_to(value.detail.value, dtypes.FLOAT32)
+        if (
+            dtype in dtypes.HALVES
+            and isinstance(value, Uniform)
+            and value.scalar.is_constant
+        ):
+            number = dtypes.round_to(value.scalar.value, dtypes.FLOAT32)
             number = dtypes.round_to(number, dtype)
             return self.coerce(scalars.constant(number), dtype, span)
         return self.rounded(value, span)
@@ -130,7 +211,7 @@ class Values:
     # Elementwise operations
 
     def binary(self, symbol: str, left: Thing, right: Thing, span: Span) -> Value:
-        op = _NAMES.get(symbol, symbol)
+        op = (by_host_name(symbol) or OPERATIONS[symbol]).name
         if op.endswith("_shift"):
             return self._shift(op, self.typed(left, span), right, span)
         if op in ("multiply", "divide") and _is_complex(left) and is_number(right):
@@ -147,7 +228,8 @@ class Values:
             return differ if op == "ne" else self.unary("invert", differ, span)
         if x.dtype == BOOL:
             op = {"maximum": "or", "minimum": "and"}.get(op, op)
-        return self._make(op, BOOL if op in _COMPARISONS else x.dtype, span, x, y)
+        compares = OPERATIONS[op].rule is Rule.COMPARISON
+        return self._make(op, BOOL if compares else x.dtype, span, x, y)
 
     def _shift(self, op: str, x: Value, count: Thing, span: Span) -> Value:
         _check_category(op, op, x.dtype, span)
@@ -175,12 +257,12 @@ class Values:
         if x.dtype.category == "complex":
             parts = (self.unary(op, part, span) for part in self.parts(x, span))
             return self.complex(next(parts), next(parts), span)
-        rounds = op in ("floor", "ceil", "trunc", "rint")
+        rounds = OPERATIONS[op].rule is Rule.ROUNDING
         if x.dtype.category == "int" and (
             rounds or (op == "abs" and not x.dtype.signed)
         ):
             return x
-        if op == x.op == "invert":
+        if op == x.op.name == "invert":
             return x.operands[0]
         return self._make(op, x.dtype, span, x)
 
@@ -216,39 +298,40 @@ class Values:
         if x.dtype.category == "complex":
             message = f"a cast of {x.dtype} to {dtype} would drop the imaginary part"
             raise error(Code.TYPE_MISMATCH, span, message, "take dl.real of it first")
-        return self._make("cast", dtype, span, x, detail=rounded)
+        return self._make("cast", dtype, span, x, detail=scalars.constant(rounded))
 
     def rounded(self, x: Value, span: Span) -> Value:
         """`x` as it is once stored: 16-bit floats lose their extra precision."""
-        if x.dtype == dtypes.COMPLEX32 and x.op == "complex":
+        if x.dtype == dtypes.COMPLEX32 and x.op.name == "complex":
             real, imag = (self.rounded(part, span) for part in x.operands)
             return self.complex(real, imag, span)
         source = x
-        while source.op in ("gather_mask", "real", "imag"):
+        while source.op.name in ("gather_mask", "real", "imag"):
             source = source.operands[0]
-        is_stored = source.op in ("load", "view") or (
-            source.op == "cast" and source.detail
-        )
+        is_stored = source.op.name in ("load", "view", "cast") and source.is_exact
         if x.dtype not in dtypes.HALVES or is_stored:
             return x
-        return self._make("cast", x.dtype, span, x, detail=True)
+        return self._make("cast", x.dtype, span, x, detail=scalars.TRUE)
 
     def view(self, x: Value, dtype: DType, span: Span) -> Value:
-        if x.op == "view":
+        if x.op.name == "view":
             x = x.operands[0]
         if x.dtype == dtype:
             return self.rounded(x, span)
-        form = _scaled(x, x.dtype.size, dtype.size, f"a view as {dtype}", span)
-        return self._make("view", dtype, span, x, form=form)
+        multiple = _scaled(x, x.dtype.size, dtype.size, f"a view as {dtype}", span)
+        return self._make("view", dtype, span, x, multiple=multiple)
 
     def gather_mask(self, x: Value, pattern: int, span: Span) -> Value:
         if x.dtype.category == "complex":
             parts = (self.gather_mask(p, pattern, span) for p in self.parts(x, span))
             return self.complex(next(parts), next(parts), span)
-        form = _scaled(x, 1, _KEPT_BY_PATTERN[pattern], f"pattern {pattern}", span)
-        if form is None:
+        multiple = _scaled(x, 1, _KEPT_BY_PATTERN[pattern], f"pattern {pattern}", span)
+        if not multiple:
             return x
-        return self._make("gather_mask", x.dtype, span, x, detail=pattern, form=form)
+        detail = scalars.constant(pattern)
+        return self._make(
+            "gather_mask", x.dtype, span, x, detail=detail, multiple=multiple
+        )
 
     def complex(self, real: Thing, imag: Thing, span: Span) -> Value:
         a, b = self.unite(real, imag, span)
@@ -257,7 +340,7 @@ class Values:
         return self._make("complex", dtypes.COMPLEX_OF[a.dtype], span, a, b)
 
     def parts(self, x: Value, span: Span) -> tuple[Value, Value]:
-        if x.op == "complex":
+        if x.op.name == "complex":
             return x.operands[0], x.operands[1]
         if x.dtype.category != "complex":
             return x, self.coerce(scalars.ZERO, x.dtype, span)
@@ -267,32 +350,42 @@ class Values:
     def whole_parts(self, x: Value, span: Span) -> tuple[Value, Value]:
         """The parts, each as long as `x` even where it was made from a scalar."""
         real, imag = self.parts(x, span)
-        if real.form == imag.form:
-            return real, imag
-        if x.op != "complex":
-            return real, self.like(x, imag, span)
-        return (
-            real if real.form == x.form else self._make("real", real.dtype, span, x),
-            imag if imag.form == x.form else self._make("imag", imag.dtype, span, x),
+        if x.op.name != "complex":
+            return real, imag if x.dtype.lanes == 2 else self.like(x, imag, span)
+        real, imag = (
+            (
+                part
+                if (part.shape, part.multiple) == (x.shape, x.multiple)
+                else self._make(name, part.dtype, span, x)
+            )
+            for name, part in (("real", real), ("imag", imag))
         )
+        return real, imag
 
     def like(self, x: Value, constant: Value, span: Span) -> Value:
         """A constant, as long as `x`."""
         return self.where(self.binary("==", x, x, span), constant, constant, span)
 
-    def reduce(self, op: str, x: Value, span: Span) -> Value:
-        if x.form is None or x.form.extent is Extent.ROW or x.form.multiple != 1:
-            message = f"dl.{op} needs a value with one element for each index"
-            help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
-            raise error(Code.LENGTH_MISMATCH, span, message, help)
+    def reduce(self, op: str, x: Value, over: Over, span: Span) -> Value:
         if op == "sum" and x.dtype.category == "complex":
-            parts = (self.reduce(op, part, span) for part in self.whole_parts(x, span))
+            parts = (self.reduce(op, p, over, span) for p in self.whole_parts(x, span))
             return self.complex(next(parts), next(parts), span)
         _check_category(op, op, x.dtype, span)
         if x.dtype == BOOL:
-            counted = self.reduce(op, self.astype(x, dtypes.FLOAT32, span), span)
+            counted = self.reduce(op, self.astype(x, dtypes.FLOAT32, span), over, span)
             return self.astype(counted, BOOL, span)
-        return self._make(op, x.dtype, span, x, form=Form(Extent.ROW))
+        total = Reduce(
+            op=OPERATIONS[op],
+            dtype=x.dtype,
+            shape=scalars.reduced(*over),
+            span=span,
+            operands=(x,),
+            scope=self.scope,
+            space=over.space,
+            reduced=over.axes,
+            keepdims=over.keepdims,
+        )
+        return self._made.setdefault((op, x, over), total)
 
 
 def _is_scalar(thing: Thing) -> bool:
@@ -325,7 +418,7 @@ def _capacity(dtype: DType) -> tuple[int, int]:
 
 
 def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
-    if dtype.category not in _CATEGORIES[op].split():
+    if dtype.category not in OPERATIONS[op].takes:
         help = "convert it first, as in `.astype(dl.float32)`"
         if op == "divide" and dtype.category == "int":
             help = "use `//`, or " + help
@@ -340,30 +433,27 @@ def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
         raise error(Code.TYPE_MISMATCH, span, message, help)
 
 
-def length_mismatch(left: Form, right: Form, span: Span) -> CompileError:
-    lengths = (f"{form.multiple} for {form.extent.value}" for form in (left, right))
-    message = "the numbers of elements differ: {} against {}".format(*lengths)
+def length_mismatch(left: int, right: int, span: Span) -> CompileError:
+    message = f"the numbers of elements differ: {left} for each index, against {right}"
     help = "`.view` scales a length; EVEN and ODD halve it, patterns 3-6 quarter it"
     return error(Code.LENGTH_MISMATCH, span, message, help)
 
 
-def _common_form(operands: tuple[Value, ...], span: Span) -> Form | None:
-    forms = list(dict.fromkeys(x.form for x in operands if x.form is not None))
-    if len(forms) > 1 and any(form.multiple != 1 for form in forms):
-        raise length_mismatch(forms[0], forms[1], span)
-    return Form(Extent.TILE) if len(forms) > 1 else next(iter(forms), None)
+def _common_multiple(operands: tuple[Value, ...], span: Span) -> int:
+    multiples = list(dict.fromkeys(x.multiple for x in operands if x.multiple))
+    if len(multiples) > 1:
+        raise length_mismatch(multiples[0], multiples[1], span)
+    return multiples[0] if multiples else 0
 
 
-def _scaled(x: Value, times: int, over: int, what: str, span: Span) -> Form | None:
-    if x.form is None:
-        if times != over and what.startswith("a view"):
-            message = f"{what} changes the size of a scalar"
-            raise error(Code.LENGTH_MISMATCH, span, message, "use a dtype of its size")
-        return None
-    multiple, rest = divmod(x.form.multiple * times, over)
+def _scaled(x: Value, times: int, over: int, what: str, span: Span) -> int:
+    if not x.multiple and times != over and what.startswith("a view"):
+        message = f"{what} changes the size of a scalar"
+        raise error(Code.LENGTH_MISMATCH, span, message, "use a dtype of its size")
+    multiple, rest = divmod(x.multiple * times, over)
     if rest:
         message = f"{what} would leave a part of an element for each index"
-        note = f"the value has {x.form.multiple} for {x.form.extent.value}"
+        note = f"the value has {x.multiple} for each index"
         help = "give an index more elements, with `x.reshape(-1, k)[tile]` or `.view`"
         raise error(Code.LENGTH_MISMATCH, span, message, help, note)
-    return Form(x.form.extent, multiple)
+    return multiple

@@ -1,19 +1,268 @@
-"""Slices, strides, reshapes and reinterpretations of operands in GM."""
+"""Views that rearrange a tensor's axes, or lay new ones over its elements.
+
+Each is arithmetic of the host on a shape, strides and an offset.
+"""
 
 import functools
+
+import attrs
 
 from ..diagnostics import Code, Span, error
 from ..dtypes import DType
 from ..ir import scalars
-from ..ir.kernel import View
-from ..ir.scalars import ONE, ZERO, Scalar, compare, integer
+from ..ir.kernel import Step, View
+from ..ir.scalars import ONE, ZERO, Scalar, both, compare, integer
 from ..limits import MAX_RANK
-from . import overflow
 from .host_code import HostCode
 from .numbers import as_int, as_shape, is_shape
-from .things import Slice, Thing, describe, is_number, is_tuple
+from .things import Thing, is_tuple
 
 _MAX_GROUP = 4096
+FREE = scalars.constant(-1)  # the extent that `reshape` works out
+
+
+class Viewer:
+    """Makes views for one place in the source, and the checks that they need."""
+
+    def __init__(self, code: HostCode, span: Span) -> None:
+        self.code = code
+        self.span = span
+
+    def imply(self, condition: Scalar, message: str) -> None:
+        self.code.imply(condition, message, self.span)
+
+    def made(
+        self,
+        view: View,
+        step: Step,
+        shape: Scalar | None,
+        strides: Scalar | None,
+        moved: Scalar = ZERO,
+        is_whole: bool = True,
+    ) -> View:
+        """`moved` counts the elements from the old first index to the new."""
+        offset = integer("+", view.offset, integer("*", moved, view.dtype.size))
+        share, name = functools.partial(self.code.share, span=self.span), view.name
+        return attrs.evolve(
+            view,
+            shape=shape and share(f"{name}_shape", shape),
+            strides=strides and share(f"{name}_strides", strides),
+            offset=share(f"{name}_offset", offset),
+            group=1,
+            is_whole=view.is_whole and is_whole,
+            steps=(*view.steps, step),
+        )
+
+    def axis(self, thing: Thing, rank: Scalar) -> Scalar:
+        """An axis, counted from the front."""
+        axis = as_int(thing, self.span)
+        self.axes(axis, rank)
+        if axis.is_constant:
+            return axis if axis.value >= 0 else integer("+", rank, axis)
+        front = scalars.choose(compare("<", axis, 0), integer("+", rank, axis), axis)
+        return self.code.share("axis", front, self.span)
+
+    def axes(self, thing: Thing, rank: Scalar) -> Scalar:
+        """A bit for an axis, or for each of a tuple; the last axis first."""
+        bits = total = ZERO
+        for each in thing if is_tuple(thing) else (thing,):
+            axis = as_int(each, self.span)
+            bit = integer("axis_bit", axis, rank)
+            inside = compare("!=", bit, 0)
+            if axis.is_constant:
+                inside = compare(">", rank, max(axis.value, -1 - axis.value))
+                bit = integer("<<", 1, -1 - axis.value) if -64 < axis.value < 0 else bit
+            self.imply(inside, "the axis must be one that the tensor has")
+            bits, total = integer("|", bits, bit), integer("+", total, bit)
+        self.imply(compare("==", bits, total), "an axis must not be named twice")
+        return bits
+
+    # Axes
+
+    def transpose(self, view: View, axes: Thing) -> View:
+        shape, strides = shape_of(view, self.span), view.known_strides
+        if axes is None:
+            step = Step("dl.transpose({})", ())
+            shape, strides = scalars.reversal(shape), scalars.reversal(strides)
+            return self.made(view, step, shape, strides)
+        order = _items(axes, self.span)
+        message = f"`{view.name}` must have rank {len(order)}, as its new order has"
+        self.imply(compare("==", scalars.rank(shape), len(order)), message)
+        self.axes(order, scalars.constant(len(order)))
+        shape, strides = (
+            scalars.shape(*(scalars.extent(each, axis) for axis in order))
+            for each in (shape, strides)
+        )
+        step = Step("dl.transpose({}, {})", (scalars.shape(*order),))
+        return self.made(view, step, shape, strides)
+
+    def moveaxis(self, view: View, source: Thing, destination: Thing) -> View:
+        shape = shape_of(view, self.span)
+        rank = scalars.rank(shape)
+        sources, targets = (
+            [self.axis(axis, rank) for axis in _items(each, self.span)]
+            for each in (source, destination)
+        )
+        if len(sources) != len(targets):
+            message = "dl.moveaxis needs as many destinations as sources"
+            raise error(Code.BAD_CALL, self.span, message, "give one for each")
+        taken, given = (self.axes(tuple(each), rank) for each in (sources, targets))
+
+        def moved(of: Scalar) -> Scalar:
+            rest = scalars.reduced(of, taken, scalars.FALSE)
+            result = Scalar("expanded", "shape", (rest, given))
+            for at, to in zip(sources, targets, strict=True):
+                result = self.code.share(f"{view.name}_moved", result, self.span)
+                result = scalars.spliced(result, to, 1, scalars.extent(of, at))
+            return result
+
+        parts = scalars.shape(*sources), scalars.shape(*targets)
+        step = Step("dl.moveaxis({}, {}, {})", parts)
+        return self.made(view, step, moved(shape), moved(view.known_strides))
+
+    def swapaxes(self, view: View, axis1: Thing, axis2: Thing) -> View:
+        shape = shape_of(view, self.span)
+        a, b = (self.axis(each, scalars.rank(shape)) for each in (axis1, axis2))
+
+        def swapped(of: Scalar) -> Scalar:
+            half = scalars.spliced(of, a, 1, scalars.extent(of, b))
+            half = self.code.share(f"{view.name}_swapped", half, self.span)
+            return scalars.spliced(half, b, 1, scalars.extent(of, a))
+
+        step = Step("dl.swapaxes({}, {}, {})", (axis1, axis2))
+        return self.made(view, step, swapped(shape), swapped(view.known_strides))
+
+    def flip(self, view: View, axis: Thing) -> View:
+        shape, strides = shape_of(view, self.span), view.known_strides
+        axes, step = scalars.constant(scalars.ALL_AXES), Step("dl.flip({})", ())
+        if axis is not None:
+            axes = self.axes(axis, scalars.rank(shape))
+            step = Step("dl.flip({}, {})", (scalars.shape(*_items(axis, self.span)),))
+        last = integer("last_offset", shape, strides, axes)
+        flipped = Scalar("flipped", "shape", (strides, axes))
+        return self.made(view, step, shape, flipped, last)
+
+    def expand_dims(self, view: View, axis: Thing) -> View:
+        shape, new = shape_of(view, self.span), _items(axis, self.span)
+        rank = integer("+", scalars.rank(shape), len(new))
+        self.imply(compare("<=", rank, MAX_RANK), _TOO_MANY_AXES)
+        axes = self.axes(new, rank)
+        strides = view.strides and Scalar("expanded", "shape", (view.strides, axes))
+        step = Step("dl.expand_dims({}, {})", (scalars.shape(*new),))
+        return self.made(
+            view, step, Scalar("expanded", "shape", (shape, axes)), strides
+        )
+
+    def broadcast_to(self, view: View, target: Scalar) -> View:
+        shape = shape_of(view, self.span)
+        if self.code.facts.same(shape, target):
+            return view
+        fits = Scalar("broadcasts_to", "bool", (shape, target))
+        message = f"`{view.name}` must broadcast to the new shape"
+        self.imply(both(scalars.is_valid(target), fits), message)
+        step = Step("dl.broadcast_to({}, {})", (target,))
+        return attrs.evolve(self.fitted(view, target, step), writable=False)
+
+    def fitted(self, view: View, target: Scalar, step: Step) -> View:
+        """The view is known to broadcast to `target`, or to have its size in order."""
+        arguments = (view.known_shape, view.known_strides, target)
+        return self.made(
+            view, step, target, Scalar("fitted_strides", "shape", arguments)
+        )
+
+    # New axes over the same elements
+
+    def strided(self, view: View, n: Scalar, inc: Scalar) -> View:
+        self.check_dense(view, "strided")
+        self.imply(compare(">=", n, 0), "the length must not be negative")
+        self.imply(compare("!=", inc, 0), "the increment must not be 0")
+        room = scalars.constant(2**39 // view.dtype.size)  # what a copy's gap can reach
+        message = f"`{view.name}` is too long for the chip to address"
+        if view.shape is not None:
+            room = scalars.size(view.shape)
+            message = f"`{view.name}` is too short for its length and increment"
+        self.imply(Scalar("vector_fits", "bool", (n, inc, room)), message)
+        apart = inc if inc == ONE else scalars.choose(compare(">", n, 1), inc, ONE)
+        apart = self.code.share(f"{view.name}_increment", apart, self.span)
+        far_end = integer("*", integer("-", 1, n), apart)
+        first = scalars.choose(compare("<", apart, 0), far_end, ZERO)
+        strides = None if inc == ONE else scalars.shape(apart)
+        step = Step("dl.strided({}, {}, {})", (n, inc))
+        return self.made(view, step, scalars.shape(n), strides, first, is_whole=False)
+
+    def as_strided(
+        self, view: View, shape: Scalar, strides: Scalar, offset: Scalar
+    ) -> View:
+        self.check_dense(view, "given strides")
+        paired = compare("==", scalars.rank(shape), scalars.rank(strides))
+        self.imply(both(scalars.is_valid(shape), paired), "each axis needs one stride")
+        room = scalars.size(shape_of(view, self.span))
+        inside = Scalar("stays_within", "bool", (shape, strides, offset, room))
+        self.imply(inside, f"the view must lie within `{view.name}`")
+        step = Step(AS_STRIDED, (shape, strides, offset))
+        kept = Scalar("fitted_strides", "shape", (shape, strides, shape))
+        return self.made(view, step, shape, kept, offset, is_whole=False)
+
+    def reinterpret(self, view: View, dtype: DType) -> View:
+        old, new, step = view.dtype.size, dtype.size, Step("{}.view({})", (dtype,))
+        if old == new or view.shape is None:
+            return attrs.evolve(view, dtype=dtype, steps=(*view.steps, step))
+        self.check_dense(view, "viewed as a type of another size")
+        columns = scalars.columns(view.shape)
+        length = integer("*", columns, old // new)
+        if new > old:
+            whole = compare("==", integer("%", columns, new // old), 0)
+            message = f"the last axis of `{view.name}` must hold whole {dtype} elements"
+            self.imply(whole, message)
+            length = integer("//", columns, new // old)
+        viewed = self.made(view, step, scalars.with_columns(view.shape, length), None)
+        group = max(view.group * old // new, 1) if view.group > 1 else 1
+        return attrs.evolve(viewed, dtype=dtype, group=group)
+
+    def reshape(self, view: View, asked: Scalar) -> View:
+        """The view is dense, or has one axis."""
+        size, shape, group = scalars.size(shape_of(view, self.span)), asked, 1
+        message = f"the new shape must have the size of `{view.name}`"
+        if split := _around_free(asked):
+            front, back = split
+            rest = scalars.concatenate(front, back)
+            known = _product(rest)
+            if known != ONE:
+                self.imply(
+                    both(scalars.is_valid(rest), compare(">", known, 0)), message
+                )
+                self.imply(compare("==", integer("%", size, known), 0), message)
+            if front == scalars.shape() and scalars.rank(back) == ONE:
+                is_group = known.is_constant and known.value <= _MAX_GROUP
+                group = known.value if is_group and view.strides is None else 1
+            found = scalars.shape(integer("//", size, known))
+            shape = scalars.concatenate(scalars.concatenate(front, found), back)
+            if shape.op != "shape":
+                self.imply(scalars.is_valid(shape), _TOO_MANY_AXES)
+        else:
+            same = compare("==", scalars.size(shape), size)
+            self.imply(both(scalars.is_valid(shape), same), message)
+        step = Step("{}.reshape({})", (asked,))
+        if view.strides is not None:
+            return self.fitted(view, shape, step)
+        return attrs.evolve(self.made(view, step, shape, None), group=group)
+
+    def check_dense(self, view: View, done: str) -> None:
+        if view.strides is not None:
+            message = f"a view with gaps between its elements cannot be {done}"
+            raise error(Code.BAD_INDEX, self.span, message, "do that first, then slice")
+
+    def check_writable(self, view: View) -> None:
+        """Only dl.as_strided can give two indices one element."""
+        if any(step.text == AS_STRIDED for step in view.steps):
+            apart = Scalar(
+                "has_no_overlap", "bool", (view.known_shape, view.known_strides)
+            )
+            self.imply(apart, f"a view that is stored to must not repeat `{view.name}`")
+
+
+AS_STRIDED = "dl.as_strided({}, {}, {}, {})"
+_TOO_MANY_AXES = f"a shape has at most {MAX_RANK} axes"
 
 
 def shape_of(view: View, span: Span) -> Scalar:
@@ -24,180 +273,38 @@ def shape_of(view: View, span: Span) -> Scalar:
     return view.shape
 
 
-def subscript(code: HostCode, view: View, index: Thing, span: Span) -> View:
-    """`view[index]`, where the index holds no loop variable."""
-    if index is Ellipsis or (isinstance(index, Slice) and index.is_full):
-        return view
-    if is_tuple(index) and not index:
-        if view.shape is not None:
-            single = compare("==", scalars.size(view.shape), 1)
-            code.imply(single, f"`{view.name}` must have one element", span)
-        return view.after(
-            "single", shape=scalars.shape(), step=None, pitch=None, group=1
-        )
-    if is_tuple(index) and len(index) == 2 and index[0] is Ellipsis:
-        if isinstance(index[1], Slice):
-            return cut_columns(code, view, index[1], span)
-    elif isinstance(index, Slice) or is_number(index):
-        _check_plain(view, "sliced", span)
-        take = _take_from_pointer if view.shape is None else _take_from_tensor
-        return take(code, view, index, span)
-    message = f"a tensor cannot be indexed by {describe(index)}"
-    help = "use the loop's index, a slice `a:b`, `..., a:b`, an int or `()`"
-    raise error(Code.BAD_INDEX, span, message, help)
+def keeps_order(view: View) -> bool:
+    """Whether it can take any shape of its size without a copy."""
+    return view.strides is None or scalars.rank(view.strides) == ONE
 
 
-def cut_columns(code: HostCode, view: View, cut: Slice, span: Span) -> View:
-    if cut.is_full:
-        return view
-    shape = shape_of(view, span)
-    if view.step is not None:
-        _check_plain(view, "sliced", span)
-    _imply_an_axis(code, view, shape, span)
-    start, length = _clamp(cut, scalars.columns(shape), span)
-    return view.after(
-        "columns",
-        cut.start,
-        cut.stop,
-        shape=_with_columns(shape, length),
-        offset=_advance(view, start),
-        pitch=view.pitch or scalars.columns(shape),
-        group=1,
-    )
-
-
-def strided(code: HostCode, view: View, n: Scalar, inc: Scalar, span: Span) -> View:
-    _check_plain(view, "strided", span)
-    code.imply(compare(">=", n, 0), "the length must not be negative", span)
-    code.imply(compare("!=", inc, 0), "the increment must not be 0", span)
-    room = scalars.constant(2**39 // view.dtype.size)  # what a copy's gap can reach
-    message = f"`{view.name}` is too long for the chip to address"
-    if view.shape is not None:
-        room = scalars.size(view.shape)
-        message = f"`{view.name}` is too short for its length and increment"
-    code.imply(Scalar("vector_fits", "bool", (n, inc, room)), message, span)
-    step = None if inc == ONE else inc
-    return view.after("strided", n, inc, shape=scalars.shape(n), step=step, group=1)
-
-
-def reinterpret(code: HostCode, view: View, dtype: DType, span: Span) -> View:
-    old, new = view.dtype.size, dtype.size
-    if old == new or view.shape is None:
-        return view.after("view", dtype, dtype=dtype)
-    _check_plain(view, "viewed as a type of another size", span)
-    columns = scalars.columns(view.shape)
-    if new > old:
-        whole = compare("==", integer("%", columns, new // old), 0)
-        message = f"the last axis of `{view.name}` must hold whole {dtype} elements"
-        code.imply(whole, message, span)
-    length = (
-        integer("*", columns, old // new)
-        if old > new
-        else integer("//", columns, new // old)
-    )
-    group = view.group * old // new if view.group > 1 else 1
-    return view.after(
-        "view", dtype, dtype=dtype, shape=_with_columns(view.shape, length), group=group
-    )
-
-
-def reshape(code: HostCode, view: View, extents: list[Thing], span: Span) -> View:
-    size = scalars.size(shape_of(view, span))
-    _check_plain(view, "reshaped", span)
+def new_shape(extents: list[Thing], span: Span) -> Scalar:
+    """From a shape, or from its extents."""
     given = len(extents) == 1 and (is_tuple(extents[0]) or is_shape(extents[0]))
-    shape = asked = as_shape(extents[0] if given else tuple(extents), span)
-    message = f"the new shape must have the size of `{view.name}`"
-    free, group = scalars.constant(-1), 1
-    if shape.op == "shape" and free in shape.arguments:
-        position = shape.arguments.index(free)
-        rest = shape.arguments[:position] + shape.arguments[position + 1 :]
-        for extent in rest:
-            code.imply(compare(">", extent, 0), message, span)
-        known = functools.reduce(functools.partial(integer, "*"), rest, ONE)
-        if known != ONE:
-            code.imply(scalars.is_valid(scalars.shape(*rest)), message, span)
-            code.imply(compare("==", integer("%", size, known), 0), message, span)
-        if position == 0 and len(rest) == 1 and known.is_constant:
-            group = known.value if known.value <= _MAX_GROUP else 1
-        found = integer("//", size, known)
-        shape = scalars.shape(*rest[:position], found, *rest[position:])
-    else:
-        same = compare("==", scalars.size(shape), size)
-        code.imply(scalars.both(scalars.is_valid(shape), same), message, span)
-    return view.after("reshape", asked, shape=shape, group=group)
+    return as_shape(extents[0] if given else tuple(extents), span)
 
 
-def _check_plain(view: View, done: str, span: Span) -> None:
-    if view.step is not None or view.pitch is not None:
-        message = f"a view with gaps between its elements cannot be {done}"
-        help = "do that first, and dl.strided or `[..., a:b]` last"
-        raise error(Code.BAD_INDEX, span, message, help)
+def _items(thing: Thing, span: Span) -> tuple[Scalar, ...]:
+    if is_shape(thing) and thing.op == "shape":
+        return tuple(thing.arguments)
+    return as_shape(thing if is_tuple(thing) else (thing,), span).arguments
 
 
-def _imply_an_axis(code: HostCode, view: View, shape: Scalar, span: Span) -> None:
-    message = f"`{view.name}` must have rank 1 or more"
-    code.imply(compare(">=", scalars.rank(shape), 1), message, span)
+def _product(shape: Scalar) -> Scalar:
+    if shape.op == "shape" and all(each.is_constant for each in shape.arguments):
+        return functools.reduce(functools.partial(integer, "*"), shape.arguments, ONE)
+    return scalars.size(shape)
 
 
-def _with_columns(shape: Scalar, length: Scalar) -> Scalar:
-    return scalars.concatenate(scalars.subshape(shape, 0, -1), scalars.shape(length))
-
-
-def _advance(view: View, elements: Scalar) -> Scalar:
-    return integer("+", view.offset, integer("*", elements, view.dtype.size))
-
-
-def _clamp(cut: Slice, length: Scalar, span: Span) -> tuple[Scalar, Scalar]:
-    """Where a slice starts and how long it is, by Python's rules."""
-    start, stop = (
-        default if bound is None else integer("clamp", as_int(bound, span), length)
-        for bound, default in ((cut.start, ZERO), (cut.stop, length))
-    )
-    rest = integer("-", stop, start)
-    return start, rest if None in (cut.start, cut.stop) else integer("maximum", rest, 0)
-
-
-def _step(index: Thing) -> tuple[Thing, ...]:
-    return (
-        ("slice", index.start, index.stop)
-        if isinstance(index, Slice)
-        else ("index", index)
-    )
-
-
-def _take_from_pointer(code: HostCode, view: View, index: Thing, span: Span) -> View:
-    first = index.start if isinstance(index, Slice) else index
-    start = ZERO if first is None else as_int(first, span)
-    message = "an index into a pointer must not be negative"
-    code.imply(compare(">=", start, 0), message, span)
-    if overflow.range_of(start, code.ranges)[1] > overflow.MOST_ELEMENTS:
-        near = compare("<=", start, overflow.MOST_ELEMENTS)
-        code.imply(near, f"`{view.name}` is too long for the chip to address", span)
-    shape: Scalar | None = None if isinstance(index, Slice) else scalars.shape()
-    if isinstance(index, Slice) and index.stop is not None:
-        length = integer("-", as_int(index.stop, span), start)
-        shape = scalars.shape(code.checked(length, span))
-        code.imply(
-            scalars.is_valid(shape), "a slice must not end before it starts", span
-        )
-    return view.after(*_step(index), shape=shape, offset=_advance(view, start))
-
-
-def _take_from_tensor(code: HostCode, view: View, index: Thing, span: Span) -> View:
-    shape = shape_of(view, span)
-    _imply_an_axis(code, view, shape, span)
-    if shape == scalars.shape():
-        return view  # the check above refuses whenever this is reached
-    first, rest = scalars.extent(shape, 0), scalars.subshape(shape, 1, MAX_RANK)
-    if isinstance(index, Slice):
-        start, length = _clamp(index, first, span)
-        shape, group = scalars.concatenate(scalars.shape(length), rest), view.group
-    else:
-        inside = scalars.both(
-            compare("<", as_int(index, span), first),
-            compare(">=", index, integer("negative", first)),
-        )
-        code.imply(inside, f"the index must be inside `{view.name}`", span)
-        start, shape, group = integer("clamp", index, first), rest, 1
-    offset = _advance(view, integer("*", start, scalars.size(rest)))
-    return view.after(*_step(index), shape=shape, offset=offset, group=group)
+def _around_free(shape: Scalar) -> tuple[Scalar, Scalar] | None:
+    """What stands before and after the -1 of a shape, if it has one."""
+    if shape.op == "shape" and FREE in shape.arguments:
+        at = shape.arguments.index(FREE)
+        return scalars.subshape(shape, 0, at), scalars.subshape(shape, at + 1, MAX_RANK)
+    if shape.op == "concatenate":
+        left, right = shape.arguments
+        if found := _around_free(left):
+            return found[0], scalars.concatenate(found[1], right)
+        if found := _around_free(right):
+            return scalars.concatenate(left, found[0]), found[1]
+    return None

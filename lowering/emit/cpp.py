@@ -62,6 +62,12 @@ def when(condition: str, *body: Node) -> Branches:
     return Branches([(condition, body)])
 
 
+def first_of(cases: Sequence[tuple[str, Sequence[Node]]]) -> list[Node]:
+    """The last case needs no test."""
+    *others, (_, last) = cases
+    return [Branches([*others, ("", last)])] if others else list(last)
+
+
 def spaced(groups: Iterable[Sequence[Node]]) -> list[Node]:
     """The groups that are not empty, with a blank line between them."""
     nodes: list[Node] = []

@@ -50,7 +50,7 @@ def kernel_entries(unit: Unit) -> list[list[cpp.Node]]:
 
 
 def _entry_name(unit: Unit, key: int) -> str:
-    synchronises = any(variant.machine.exchanges for variant in unit.by_key()[key])
+    synchronises = any(variant.schedule.synchronises for variant in unit.by_key()[key])
     return f"{unit.stem}_kernel{'_synchronised' * synchronises}"
 
 
@@ -61,7 +61,7 @@ def enqueue(unit: Unit) -> list[cpp.Node]:
         *(f"static_cast<uint8_t*>({each})" for each in addresses),
         "launch.tiling",
     ]
-    configuration = "<<<launch.tiling.split.cores, nullptr, stream>>>"
+    configuration = "<<<launch.cores, nullptr, stream>>>"
     cases = [
         (
             f"launch.key == {key}",
@@ -179,7 +179,7 @@ def _take_argument(parameter: Parameter) -> cpp.Node:
 
 def _routine(unit: Unit) -> list[cpp.Node]:
     space = unit.namespace
-    synchronises = any(variant.machine.exchanges for variant in unit.variants)
+    synchronises = any(variant.schedule.synchronises for variant in unit.variants)
     platform = "dslc::PresentPlatform" if synchronises else "dslc::CurrentPlatform"
     body: list[cpp.Node] = [
         cpp.when("handle == nullptr", f"return ACLBLAS_STATUS_{unit.null_handle};"),

@@ -18,7 +18,11 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
     stem = unit.stem
     data_file = f"{stem}_tiling_data.h"
     tiling = tiling_file(unit, data, kernels.class_names)
-    tuned = ["dslc_tuned.h"] * any(variant.choices for variant in unit.variants)
+    planners = ["dslc_tiling.h"]
+    if not all(nest.sweep.is_flat for nest in data.fields):
+        planners = ["dslc_sweep.h"]
+    if any(variant.choices for variant in unit.variants):
+        planners.append("dslc_tuned.h")
     texts = {
         f"{stem}_kernel.h": _header(
             unit,
@@ -30,7 +34,7 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
         f"{stem}_tiling.h": _header(
             unit,
             "The checks and the tiling",
-            ["dslc_tiling.h", *tuned, data_file],
+            [*planners, data_file],
             tiling,
         ),
     }

@@ -1,10 +1,10 @@
-"""One variant as a class: Init, Process, its stages and its members."""
+"""One sweep as a class: Init, Process, its stages and its members."""
+
+from collections.abc import Iterable
 
 from ..chips import Arch
-from ..ir.instructions import OPCODES
-from ..ir.kernel import Access, Extent
-from ..ir.machine import Allocation, Phase, Size
-from ..passes.allocate import may_double
+from ..ir.kernel import Axes
+from ..ir.tile import Access, Allocation, For, Phase, Size, Statement, Walk
 from . import cpp, stages
 from .symbols import INLINE, Symbols, in_bytes
 
@@ -14,44 +14,53 @@ _QUEUE_TYPES = {
     "out": f"AscendC::TQue<{_POSITION}VECOUT, 1>",
     "bound": f"AscendC::TQueBind<{_POSITION}VECIN, {_POSITION}VECOUT, 1>",
 }
-_HELPER_HEADERS = {
-    "StridedVector": "dslc_strided.h",
-    "BroadcastInput": "dslc_broadcast.h",
-    "BroadcastRows": "dslc_broadcast_rows.h",
-    "Interleaver": "dslc_gather.h",
+_WALKS = {  # the walker's class, its name, and what it is made from
+    Walk.TILES: ("Tiles", "tile", "tiling_->split"),
+    Walk.BOXES: ("Boxes", "box", "tiling_->split, tiling_->grid"),
+    Walk.PIECES: ("Boxes", "piece", "box, tiling_->grid"),
 }
+_Methods = dict[Phase, dict[str, cpp.Node]]
 
 
 def class_body(symbols: Symbols, arch: Arch) -> list[cpp.Node]:
-    methods = {phase: _stages(symbols, phase, arch) for phase in symbols.machine.phases}
-    private = [[method] for each in methods.values() for method in each.values()]
+    computation = stages.Computation(symbols, arch)
+    methods = {
+        each: _stages(symbols, each, computation) for each in symbols.nest.phases
+    }
+    private = [method for each in methods.values() for method in each.values()]
+    process = _statements(symbols, symbols.nest.body, methods, "")
     return [
         "public:",
-        *cpp.spaced([[_init(symbols)], [_process(symbols, methods)]]),
+        *cpp.spaced(
+            [[_init(symbols)], [cpp.function(f"{INLINE} Process", [], process)]]
+        ),
         "",
         "private:",
-        *cpp.spaced([*private, _members(symbols)]),
+        *cpp.spaced(
+            [*([m] for m in private + computation.functions), _members(symbols)]
+        ),
     ]
 
 
 def headers(symbols: Symbols, arch: Arch) -> set[str]:
-    opcodes = [OPCODES[each.opcode] for each in symbols.machine.instructions]
+    opcodes = [each.opcode for each in symbols.nest.instructions]
     found = {"dslc_kernel.h", *(opcode.header for opcode in opcodes)}
-    found |= {_HELPER_HEADERS[helper.kind] for helper in symbols.helpers}
     if arch.flushes_subnormals and any(opcode.keeps_subnormals for opcode in opcodes):
         found.add("dslc_subnormals.h")
-    return found | ({"dslc_rows.h"} if symbols.is_short else set())
+    return found if symbols.is_flat else found | {"dslc_copier.h"}
 
 
 def _members(symbols: Symbols) -> list[cpp.Node]:
-    members: list[cpp.Node] = ["const TilingData* tiling_ = nullptr;"]
-    members += ["GM_ADDR workspace_ = nullptr;"] * bool(symbols.machine.exchanges)
-    for access, name in symbols.globals.items():
-        members.append(
-            f"AscendC::GlobalTensor<{symbols.type(access.view.dtype)}> {name};"
-        )
+    members: list[cpp.Node] = [f"const {symbols.fields.struct}* tiling_ = nullptr;"]
+    for access, name in symbols.operands.items():
+        role = "Writer" if access.is_written else "Reader"
+        kind = f"dslc::{role}<{symbols.bytes_of(access.width)}>"
+        if symbols.is_flat:
+            kind = f"AscendC::GlobalTensor<{symbols.type(access.view.dtype)}>"
+        members.append(f"{kind} {name};")
     for helper, name in symbols.helpers.items():
-        members.append(f"{symbols.helper_type(helper)} {name};")
+        size = "" if helper.access else f"<{symbols.bytes_of(helper.element_bytes)}>"
+        members.append(f"dslc::{helper.kind}{size} {name};")
     for allocation, name in symbols.buffers.items():
         temporary = f"AscendC::TBuf<{_POSITION}VECCALC>"
         members.append(f"{_QUEUE_TYPES.get(allocation.buffer.kind, temporary)} {name};")
@@ -59,125 +68,100 @@ def _members(symbols: Symbols) -> list[cpp.Node]:
 
 
 def _init(symbols: Symbols) -> cpp.Node:
-    machine = symbols.machine
-    parameters = [f"GM_ADDR {name}" for name in symbols.addresses.values()]
+    nest, routes = symbols.nest, symbols.fields.routes
+    buffers = [each.buffer for each in nest.allocations if not each.buffer.routes]
     body: list[cpp.Node] = ["tiling_ = &tiling;"]
-    if machine.exchanges:
-        parameters.append("GM_ADDR workspace")
-        body.append("workspace_ = workspace;")
-    body += [*_bind_operands(symbols), *_cache_hints(symbols)]
-    if any(each.buffer.per_index for each in machine.allocations):
+    if any(buffer.per_index for buffer in buffers):
         body.append("const uint32_t tile = tiling.split.tile;")
-    body += [_init_buffer(symbols, each) for each in machine.allocations]
-    parameters += ["const TilingData& tiling", "AscendC::TPipe& pipe"]
-    return cpp.function(f"{INLINE} Init", parameters, body)
+    if any(buffer.per_kept for buffer in buffers):
+        body.append("const uint32_t keptTile = tiling.grid.keptTile;")
+    body += [_init_buffer(symbols, each) for each in nest.allocations]
+    body += [_bind(symbols, access) for access in symbols.operands]
+    for helper, name in symbols.helpers.items():
+        if helper.access:
+            body.append(f"{name}.Init(tiling.{routes[helper.access]}, pipe);")
+    parameters = [
+        *(f"GM_ADDR {name}" for name in symbols.addresses.values()),
+        f"const {symbols.fields.struct}& tiling",
+        "AscendC::TPipe& pipe",
+    ]
+    return cpp.function(f"{INLINE} Init", parameters, body + _cache_hints(symbols))
 
 
-def _bind_operands(symbols: Symbols) -> list[cpp.Node]:
-    body: list[cpp.Node] = []
-    fields = symbols.fields
-    for access, name in symbols.globals.items():
-        pointer = f"reinterpret_cast<__gm__ {symbols.type(access.view.dtype)}*>"
-        body.append(f"{name}.SetGlobalBuffer({pointer}({_address(symbols, access)}));")
-    for each in (*symbols.machine.loads, *symbols.machine.stores):
-        access = each.access
-        if each.helper is None:
-            continue
-        if access in fields.strides:
-            base = symbols.addresses[access.view.parameter]
-            arguments = [base, f"tiling.{fields.strides[access]}"]
-        else:
-            repeats = f"tiling.{fields.repeats[access]}"
-            arguments = [_address(symbols, access), "tiling.boxes", repeats]
-            arguments += ["tiling.rows.pitch"] * symbols.is_short
-            arguments += ["tiling.split.tile"] * symbols.is_long
-        body.append(cpp.call(f"{symbols.helpers[each.helper]}.Init", *arguments) + ";")
-    return body
-
-
-def _address(symbols: Symbols, access: Access) -> str:
-    base, offset = symbols.addresses[access.view.parameter], access.view.offset
-    if access in symbols.fields.offsets:
-        return f"{base} + tiling.{symbols.fields.offsets[access]}"
-    return f"{base} + {offset.value}" if offset.value else base
+def _bind(symbols: Symbols, access: Access) -> str:
+    view, fields, name = access.view, symbols.fields, symbols.operands[access]
+    address = symbols.address(view.memory)
+    if not symbols.is_flat:
+        return f"{name}.Init({address}, tiling.{fields.routes[access]}, pipe);"
+    if access in fields.offsets:
+        address += f" + tiling.{fields.offsets[access]}"
+    elif view.offset.value:
+        address += f" + {view.offset.value}"
+    pointer = f"reinterpret_cast<__gm__ {symbols.type(view.dtype)}*>"
+    return f"{name}.SetGlobalBuffer({pointer}({address}));"
 
 
 def _cache_hints(symbols: Symbols) -> list[cpp.Node]:
     """Inputs that are read once, and never written, need no place in L2."""
-    machine = symbols.machine
-    written = {each.access.view.parameter for each in machine.stores}
-    bypass = "SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE)"
+    bypass = "BypassL2()"
+    if symbols.is_flat:
+        bypass = "SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE)"
     hints = [
-        (
-            f"{symbols.helpers[each.helper]}.BypassL2();"
-            if each.helper
-            else f"{symbols.globals[each.access]}.{bypass};"
-        )
-        for each in machine.loads
-        if each.access.form.extent is Extent.TILE
-        and each.access.view.parameter not in written
-        and sum(each in phase.loads for phase in machine.phases) == 1
+        f"{symbols.operands[each.access]}.{bypass};"
+        for each in symbols.nest.loads
+        if each.access.form.axes is Axes.ALL
+        and each.access.view.parameter in symbols.nest.sweep.read_once
     ]
-    if symbols.is_long or not hints:
-        return []
-    return [cpp.when("tiling.split.bypassL2 != 0", *hints)]
+    return [cpp.when("tiling.split.bypassL2 != 0", *hints)] if hints else []
 
 
 def _init_buffer(symbols: Symbols, allocation: Allocation) -> str:
     buffer = allocation.buffer
-    sizes = [in_bytes(Size(buffer.per_index, buffer.fixed), "tile")]
+    sizes = [in_bytes(Size(buffer.per_index, buffer.fixed, buffer.per_kept))]
     if allocation.is_queue:
-        doubles = may_double(symbols.machine)
+        doubles = symbols.nest.may_double
         copies = "tiling.split.doubled != 0 ? 4 : 2" if doubles else str(buffer.copies)
-        sizes = [copies, symbols.side_by_side(allocation.registers, "tile")]
+        sizes = [copies, symbols.side_by_side(allocation.registers, "tiling.", "tile")]
     return cpp.call("pipe.InitBuffer", symbols.buffers[allocation], *sizes) + ";"
 
 
-def _process(symbols: Symbols, methods: dict[Phase, dict[str, cpp.Node]]) -> cpp.Node:
-    walk = "tiling_->split"
-    values = {"row": "row.Offset()", "offset": "tile.Offset()", "count": "tile.Count()"}
-    if symbols.is_long:
-        walk = "tiling_->rows.columns, tiling_->split.tile"
-    elif symbols.is_short:
-        values = {"row": "tile.Offset()", "rows": "tile.Count()"}
-    body: list[cpp.Node] = []
-    for phase, names in methods.items():
-        calls: list[cpp.Node] = [
-            cpp.call(name, *map(values.__getitem__, _parameters(symbols, phase, name)))
-            + ";"
-            for name in names
-        ]
-        body += [_walk("tile", walk, calls)] if phase.looped else calls
-    if symbols.is_long:
-        body = [_walk("row", "tiling_->split", body)]
-    return cpp.function(f"{INLINE} Process", [], body)
+def _statements(
+    symbols: Symbols, body: Iterable[Statement], methods: _Methods, walker: str
+) -> list[cpp.Node]:
+    nodes: list[cpp.Node] = []
+    for each in body:
+        if isinstance(each, For):
+            kind, name, over = _WALKS[each.walk]
+            head = f"for (dslc::{kind} {name}({over}); {name}.More(); {name}.Next())"
+            nodes.append(
+                cpp.Block(head, _statements(symbols, each.body, methods, name))
+            )
+            continue
+        for stage in methods[each]:
+            arguments = _parameters(symbols, stage, walker).values()
+            nodes.append(cpp.call(stage, *arguments) + ";")
+    return nodes
 
 
-def _walk(name: str, over: str, body: list[cpp.Node]) -> cpp.Node:
-    head = f"for (dslc::Tiles {name}({over}); {name}.More(); {name}.Next())"
-    return cpp.Block(head, body)
+def _parameters(symbols: Symbols, stage: str, walker: str = "") -> dict[str, str]:
+    """Each with what Process passes for it."""
+    if not symbols.is_flat:
+        return {"const dslc::Box& box": walker}
+    count = {"uint32_t count": f"{walker}.Count()"}
+    offset = {"int64_t offset": f"{walker}.Offset()"}
+    return count if stage.startswith("Compute") else offset | count
 
 
-def _parameters(symbols: Symbols, phase: Phase, stage: str) -> list[str]:
-    copies = not stage.startswith("Compute")
-    if symbols.is_short:
-        return ["row"] * copies + ["rows"]
-    row = ["row"] * (copies and symbols.is_long)
-    return row + (["offset"] * copies + ["count"]) * phase.looped
-
-
-def _stages(symbols: Symbols, phase: Phase, arch: Arch) -> dict[str, cpp.Node]:
+def _stages(
+    symbols: Symbols, phase: Phase, computation: stages.Computation
+) -> dict[str, cpp.Node]:
     bodies = {
         f"CopyIn{phase.name}": stages.copy_in(symbols, phase),
-        f"Compute{phase.name}": stages.compute(symbols, phase, arch),
+        f"Compute{phase.name}": computation.stage(phase),
         f"CopyOut{phase.name}": stages.copy_out(symbols, phase),
     }
-    methods: dict[str, cpp.Node] = {}
-    for name, body in bodies.items():
-        parameters = [
-            f"{'int64_t' if each in ('row', 'offset') else 'uint32_t'} {each}"
-            for each in _parameters(symbols, phase, name)
-        ]
-        if body:
-            methods[name] = cpp.function(f"{INLINE} {name}", parameters, body)
-    return methods
+    return {
+        name: cpp.function(f"{INLINE} {name}", list(_parameters(symbols, name)), body)
+        for name, body in bodies.items()
+        if body
+    }

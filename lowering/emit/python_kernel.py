@@ -1,17 +1,27 @@
 """A kernel's IR, written back in the language's staged form."""
 
 from collections import Counter
+from collections.abc import Iterator
 
-from ..dtypes import HALVES, DType, holds
-from ..ir.kernel import Access, Extent, Kernel, Queue, Value, View
+from ..dtypes import HALVES, DType
+from ..ir import scalars
+from ..ir.kernel import (
+    Kernel,
+    Load,
+    Map,
+    Store,
+    Uniform,
+    Value,
+    View,
+    in_order,
+    loads_in,
+)
+from ..ir.operations import Rule
 from ..ir.scalars import Scalar
-from .python_scalars import PythonNames, number
+from ..ir.sweeps import queue_of
+from .python_loop import loop_of, spelling
+from .python_scalars import PythonNames, Unsayable, number
 
-_OPERATORS = {
-    **{"add": "+", "subtract": "-", "multiply": "*", "divide": "/"},
-    **{"and": "&", "or": "|", "xor": "^", "left_shift": "<<", "right_shift": ">>"},
-    **{"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="},
-}
 _LONGEST_EXPRESSION = 50  # characters; a longer one gets a line of its own
 _INDEX = {"tiles": "tile", "rows": "row", "whole": "each"}
 
@@ -21,104 +31,127 @@ class StagedKernel:
 
     def __init__(self, kernel: Kernel, generic: bool) -> None:
         self._kernel = kernel
-        self._generic = kernel.element if generic else None
+        self._loop = loop_of(kernel)
+        types = [operand.view.dtype for operand in kernel.operands]
+        self.element = next((t for t in types if t.category != "bool"), types[0])
+        self._generic = self.element if generic else None
         self._names = PythonNames()
-        self._compute: list[str] = []
+        self._queues: list[str] = []
         self._texts: dict[Value, str] = {}
         self._atoms: set[Value] = set()
-        views = [access.view for access in kernel.accesses] + list(kernel.loop.views)
-        self.views = {view: self._names.of(view, view.name) for view in views}
+        self._uses = Counter(x for value in kernel.values for x in value.operands)
+        self._uses.update(store.value for store in kernel.stores)
+        self._views: dict[object, tuple[str, View]] = {}
+        self._roles: dict[str, set[str]] = {}
         self.scalars: dict[Scalar, str] = {}
-        self._index = self._names.of("index", _INDEX[kernel.loop.kind])
-        self._body = self._loop()
+        for access in kernel.accesses:
+            name = self._parameter(spelling(access, kernel, self._loop)[0])
+            self._roles[name].add("In" if isinstance(access, Load) else "Out")
+        self._index = self._names.of("index", _INDEX[self._loop.word])
+        self._body = self._statements()
+
+    @property
+    def arguments(self) -> list[View]:
+        return [view for _, view in self._views.values()]
 
     def lines(self, name: str) -> list[str]:
         parameters = [
-            f"{text}: {self._annotation(view)}" for view, text in self.views.items()
+            f"{text}: {self._annotation(text, view)}"
+            for text, view in self._views.values()
         ]
         parameters += [
             f"{text}: {scalar.kind}" for scalar, text in self.scalars.items()
         ]
         return ["@dl.kernel", *definition(name, parameters), *indented(self._body)]
 
+    def _parameter(self, view: View) -> str:
+        key = (view.memory, view.steps)
+        name = self._views.setdefault(key, (self._names.of(key, view.name), view))[0]
+        self._roles.setdefault(name, set())
+        return name
+
     def _dtype(self, dtype: DType) -> str:
         return "T" if dtype == self._generic else f"dl.{dtype}"
 
-    def _annotation(self, view: View) -> str:
-        read = any(load.access.view == view for load in self._kernel.loads)
-        written = any(store.access.view == view for store in self._kernel.stores)
-        role = "In" * (read or (view.readable and not written)) + "Out" * written
-        return f"dl.{role or 'Out'}[{self._dtype(view.dtype)}]"
+    def _annotation(self, name: str, view: View) -> str:
+        role = "".join(sorted(self._roles[name])) or ("In" if view.readable else "Out")
+        if role != "Out" and not view.readable:
+            raise Unsayable("it reads an output back")
+        return f"dl.{role}[{self._dtype(view.dtype)}]"
 
-    def _loop(self) -> list[str]:
-        kernel = self._kernel
-        queues: list[str] = []
+    def _statements(self) -> list[str]:
+        body = [line for turn in self._rounds() for line in self._stages(*turn)]
+        over = [self._parameter(view) for view in self._loop.views]
+        if self._kernel.align > 1:
+            over.append(f"align={self._kernel.align}")
+        head = f"for {self._index} in dl.{self._loop.word}({', '.join(over)}):"
+        return [*self._queues, head, *indented(body)]
 
-        def declare(owner: object, queue: Queue | None, dtype: DType) -> str:
-            assert queue is not None
-            name = self._names.of(owner, queue.name)
-            queues.append(
-                f"{name} = dl.queue({self._dtype(dtype)}, buffers={queue.buffers})"
-            )
-            return name
+    def _rounds(self) -> Iterator[tuple[list[Load], list[Store]]]:
+        """The three stages come again after each store that a load has to follow."""
+        waiting = list(loads_in(self._kernel.values))
+        loads, stores = [load for load in waiting if load.version == 0], []
+        for store in self._kernel.stores:
+            stores.append(store)
+            following = (store.view.memory, store.version + 1)
+            if ready := [x for x in waiting if (x.view.memory, x.version) == following]:
+                yield loads, stores
+                loads, stores = ready, []
+        yield loads, stores
 
-        copy_in, copy_out, fills = [], [], []
-        for load in kernel.loads:
-            name = self._texts[load.value] = declare(
-                load.value, load.queue, load.value.dtype
-            )
-            self._atoms.add(load.value)
-            copy_in.append(f"{name}[:] = {self._access(load.access)}")
-        self._write_values()
-        for store in kernel.stores:
+    def _stages(self, loads: list[Load], stores: list[Store]) -> Iterator[str]:
+        copy_in, compute, copy_out = [], [], []
+        for load in loads:
+            name = self._texts[load] = self._declare(load)
+            self._atoms.add(load)
+            copy_in.append(f"{name}[:] = {self._access(load)}")
+        for value in in_order(store.value for store in stores):
+            if value not in self._texts:
+                compute += self._define(value)
+        for store in stores:
             name = self._texts[store.value]
-            if store.value.op != "load":
-                name = declare(store.access, store.queue, store.value.dtype)
-                fills.append(f"{name}[:] = {self._texts[store.value]}")
-            copy_out.append(f"{self._access(store.access)} = {name}")
-        stages = {
-            "copy_in": copy_in,
-            "compute": self._compute + fills,
-            "copy_out": copy_out,
-        }
-        body = [
-            line
-            for stage, lines in stages.items()
-            if lines
-            for line in (f"with dl.{stage}:", *indented(lines))
-        ]
-        over = [self.views[view] for view in kernel.loop.views]
-        over += [f"align={kernel.loop.align}"] * (kernel.loop.align > 1)
-        head = f"for {self._index} in dl.{kernel.loop.kind}({', '.join(over)}):"
-        return [*queues, head, *indented(body)]
+            if not isinstance(store.value, Load):
+                name = self._declare(store)
+                compute.append(f"{name}[:] = {self._texts[store.value]}")
+            copy_out.append(f"{self._access(store)} = {name}")
+        stages = {"copy_in": copy_in, "compute": compute, "copy_out": copy_out}
+        for stage, lines in stages.items():
+            if lines:
+                yield from (f"with dl.{stage}:", *indented(lines))
 
-    def _access(self, access: Access) -> str:
-        single = f"{self._index}, 0" if self._kernel.loop.kind == "rows" else "()"
-        indices = {Extent.TILE: self._index, Extent.ROW: single, Extent.COLUMN: ":"}
-        return f"{self.views[access.view]}[{indices[access.form.extent]}]"
+    def _declare(self, access: Load | Store) -> str:
+        authors = self._kernel.queues.get(access) if isinstance(access, Load) else None
+        queue = authors or queue_of(access)
+        name, dtype = self._names.of(access, queue.name), self._dtype(access.view.dtype)
+        self._queues.append(f"{name} = dl.queue({dtype}, buffers={queue.buffers})")
+        return name
 
-    def _write_values(self) -> None:
-        kernel = self._kernel
-        uses = Counter(operand for value in kernel.values for operand in value.operands)
-        uses.update(store.value for store in kernel.stores)
-        for value in kernel.values:
-            if value.op == "load":
-                continue
-            text, is_atom = self._expression(value)
-            is_long = len(text) > _LONGEST_EXPRESSION and any(
-                value in v.operands for v in kernel.values
-            )
-            if value.op != "scalar" and (
-                uses[value] > 1 or value in kernel.names or is_long
-            ):
-                name = self._names.of(
-                    value, kernel.names.get(value, f"t{len(self._compute)}")
-                )
-                self._compute.append(f"{name} = {text}")
-                text, is_atom = name, True
-            self._texts[value] = text
-            if is_atom:
-                self._atoms.add(value)
+    def _access(self, access: Load | Store) -> str:
+        view, index = spelling(access, self._kernel, self._loop)
+        bounds = (
+            self._scalar(each) for each in index.parts if isinstance(each, Scalar)
+        )
+        return f"{self._parameter(view)}[{index.text.format(self._index, *bounds)}]"
+
+    def _define(self, value: Value) -> list[str]:
+        """Gives a value its text, and the line that names it if it needs one."""
+        names, lines = self._kernel.names, []
+        text, is_atom = self._expression(value)
+        is_inner = self._uses[value] > sum(
+            s.value is value for s in self._kernel.stores
+        )
+        is_long = len(text) > _LONGEST_EXPRESSION and is_inner
+        is_named = value in names and not value.scope
+        if not isinstance(value, Uniform) and (
+            self._uses[value] > 1 or is_named or is_long
+        ):
+            name = self._names.of(value, names.get(value, "t"))
+            lines.append(f"{name} = {text}")
+            text, is_atom = name, True
+        self._texts[value] = text
+        if is_atom:
+            self._atoms.add(value)
+        return lines
 
     def _scalar(self, scalar: Scalar) -> str:
         if scalar.is_constant:
@@ -132,35 +165,37 @@ class StagedKernel:
             f"({text})" if each not in self._atoms else text
             for each, text in zip(operands, plain, strict=True)
         ]
-        if (
-            len(operands) > 1
-            and [each.op for each in operands[-2:]].count("scalar") == 1
-        ):
-            for at in (-2, -1):  # a number takes the type of the value beside it
-                if operands[at].op == "scalar":
-                    plain[at] = inner[at] = self._scalar(operands[at].detail)
-        if op == "scalar":
-            text = self._scalar(value.detail)
-            if value.dtype in HALVES and not _holds(value.dtype, value.detail):
+        if isinstance(value, Uniform):
+            text = self._scalar(value.scalar)
+            if value.dtype in HALVES and not value.is_exact:
                 return f"({text}).astype({dtype}, rounded=False)", True
             return f"{dtype}({text})", True
-        if op.endswith("_shift"):
-            inner.append(self._scalar(value.detail))
-        if op in _OPERATORS:
-            return f" {_OPERATORS[op]} ".join(inner), False
-        if op in ("negative", "invert"):
-            return ("-" if op == "negative" else "~") + inner[0], False
-        if op == "cast" and operands[0].dtype != value.dtype:
-            unrounded = ", rounded=False" * (not value.detail)
+        pair = list(enumerate(operands))[-2:]
+        numbers = [(at, each) for at, each in pair if isinstance(each, Uniform)]
+        if len(pair) == 2 and len(numbers) == 1:  # it takes the type of the other
+            at, uniform = numbers[0]
+            plain[at] = inner[at] = self._scalar(uniform.scalar)
+        detail = value.detail if isinstance(value, Map) else scalars.ZERO
+        if op.rule is Rule.SHIFT:
+            inner.append(self._scalar(detail))
+        if op.symbol:
+            is_infix = len(inner) == 2
+            return (
+                f" {op.symbol} ".join(inner) if is_infix else op.symbol + inner[0]
+            ), False
+        if op.name == "broadcast_to":
+            return inner[0], True
+        if op.name == "cast" and operands[0].dtype != value.dtype:
+            unrounded = "" if detail.value else ", rounded=False"
             return f"{inner[0]}.astype({dtype}{unrounded})", True
-        if op in ("view", "cast"):  # a view as its own type rounds, and keeps a NaN
+        if op.name in (
+            "view",
+            "cast",
+        ):  # a view as its own type rounds, and keeps a NaN
             return f"{inner[0]}.view({dtype})", True
-        pattern = [str(value.detail)] * (op == "gather_mask")
-        return f"dl.{op}({', '.join(plain + pattern)})", True
-
-
-def _holds(dtype: DType, scalar: Scalar) -> bool:
-    return scalar.is_constant and holds(dtype, scalar.value)
+        if op.name == "gather_mask":
+            plain.append(str(detail.value))
+        return f"dl.{op}({', '.join(plain)})", True
 
 
 def indented(lines: list[str]) -> list[str]:

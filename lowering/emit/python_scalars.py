@@ -1,26 +1,36 @@
 """Host expressions and views, written back in the language."""
 
 import math
-from collections.abc import Callable
 
 from ..dtypes import DType
 from ..ir.kernel import View
-from ..ir.scalars import Scalar
+from ..ir.operations import OPERATIONS
+from ..ir.scalars import ONE, Scalar, constant
 from ..limits import MAX_RANK
 
 _CALLS = {
-    **{name: name for name in ("int", "float")},
-    **{
-        name: f"dl.{name}"
-        for name in ("abs", "maximum", "minimum", "sqrt", "exp", "log")
-    },
-    **{name: f"dl.{name}" for name in ("floor", "ceil", "trunc", "rint")},
+    "int": "int",
+    "float": "float",
     "rank": "len",
     "size": "math.prod",
     "broadcast": "dl.broadcast_shapes",
 }
+# What has no word of its own. Each {n} is an argument.
+_SPELLINGS = {
+    "reversed": "{0}[::-1]",
+    "clamp": "(dl.maximum({0} + {1}, 0) if {0} < 0 else dl.minimum({0}, {1}))",
+    "slice_start": (
+        "(dl.maximum({0} + {2}, 0 if {1} > 0 else -1) if {0} < 0"
+        " else dl.minimum({0}, {2} if {1} > 0 else {2} - 1))"
+    ),
+    "range_length": "dl.maximum(-(({0} - {1}) // {2}), 0)",
+}
 _PREFIX = {"not": "not ", "invert": "~", "negative": "-"}
 _INFIX = {"pow": "**", "concatenate": "+"}
+
+
+class Unsayable(Exception):
+    """The staged form has no words for this."""
 
 
 class PythonNames:
@@ -29,6 +39,10 @@ class PythonNames:
     def __init__(self, *taken: str) -> None:
         self._taken = {"dl", "math", "len", "int", "float", "key", "T", *taken}
         self._given: dict[object, str] = {}
+        self.implied: dict[Scalar, Scalar] = (
+            {}
+        )  # variables that the author did not name
+        self.views: dict[Scalar, View] = {}  # by their shapes
 
     def of(self, thing: object, wanted: str) -> str:
         if thing not in self._given:
@@ -56,6 +70,13 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
     op, value = of.op, of.value
     if op == "constant":
         return number(value), not number(value).startswith("-")
+    is_made = of in names.implied or op in ("expanded", "concatenate")
+    if is_made and (shaped := names.views.pop(of, None)):
+        text = f"{view(shaped, names)}.shape"
+        names.views[of] = shaped
+        return text, True
+    if of in names.implied:
+        return _scalar(names.implied[of], names)
     if op == "variable":
         return names.of(of, value[0]), True
     if op == "is_null":
@@ -72,6 +93,14 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
         return f"{first.value} is not None", False
     if op in _CALLS:
         return f"{_CALLS[op]}({', '.join(plain)})", True
+    if op in _SPELLINGS:
+        return _SPELLINGS[op].format(*inner), True
+    if op == "reduced" and of.arguments[1] == ONE and of.arguments[2].is_constant:
+        return (
+            f"(*{inner[0]}[:-1], 1)" if of.arguments[2].value else f"{inner[0]}[:-1]"
+        ), True
+    if op in OPERATIONS and op not in (*_PREFIX, "and", "or"):
+        return f"dl.{op}({', '.join(plain)})", True
     if op == "shape":
         return f"({', '.join(plain)}{',' * (len(plain) == 1)})", True
     if op == "extent":
@@ -79,15 +108,8 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
     if op == "columns":  # unlike shape[-1], this takes a shape with no axes
         return f"math.prod({inner[0]}[-1:])", True
     if op == "subshape":
-        stop = "" if of.arguments[2].value >= MAX_RANK else plain[2]
-        return f"{inner[0]}[{plain[1].removeprefix('0')}:{stop}]", True
-    if op == "clamp":
-        bound, length = inner
-        below, above = (
-            f"dl.maximum({bound} + {length}, 0)",
-            f"dl.minimum({bound}, {length})",
-        )
-        return f"{below} if {bound} < 0 else {above}", False
+        stop = "" if of.arguments[2] == constant(MAX_RANK) else plain[2]
+        return f"{inner[0]}[{'' if plain[1] == '0' else plain[1]}:{stop}]", True
     if op == "choose":
         return f"{inner[1]} if {inner[0]} else {inner[2]}", False
     if op in _PREFIX:
@@ -101,28 +123,18 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
             )
             for at, each in enumerate(of.arguments)
         ]
+    elif op.isidentifier() and op not in _INFIX:
+        raise Unsayable("its host code works out a shape for axes chosen at run time")
     return f" {_INFIX.get(op, op)} ".join(inner), False
 
 
-def view(of: View, names: PythonNames, dtype: Callable[[DType], str]) -> str:
+def view(of: View, names: PythonNames) -> str:
     """Repeats the steps that made a view from its parameter."""
     text = of.parameter
-    for step, *arguments in of.steps:
-        parts = [
-            (
-                ""
-                if each is None
-                else dtype(each) if isinstance(each, DType) else scalar(each, names)
-            )
-            for each in arguments
-        ]
-        text = {
-            "strided": "dl.strided({}, {}, {})",
-            "view": "{}.view({})",
-            "reshape": "{}.reshape({})",
-            "single": "{}[()]",
-            "index": "{}[{}]",
-            "slice": "{}[{}:{}]",
-            "columns": "{}[..., {}:{}]",
-        }[step].format(text, *parts)
+    for step in of.steps:
+        parts = (
+            f"dl.{each}" if isinstance(each, DType) else scalar(each, names)
+            for each in step.parts
+        )
+        text = step.text.format(text, *parts)
     return text

@@ -1,15 +1,17 @@
 """Host expressions as C++, bracketed only where precedence or readers need it."""
 
 from ..interface import Parameter
+from ..ir.operations import OPERATIONS
 from ..ir.scalars import Kind, Scalar
 from . import cpp
-from .names import Names
+from .names import Names, camel
 
 CPP_TYPES: dict[Kind, str] = {
     "bool": "bool",
     "int": "int64_t",
     "float": "double",
     "shape": "dslc::Shape",
+    "view": "dslc::View",
 }
 _ATOM, _UNARY, _PRODUCT, _SUM, _OTHER, _AND, _OR, _CHOICE = range(8)
 _INFIX = {
@@ -24,22 +26,14 @@ _CHECKED = {
     "<<": "Shift",
     "size": "Size",
 }
+# Any other function of the support headers is its op in camel case.
 _FUNCTIONS = {
     "//": "dslc::FloorDivide",
     "%": "dslc::Modulo",
     "<<": "dslc::ShiftUp",
-    "clamp": "dslc::Clamp",
-    "vector_fits": "dslc::VectorFits",
-    "size": "dslc::Size",
-    "extent": "dslc::Extent",
-    "subshape": "dslc::Subshape",
-    "concatenate": "dslc::Concatenate",
     "broadcast": "dslc::BroadcastShapes",
-    "broadcasts_to": "dslc::BroadcastsTo",
-    "is_valid": "dslc::IsValid",
     "float": "static_cast<double>",
-    **{name: f"__builtin_{name}" for name in ("sqrt", "exp", "log", "pow")},
-    **{name: f"__builtin_{name}" for name in ("floor", "ceil", "trunc", "rint")},
+    "pow": "__builtin_pow",
 }
 
 
@@ -48,7 +42,7 @@ class ScalarWriter:
 
     def __init__(self, parameters: tuple[Parameter, ...]) -> None:
         self._parameters = {parameter.name: parameter for parameter in parameters}
-        self._names = Names("budget", "total")
+        self._names = Names("blank", "trial", "sweep", "kChip")
         self._variables: dict[Scalar, str] = {}
         self.used: set[Scalar] = set()
 
@@ -63,6 +57,9 @@ class ScalarWriter:
     def __call__(self, scalar: Scalar, loosest: int = _CHOICE) -> str:
         text, level = self._write(scalar)
         return f"({text})" if level > loosest else text
+
+    def operand_of_and(self, scalar: Scalar) -> str:
+        return self(scalar, _AND)
 
     def negated(self, scalar: Scalar) -> str:
         opposite = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
@@ -147,7 +144,9 @@ class ScalarWriter:
             return cpp.call(
                 "dslc::ToInt" if from_float else "static_cast<int64_t>", *texts
             )
-        return cpp.call(_FUNCTIONS[op], *texts)
+        if op in OPERATIONS:
+            return cpp.call(OPERATIONS[op].on_host, *texts)
+        return cpp.call(_FUNCTIONS.get(op) or f"dslc::{camel(op)}", *texts)
 
     def _null(self, name: str, is_null: bool) -> tuple[str, int]:
         if self._parameters[name].host_pointer:

@@ -2,19 +2,28 @@
 
 import itertools
 
+from ..diagnostics import Code, error
 from ..dtypes import DType
 from ..interface import Parameter
 from ..ir import host
 from ..ir.unit import Unit
 from . import python_scalars as python
 from .python_kernel import StagedKernel, definition, indented
-from .python_scalars import PythonNames
+from .python_scalars import PythonNames, Unsayable
 
 _ROLES = {"in": "In", "out": "Out", "inout": "InOut"}
 
 
 def staged_source(unit: Unit) -> str:
-    return _Writer(unit).source()
+    """Raises CompileError for a program that one staged loop cannot say."""
+    try:
+        return _Writer(unit).source()
+    except Unsayable as reason:
+        message = f"`{unit.name}` has no staged form: {reason}"
+        help = (
+            "`dslc compile --dump-ir` shows its sweeps, and the kernel file its stages"
+        )
+        raise error(Code.OUTSIDE_SUBSET, None, message, help) from None
 
 
 class _Writer:
@@ -63,14 +72,14 @@ class _Writer:
         groups: dict[object, list[tuple[host.Launch, StagedKernel]]] = {}
         for specialisation in self._unit.specialisations:
             for launch in host.launches(specialisation.body):
-                staged = StagedKernel(self._unit.staged_kernel(launch), generic=True)
+                staged = StagedKernel(launch.kernel, generic=True)
                 groups.setdefault(tuple(staged.lines(launch.kernel.name)), []).append(
                     (launch, staged)
                 )
         for text, members in groups.items():
             launch, staged = members[0]
-            if len({each.kernel.element for each, _ in members}) == 1:
-                staged = StagedKernel(self._unit.staged_kernel(launch), generic=False)
+            if len({each.element for _, each in members}) == 1:
+                staged = StagedKernel(launch.kernel, generic=False)
             wanted = launch.kernel.name + "_kernel" * (
                 launch.kernel.name == self._unit.name
             )
@@ -115,6 +124,9 @@ class _Writer:
             names = PythonNames(
                 *self._parameter_names, *(name for name, _ in self._kernels.values())
             )
+            for launch in host.launches(specialisation.body):
+                read = (v for v in self._kernels[launch][1].arguments if not v.writable)
+                names.views |= {view.shape: view for view in read if view.shape}
             bodies.setdefault(
                 tuple(self._block(specialisation.body, names)), []
             ).append(number)
@@ -148,6 +160,8 @@ class _Writer:
     def _statement(self, statement: host.Statement, names: PythonNames) -> list[str]:
         """What the compiler implies, it implies again, so that is left out."""
         match statement:
+            case host.Assign(variable, value, implied=True) if value is not None:
+                names.implied[variable] = value
             case host.Assign(variable, value) if value is not None:
                 return [
                     f"{python.scalar(variable, names)} = {python.scalar(value, names)}"
@@ -168,7 +182,7 @@ class _Writer:
                 return ["return"]
             case host.Launch(key=key):
                 name, staged = self._kernels[statement]
-                arguments = [python.view(view, names, _dtype) for view in staged.views]
+                arguments = [python.view(view, names) for view in staged.arguments]
                 arguments += [python.scalar(scalar, names) for scalar in staged.scalars]
                 arguments += [f"key={key}"] * (key is not None)
                 return [f"{name}({', '.join(arguments)})"]

@@ -1,12 +1,11 @@
-"""The C++ names, types and sizes of one kernel class."""
+"""The C++ names, types and sizes of one sweep's class."""
 
 from collections.abc import Iterable
 
 from .. import dtypes
 from ..dtypes import DType
-from ..ir.kernel import Access, Extent
-from ..ir.machine import Allocation, Helper, Immediate, Machine, Register, Size
-from ..passes.allocate import size_of
+from ..ir.kernel import Axes, Form, Memory, Positions, Scratch
+from ..ir.tile import Access, Allocation, Helper, Immediate, Nest, Register, Size
 from . import cpp
 from .names import Names
 from .tiling_data import Fields
@@ -15,48 +14,58 @@ INLINE = "__aicore__ inline void"
 
 
 class Symbols:
-    """The type `generic` is written as T, so that variants can share a template."""
+    """The type `generic` is written as T, so that sweeps can share a template."""
 
-    def __init__(self, machine: Machine, fields: Fields, generic: str | None) -> None:
-        self.machine = machine
+    def __init__(self, nest: Nest, fields: Fields, generic: str | None) -> None:
+        self.nest = nest
         self.fields = fields
         self.generic = generic
-        self.is_short = machine.layout.name == "short rows"
-        self.is_long = machine.layout.name == "long rows"
-        self.places = {r: each for each in machine.allocations for r in each.registers}
+        self.is_flat = nest.sweep.is_flat
+        self.places = nest.places
         self.buffers: dict[Allocation, str] = {}
-        self.globals: dict[Access, str] = {}
+        self.operands: dict[Access, str] = {}  # a global tensor, a reader or a writer
         self.helpers: dict[Helper, str] = {}
         self.addresses: dict[str, str] = {}  # Init's, by the entry's parameter
-        names = Names()
-        for allocation in machine.allocations:
+        names = Names("keptTile")
+        for allocation in nest.allocations:
             kind = "Queue" if allocation.is_queue else "Buffer"
             self.buffers[allocation] = names.fresh(allocation.buffer.name, kind) + "_"
-        for role, transfers in (("Reader", machine.loads), ("Writer", machine.stores)):
-            for each in transfers:
-                view = each.access.view
-                if view.parameter not in self.addresses:
-                    self.addresses[view.parameter] = names.fresh(view.name)
-                if each.helper:
-                    self.helpers[each.helper] = names.fresh(view.name, role) + "_"
-                elif each.access not in self.globals:
-                    self.globals[each.access] = names.fresh(view.name, "Gm") + "_"
-        for instruction in machine.instructions:
-            if instruction.helper and instruction.helper not in self.helpers:
-                self.helpers[instruction.helper] = names.fresh("interleaver") + "_"
+        for access in (each.access for each in (*nest.loads, *nest.stores)):
+            view = access.view
+            if view.parameter and view.parameter not in self.addresses:
+                self.addresses[view.parameter] = names.fresh(view.name)
+            elif isinstance(view.memory, Scratch):
+                self.addresses[""] = "workspace"
+            role = "Writer" if access.is_written else "Reader"
+            role = "Gm" if self.is_flat else role
+            self.operands[access] = names.fresh(view.name, role) + "_"
+        for helper in (each.helper for each in nest.instructions):
+            if helper and helper not in self.helpers:
+                self.helpers[helper] = names.fresh(helper.kind.lower()) + "_"
+
+    def address(self, memory: Memory) -> str:
+        assert memory is not Positions.ALL
+        return self.addresses[memory if isinstance(memory, str) else ""]
 
     def type(self, dtype: DType) -> str:
         return "T" if dtype.cpp == self.generic else dtype.cpp
 
-    def helper_type(self, helper: Helper) -> str:
-        sizes = [dtype.size for dtype in dtypes.ALL if dtype.cpp == self.generic]
-        size = helper.element_bytes
-        return f"dslc::{helper.kind}<{'sizeof(T)' if [size] == sizes[:1] else size}>"
+    def bytes_of(self, size: int) -> str:
+        """In terms of T, if it is a whole number of those."""
+        sizes = [dtype.part.size for dtype in dtypes.ALL if dtype.cpp == self.generic]
+        if sizes and size % sizes[0] == 0:
+            return times("sizeof(T)", size // sizes[0])
+        return str(size)
+
+    def count(self, form: Form) -> str:
+        """Of the elements of the tile that a stage is called for."""
+        over_box = "box.kept" if form.axes is Axes.KEPT else "box.count"
+        return times("count" if self.is_flat else over_box, form.multiple)
 
     def reinterpret(self, tensor: str, dtype: DType, wanted: DType) -> str:
         if dtype.cpp == wanted.cpp:
             return tensor
-        keyword = "template " * (self.type(dtype) == "T")
+        keyword = "template " if self.type(dtype) == "T" else ""
         return f"{tensor}.{keyword}ReinterpretCast<{self.type(wanted)}>()"
 
     def immediate(self, operand: Immediate) -> str:
@@ -70,32 +79,30 @@ class Symbols:
             return text
         return f"static_cast<{self.type(dtype)}>({text})"
 
-    def side_by_side(self, registers: Iterable[Register], tile: str) -> str:
-        """The bytes of a queue's registers; each starts on a block boundary."""
-        terms = []
-        for register in registers:
-            form, size = register.form, size_of(register, self.machine.streams)
-            if form and form.extent is not Extent.ROW:
-                element = f"sizeof({self.type(register.dtype)})"
-                terms.append(f"{times(tile, form.multiple)} * {element}")
-            elif size.per_index:
-                terms.append(
-                    f"dslc::RoundUp({in_bytes(size, tile)}, dslc::kBlockBytes)"
-                )
-            else:
-                terms.append(str(size.fixed))
-        return " + ".join(terms)
+    def side_by_side(
+        self, registers: Iterable[Register], tiling: str, tile: str
+    ) -> str:
+        """The bytes of a queue's registers. `tiling` leads to the sweep's numbers."""
+        if self.is_flat:
+            return " + ".join(
+                f"{times(tile, r.form.multiple)} * sizeof({self.type(r.dtype)})"
+                for r in registers
+            )
+        accesses = {t.register: t.access for t in (*self.nest.loads, *self.nest.stores)}
+        routes = (self.fields.routes[accesses[register]] for register in registers)
+        return " + ".join(f"{tiling}{route}.bytes" for route in routes)
 
 
 def times(text: str, factor: int) -> str:
-    if factor == 1 or text == "1":
-        return text if factor == 1 else str(factor)
+    if factor == 1:
+        return text
     return f"({text}) * {factor}" if "+" in text else f"{text} * {factor}"
 
 
-def in_bytes(size: Size, tile: str) -> str:
-    per_index, fixed = size
-    scaled, over = times(tile, per_index.numerator), per_index.denominator
-    if over > 1:
-        scaled = f"({scaled} + {over - 1}) / {over}"
-    return " + ".join([scaled] * bool(per_index) + [str(fixed)] * bool(fixed))
+def in_bytes(size: Size) -> str:
+    terms = []
+    for count, each in (("tile", size.per_index), ("keptTile", size.per_kept)):
+        scaled, over = times(count, each.numerator), each.denominator
+        if each:
+            terms.append(f"({scaled} + {over - 1}) / {over}" if over > 1 else scaled)
+    return " + ".join([*terms, str(size.fixed)] if size.fixed else terms)

@@ -1,21 +1,22 @@
-"""The struct that carries a launch's numbers from the tiling code to the kernel."""
+"""The structs that carry a launch's numbers from the tiling code to its sweeps."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from ..ir.kernel import Access, Extent
-from ..ir.machine import Immediate, Machine, Ref
+from ..ir.kernel import Scratch
+from ..ir.tile import Access, Immediate, Nest, Ref
 from ..ir.unit import Unit
 from . import cpp
-from .names import Names
+from .names import Names, camel
 
 
 class Fields(NamedTuple):
-    """The fields that one variant uses, besides `split`, `boxes`, `rows`, `variant`."""
+    """Where one sweep finds its numbers, besides `split` and `grid`."""
 
-    offsets: dict[Access, str]  # bytes from the parameter's address
-    strides: dict[Access, str]
-    repeats: dict[Access, str]
-    pitches: dict[Access, str]
+    struct: str
+    member: str  # of TilingData
+    routes: dict[Access, str]
+    offsets: dict[Access, str]  # of a flat sweep: bytes from the memory's address
     immediates: dict[Immediate, str]
 
 
@@ -23,53 +24,60 @@ class TilingData:
     """One struct serves every variant, as one entry point serves every key."""
 
     def __init__(self, unit: Unit) -> None:
-        self._unit = unit
-        self._names = Names()
-        self._members: dict[tuple[str, str, str, int], str] = {}
-        self.fields = [self._fields(variant.machine) for variant in unit.variants]
+        self._types, self._member_names = Names(), Names()
+        self._structs: dict[tuple[str, ...], str] = {}
+        self._members: dict[tuple[str, int], str] = {}
+        self.fields: dict[Nest, Fields] = {}
+        for variant in unit.variants:
+            taken: Counter[str] = Counter()
+            for nest in variant.nests:
+                self.fields[nest] = self._fields(nest, taken)
         self.has_variant = any(len(variants) > 1 for variants in unit.by_key().values())
 
-    def _fields(self, machine: Machine) -> Fields:
-        taken: set[str] = set()
+    def _fields(self, nest: Nest, taken: Counter[str]) -> Fields:
+        """Sweeps that need the same numbers share a struct, and variants a member."""
+        names, sweep = Names("grid"), nest.sweep
+        lines = ["dslc::Split split;"]
+        if not sweep.is_flat:
+            lines.append("dslc::Grid grid;")
 
-        def member(kind: str, name: str, suffix: str = "") -> str:
-            """Variants share a member of the same name and type."""
-            for number in range(len(taken) + 1):
-                key = (kind, name, suffix, number)
-                if key not in self._members:
-                    self._members[key] = self._names.fresh(name, suffix)
-                if self._members[key] not in taken:
-                    break
-            taken.add(self._members[key])
-            return self._members[key]
+        def declare(kind: str, name: str, suffix: str = "") -> str:
+            name = names.fresh(name, suffix)
+            lines.append(f"{kind} {name};")
+            return name
 
-        fields, layout = Fields({}, {}, {}, {}, {}), machine.layout
-        for access in dict.fromkeys(machine.kernel.accesses):
+        routes, offsets, immediates = {}, {}, {}
+        for access in nest.accesses:
             view = access.view
-            if access in layout.increments:
-                fields.strides[access] = member("dslc::Stride", view.name, "Stride")
-            elif not view.offset.is_constant:
-                fields.offsets[access] = member("int64_t", view.name, "Offset")
-            if access in layout.broadcasts:
-                fields.repeats[access] = member("uint32_t", view.name, "Repeats")
-            if view.pitch is not None and access.form.extent is Extent.TILE:
-                fields.pitches[access] = member("int64_t", view.name, "Pitch")
-        for each in machine.instructions:
-            for operand in each.operands:
-                if isinstance(operand, Ref) or operand.value.is_constant:
-                    continue
-                if operand not in fields.immediates:
-                    name = member(operand.dtype.cpp, operand.value.name)
-                    fields.immediates[operand] = name
-        return fields
+            if not sweep.is_flat:
+                routes[access] = declare("dslc::Route", view.name)
+            elif isinstance(view.memory, Scratch) or not view.offset.is_constant:
+                offsets[access] = declare("int64_t", view.name, "Offset")
+        for operand in (x for each in nest.instructions for x in each.operands):
+            is_literal = isinstance(operand, Ref) or operand.value.is_constant
+            if isinstance(operand, Immediate) and not (
+                is_literal or operand in immediates
+            ):
+                immediates[operand] = declare(operand.dtype.cpp, operand.value.name)
+        if tuple(lines) not in self._structs:
+            self._structs[tuple(lines)] = self._types.fresh(camel(sweep.name), "Data")
+        struct = self._structs[tuple(lines)]
+        taken[struct] += 1
+        if (struct, taken[struct]) not in self._members:
+            name = struct[0].lower() + struct[1:].removesuffix("Data")
+            self._members[struct, taken[struct]] = self._member_names.fresh(name)
+        member = self._members[struct, taken[struct]]
+        return Fields(struct, member, routes, offsets, immediates)
+
+    @property
+    def type_names(self) -> list[str]:
+        return list(self._structs.values())
 
     def header(self) -> list[cpp.Node]:
-        layouts = [variant.machine.layout for variant in self._unit.variants]
-        members = [
-            "dslc::Split split;",
-            *["dslc::Boxes boxes;"] * any(each.broadcasts for each in layouts),
-            *["dslc::Rows rows;"] * any(each.name == "long rows" for each in layouts),
-            *(f"{key[0]} {name};" for key, name in self._members.items()),
-            *["uint32_t variant;  // which of a key's kernels runs"] * self.has_variant,
-        ]
-        return [cpp.Block("struct TilingData", members, ";")]
+        members = [f"{struct} {name};" for (struct, _), name in self._members.items()]
+        if self.has_variant:
+            members.append("uint32_t variant;  // which of a key's schedules runs")
+        structs = [*self._structs.items(), (tuple(members), "TilingData")]
+        return cpp.spaced(
+            [cpp.Block(f"struct {name}", lines, ";")] for lines, name in structs
+        )

@@ -111,7 +111,7 @@ def _title(job: Job) -> str:
 def _widens(unit: Unit) -> bool:
     """Whether the golden is in float64: a long float32 sum, in order, is too rough."""
     return (
-        any(variant.machine.exchanges for variant in unit.variants)
+        any(variant.schedule.synchronises for variant in unit.variants)
         and all(dtypes_of(unit, p)[0].part == FLOAT32 for p in unit.tensors)
         and not any(p.kind == "complex" for p in unit.parameters)
     )

@@ -9,7 +9,7 @@ from ..diagnostics import Span
 from ..emit.scalars import ScalarWriter
 from ..interface import Buffer, KernelFacts
 from ..ir import host
-from ..ir.machine import Phase
+from ..ir.tile import Phase
 from ..ir.unit import Unit
 from .job import Job, Sample, Target
 from .pages import shared_values
@@ -53,7 +53,7 @@ def design_document(job: Job) -> str:
 def _definitions(unit: Unit) -> list[str]:
     """The Python functions that hold the launches and the kernels."""
     spans = [v.launch.span for v in unit.variants]
-    spans += [v.machine.kernel.span for v in unit.variants]
+    spans += [v.launch.kernel.span for v in unit.variants]
     return list(dict.fromkeys(filter(None, map(_function_at, dict.fromkeys(spans)))))
 
 
@@ -85,8 +85,8 @@ def _architecture(job: Job, target: Target, number: int) -> str:
             kernel.key,
             f"`{kernel.cpp_name}`",
             ", ".join(_buffer(job, buffer) for buffer in kernel.buffers),
-            f"{float(variant.budget.bytes_per_index):g}",
-            variant.budget.fixed_bytes,
+            f"{float(sum(b.copies * b.per_index for b in kernel.buffers)):g}",
+            variant.budgets[0].fixed_bytes,
             kernel.align,
             largest.get(kernel, "-"),
         )
@@ -245,7 +245,8 @@ def _kernel_chart(job: Job, target: Target, shown: list[int]) -> str:
     alike: dict[tuple[tuple[tuple[str, ...], bool], ...], list[str]] = {}
     for variant in target.unit.variants:
         if variant.signature in shown:
-            steps = tuple((_stages(p), p.looped) for p in variant.machine.phases)
+            phases = (phase for nest in variant.nests for phase in nest.phases)
+            steps = tuple((_stages(phase), not phase.name) for phase in phases)
             name = target.program.kernels[variant.number].cpp_name
             alike.setdefault(steps, []).append(name)
     chart = _Chart()
@@ -265,7 +266,7 @@ def _kernel_chart(job: Job, target: Target, shown: list[int]) -> str:
 def _stages(phase: Phase) -> tuple[str, ...]:
     stages = {
         "CopyIn": [each.access.view.name for each in phase.loads],
-        "Compute": [each.opcode for each in phase.instructions],
+        "Compute": [each.opcode.name for each in phase.instructions],
         "CopyOut": [each.access.view.name for each in phase.stores],
     }
     return tuple(

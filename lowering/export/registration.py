@@ -245,7 +245,7 @@ def _key_macros(job: Job) -> dict[int, str]:
         signature = unit.specialisations[variant.signature].signature
         shared = any(other.signature != variant.signature for other in others)
         dtypes = dict.fromkeys(dtype.name for dtype in signature if not shared)
-        words[key] = "_".join(dtypes) or plain(variant.machine.kernel.name)
+        words[key] = "_".join(dtypes) or plain(variant.launch.kernel.name)
     names = list(words.values())
     return {
         key: f"{job.name}_key_{word}{f'_{key}' * (names.count(word) > 1)}".upper()
@@ -278,7 +278,7 @@ def kernel_entry(job: Job) -> str:
         kinds = [
             f"KERNEL_TASK_TYPE({macros[key]}, KERNEL_TYPE_MIX_AIV_1_0);"
             for key in some
-            if any(variant.machine.exchanges for variant in keys[key])
+            if any(variant.schedule.synchronises for variant in keys[key])
         ]
         cases = [
             (

@@ -17,6 +17,8 @@ _PARTIAL = {
     "subshape": "dslc::PartialSubshape",
     "concatenate": "dslc::PartialConcatenate",
     "broadcast": "dslc::PartialBroadcast",
+    "reduced": "dslc::PartialReduced",
+    "expanded": "dslc::PartialExpanded",
 }
 # These may trap unless the requirements before them hold.
 _GUARDED = ("//", "%", "<<", ">>")

@@ -68,7 +68,7 @@ def _facts(job: Job) -> dict[str, str | int]:
         "kind": job.kind,
         "operator": unit.is_operator,
         "reference": job.has_reference,
-        "synchronises": any(v.machine.exchanges for v in unit.variants),
+        "synchronises": any(v.schedule.synchronises for v in unit.variants),
         "own_op_api": job.own_op_api,
         "writes_op_api": job.writes_op_api,
     }

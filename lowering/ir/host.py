@@ -19,6 +19,7 @@ class Assign:
     value: Scalar | None
     mutable: bool
     span: Span
+    implied: bool = False  # by a view, rather than written by the author
 
 
 @attrs.frozen

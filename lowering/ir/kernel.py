@@ -1,57 +1,85 @@
-"""A kernel as typed dataflow: loads, elementwise operations, reductions, stores."""
+"""The kernel IR: stores, in the author's order, of values computed from views.
+
+Every value has a shape, which the host works out for each call. Fusion then gives it
+the axes of the sweep that computes it; see sweeps.py.
+"""
 
 import enum
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
 import attrs
 
+from .. import dtypes
 from ..diagnostics import Span
 from ..dtypes import DType
+from . import scalars
+from .operations import OPERATIONS, Operation, Rule
 from .scalars import ZERO, Scalar
+from .shapes import ShapeFacts
+
+
+@attrs.define(eq=False)
+class Scratch:
+    """An array in the workspace, and the stores that fill it."""
+
+    name: str
+    dtype: DType
+    shape: Scalar
+    stores: list["Store"] = attrs.Factory(list)
+
+
+class Positions(enum.Enum):
+    """The int32 array 0, 1, 2, ..., which the cores make rather than load."""
+
+    ALL = enum.auto()
+
+
+Memory: TypeAlias = str | Scratch | Positions  # a string names a parameter
+
+
+class Step(NamedTuple):
+    """How a view was made, in the language: `text` has a {} for it and each part."""
+
+    text: str
+    parts: tuple[Scalar | DType, ...]
+
+
+# Under dl.rows. What follows the first stands in the brackets too, beside the row.
+EACH_ROW, SHARED_ROW = Step("{}[row]", ()), Step("{}[:]", ())
 
 
 @attrs.frozen
 class View:
-    """Elements of one parameter in GM, as a kernel sees them."""
+    """Elements of one memory, as NumPy would describe them."""
 
-    parameter: str
+    memory: Memory
     dtype: DType
     shape: Scalar | None  # None for a pointer that has not been given a length
-    offset: Scalar = ZERO  # bytes from the parameter's address to the lowest element
-    step: Scalar | None = None  # the increment of a dl.strided view
-    pitch: Scalar | None = None  # elements from row to row, once columns are cut off
+    offset: Scalar = ZERO  # bytes from the memory's address to the first index
+    strides: Scalar | None = None  # in elements; None if they follow each other
     group: int = 1  # the k of reshape(-1, k): elements to an index under dl.tiles
     name: str = attrs.field(default="", eq=False)  # what the kernel calls it
     readable: bool = attrs.field(default=True, eq=False)
     writable: bool = attrs.field(default=True, eq=False)
-    steps: tuple[tuple[Any, ...], ...] = attrs.field(default=(), eq=False)
+    is_whole: bool = attrs.field(default=True, eq=False)  # it has every element
+    steps: tuple[Step, ...] = attrs.field(default=(), eq=False)
 
-    def after(self, *step: Any, **changes: Any) -> "View":
-        """The view that a step makes of this one. Steps are kept to be printed."""
-        return attrs.evolve(self, steps=(*self.steps, step), **changes)
+    @property
+    def parameter(self) -> str:
+        """Empty for other memory."""
+        return self.memory if isinstance(self.memory, str) else ""
 
+    @property
+    def known_shape(self) -> Scalar:
+        assert self.shape is not None
+        return self.shape
 
-class Extent(enum.Enum):
-    """What a value has one element for."""
-
-    TILE = "each index of the tile"
-    ROW = "each row"  # or the one result of a whole tensor
-    COLUMN = "each column"
-
-
-class Form(NamedTuple):
-    """A value's length: `multiple` elements for each index of its extent."""
-
-    extent: Extent
-    multiple: int = 1
-
-
-class Access(NamedTuple):
-    """A load or a store's side in GM."""
-
-    view: View
-    form: Form
+    @property
+    def known_strides(self) -> Scalar:
+        return self.strides or scalars.dense_strides(self.known_shape)
 
 
 @attrs.frozen(eq=False)
@@ -65,118 +93,191 @@ class Queue:
 
 
 @attrs.frozen(eq=False)
+class Call:
+    """One call of a @dl.function."""
+
+    name: str
+
+
+class Axes(enum.Flag):
+    """The two groups into which a sweep sorts the dimensions of its shape."""
+
+    NONE = 0
+    KEPT = enum.auto()
+    REDUCED = enum.auto()
+    ALL = KEPT | REDUCED
+
+
+class Form(NamedTuple):
+    """A value's length in a sweep: `multiple` elements for each index of `axes`."""
+
+    axes: Axes
+    multiple: int = 1
+
+
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Value:
-    """The result of `op`. Equal operations are one node, so identity is equality.
+    """The result of `op`. Equal operations are one node, so identity is equality."""
 
-    op                                   operands   detail
-    load                                 -          its Access
-    scalar                               -          a host Scalar
-    add subtract multiply divide         x, y
-    maximum minimum and or xor           x, y
-    lt le gt ge eq ne                    x, y
-    negative abs invert sqrt exp log     x
-    floor ceil trunc rint                x
-    left_shift right_shift               x          the count, a host Scalar
-    where                                c, x, y
-    cast                                 x          whether it rounds to 16 bits now
-    view                                 x
-    gather_mask                          x          the pattern
-    complex                              real, imag
-    real imag                            x
-    sum max min                          x
-
-    A value made of scalars alone has no `form`: it takes the form of its use.
-    """
-
-    op: str
+    op: Operation
     dtype: DType
-    form: Form | None
-    operands: tuple["Value", ...]
-    detail: Any
+    shape: Scalar
     span: Span
-
-
-REDUCTIONS = ("sum", "max", "min")
-
-
-@attrs.frozen
-class Load:
-    value: Value  # its op is "load"
-    queue: Queue | None
+    operands: tuple["Value", ...] = ()
+    multiple: int = 1  # elements an index; 0 if it is made of host scalars alone
+    scope: tuple[Call, ...] = ()  # the calls that it was made in, outermost first
+    axes: Axes = Axes.NONE  # until it is fused
 
     @property
-    def access(self) -> Access:
-        access: Access = self.value.detail
-        return access
+    def form(self) -> Form | None:
+        """None for a value of scalars, which takes the form of its use."""
+        return Form(self.axes, self.multiple) if self.multiple else None
+
+    @functools.cached_property
+    def is_exact(self) -> bool:
+        """Whether it loses nothing when stored: 16-bit floats compute in float32."""
+        if self.dtype.part not in dtypes.HALVES or self.op.name in ("load", "view"):
+            return True
+        if isinstance(self, Uniform):
+            number = self.scalar.value if self.scalar.is_constant else math.pi
+            return dtypes.holds(self.dtype, number)
+        if isinstance(self, Map) and self.op.rule is Rule.CONVERSION:
+            return self.detail == scalars.TRUE
+        keeps = self.op.picks or self.op.moves
+        return keeps and all(operand.is_exact for operand in self.operands)
 
 
-@attrs.frozen
-class Store:
-    access: Access
-    value: Value
-    queue: Queue | None
-    span: Span
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class Load(Value):
+    """`view`, broadcast to `shape`; or if it has that size, its elements in order."""
+
+    op: Operation = OPERATIONS["load"]
+    view: View
+    version: int  # how many stores to its memory come before it
+    is_apart: bool = False  # no later store of its join touches it
+    queue: Queue | None = None
 
 
-class Succession(NamedTuple):
-    """A store, and a later load or store through another view or another parameter.
-
-    A kernel loads first and stores in no order, so the two must not share their bytes.
-    """
-
-    store: Access
-    later: Access
-    is_read: bool
-    span: Span  # of the later one
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class Uniform(Value):
+    op: Operation = OPERATIONS["scalar"]
+    shape: Scalar = attrs.Factory(scalars.shape)
+    multiple: int = 0
+    scalar: Scalar
 
 
-@attrs.frozen
-class Loop:
-    """What the kernel's one loop goes over."""
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class Map(Value):
+    """An elementwise operation. operations.py says which have a `detail`."""
 
-    kind: Literal["tiles", "rows", "whole"]
-    views: tuple[View, ...]
-    shape: Scalar
-    align: int
-    span: Span
+    detail: Scalar = ZERO
+
+
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class Reduce(Value):
+    """Its operand is broadcast to `space`, and combined along `reduced`."""
+
+    space: Scalar
+    reduced: Scalar  # a bit for each axis, the last axis first
+    keepdims: Scalar
 
 
 @attrs.frozen(eq=False)
+class Store:
+    """`value`, broadcast to `shape`, goes to the elements of `view` in their order."""
+
+    view: View
+    value: Value
+    shape: Scalar
+    version: int  # how many stores to its memory come before it
+    span: Span
+    multiple: int = 1
+    join: object = None  # stores of one join share no element, and need no order
+    queue: Queue | None = None
+    axes: Axes = Axes.NONE  # until it is fused
+
+    @property
+    def form(self) -> Form:
+        return Form(self.axes, self.multiple)
+
+
+class Operand(NamedTuple):
+    """A view of a parameter that a kernel reads or writes."""
+
+    view: View
+    is_written: bool
+    multiple: int
+
+
+class Succession(NamedTuple):
+    """A store, and a later load or store through another parameter."""
+
+    store: Operand
+    later: Operand
+    span: Span  # of the later one
+
+
+class Written(NamedTuple):
+    """The loop as the author wrote it. Only the staged form's printer needs it."""
+
+    word: str  # tiles, rows or whole
+    views: tuple[View, ...]
+    shape: Scalar
+
+
+@attrs.frozen(eq=False, kw_only=True)
 class Kernel:
     """One launch's kernel, with the launch's arguments and dtypes filled in."""
 
     name: str
     doc: str
-    loop: Loop
-    loads: tuple[Load, ...]
     stores: tuple[Store, ...]
-    names: dict[Value, str]  # the author's names for values
+    operands: tuple[Operand, ...]  # loads, then stores
+    successions: tuple[Succession, ...]
+    queues: dict[Value, Queue]  # the author's, for loads
+    names: dict[Value, str]  # the author's
+    facts: ShapeFacts
+    align: int  # a tile is a multiple of this
+    size: Scalar  # tuning files know a launch by this,
+    digests: tuple[str, ...]  # and its kernel by one of these
+    written: Written | None
     span: Span
-    successions: tuple[Succession, ...] = ()
-
-    @property
-    def accesses(self) -> list[Access]:
-        return [load.access for load in self.loads] + [s.access for s in self.stores]
-
-    @property
-    def element(self) -> DType:
-        """The type that a generic form of the kernel would abstract from."""
-        types = [access.view.dtype for access in self.accesses]
-        return next((each for each in types if each.category != "bool"), types[0])
 
     @property
     def values(self) -> list[Value]:
-        return in_order(store.value for store in self.stores)
+        return in_order((store.value for store in self.stores), through_scratch)
+
+    @property
+    def accesses(self) -> list[Load | Store]:
+        return [*loads_in(self.values), *self.stores]
 
 
-def in_order(results: Iterable[Value]) -> list[Value]:
-    """Every value that the results need, operands before their uses."""
+def through_scratch(value: Value) -> Iterable[Value]:
+    """A value's operands; for a load of scratch, what was stored there before it."""
+    if isinstance(value, Load) and isinstance(value.view.memory, Scratch):
+        return [store.value for store in value.view.memory.stores[: value.version]]
+    return value.operands
+
+
+def above_reductions(value: Value) -> Iterable[Value]:
+    return () if isinstance(value, Reduce) else value.operands
+
+
+def in_order(
+    results: Iterable[Value],
+    sources: Callable[[Value], Iterable[Value]] = lambda value: value.operands,
+) -> list[Value]:
+    """Every value that the results need, sources before their uses."""
     done: dict[Value, None] = {}
     stack = list(results)[::-1]
     while stack:
-        waiting = [operand for operand in stack[-1].operands if operand not in done]
+        waiting = [source for source in sources(stack[-1]) if source not in done]
         if waiting:
             stack += waiting[::-1]
         else:
             done[stack.pop()] = None
     return list(done)
+
+
+def loads_in(values: Iterable[Value]) -> Iterator[Load]:
+    return (value for value in values if isinstance(value, Load))

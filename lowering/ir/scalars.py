@@ -11,42 +11,38 @@ from typing import Any, Literal
 
 import attrs
 
-Kind = Literal["bool", "int", "float", "shape"]
+from ..limits import MAX_RANK
+from .operations import by_host_name
 
-_FOLD: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
+Kind = Literal["bool", "int", "float", "shape", "view"]
+
+ALL_AXES = 255  # as `reduced` takes them
+
+
+def _slice_start(bound: int, step: int, extent: int) -> int:
+    return slice(bound, None, step).indices(extent)[0]
+
+
+def _range_length(start: int, stop: int, step: int) -> int:
+    return max(0, -((start - stop) // step))
+
+
+def _axis_bit(axis: int, rank: int) -> int:
+    return 1 << (-1 - axis) % rank if -rank <= axis < rank else 0
+
+
+# What only the host does. The rest is in the table of operations.
+_FOLD: dict[str, Callable[..., float]] = {
     "//": operator.floordiv,
     "%": operator.mod,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<<": operator.lshift,
-    ">>": operator.rshift,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "negative": operator.neg,
-    "invert": operator.invert,
     "not": operator.not_,
-    "abs": abs,
-    "maximum": lambda a, b: a if a > b or a != a else b,
-    "minimum": lambda a, b: a if a < b or a != a else b,
-    "sqrt": math.sqrt,
-    "exp": math.exp,
-    "log": math.log,
     "pow": math.pow,
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "trunc": math.trunc,
-    "rint": round,
     "int": int,
     "float": float,
+    "clamp": lambda bound, extent: _slice_start(bound, 1, extent),
+    "slice_start": _slice_start,
+    "range_length": _range_length,
+    "axis_bit": _axis_bit,
 }
 _PYTHON_TYPE: dict[Kind, Callable[[Any], Any]] = {
     "bool": bool,
@@ -100,15 +96,17 @@ TRUE, FALSE, ZERO, ONE = constant(True), constant(False), constant(0), constant(
 
 def apply(op: str, kind: Kind, *arguments: Scalar) -> Scalar:
     """Raises ArithmeticError or ValueError where Python would on the constants."""
-    if op in _FOLD and all(argument.is_constant for argument in arguments):
-        result = _FOLD[op](*(argument.value for argument in arguments))
-        return constant(_PYTHON_TYPE[kind](result))
+    if all(argument.is_constant for argument in arguments):
+        operation = by_host_name(op)
+        if fold := operation.fold if operation else _FOLD.get(op):
+            result = fold(*(argument.value for argument in arguments))
+            return constant(_PYTHON_TYPE[kind](result))
     if kind == "int" and all(argument.kind == "int" for argument in arguments):
-        if op in ("+", "-") and arguments[1] == ZERO:
+        if op in ("+", "-", "|") and arguments[1] == ZERO:
             return arguments[0]
         if op in ("*", "//") and arguments[1] == ONE:
             return arguments[0]
-        if (op, arguments[0]) in (("+", ZERO), ("*", ONE)):
+        if (op, arguments[0]) in (("+", ZERO), ("|", ZERO), ("*", ONE)):
             return arguments[1]
         if op == "*" and ZERO in arguments:
             return ZERO
@@ -166,20 +164,60 @@ def concatenate(left: Scalar, right: Scalar) -> Scalar:
     return Scalar("concatenate", "shape", (left, right))
 
 
-def subshape(of: Scalar, start: int, stop: int) -> Scalar:
+def subshape(of: Scalar, start: Scalar | int, stop: Scalar | int) -> Scalar:
+    start, stop = _lift(start), _lift(stop)
+    if start.is_constant and stop.is_constant:
+        if of.op == "shape":
+            return shape(*of.arguments[start.value : stop.value])
+        if start == stop:
+            return shape()
+        if start == ZERO and stop.value >= MAX_RANK:
+            return of
+        if of.op == "concatenate" and start == ZERO:
+            front, back = of.arguments
+            if back.op == "shape" and 0 < -stop.value <= len(back.arguments):
+                return concatenate(front, subshape(back, 0, stop))
+    return Scalar("subshape", "shape", (of, start, stop))
+
+
+def spliced(of: Scalar, at: Scalar, removed: int, *inserted: Scalar) -> Scalar:
+    """A shape, or strides, with so many items from `at` on replaced by others."""
+    front = concatenate(subshape(of, 0, at), shape(*inserted))
+    return concatenate(front, subshape(of, integer("+", at, removed), MAX_RANK))
+
+
+def with_columns(of: Scalar, length: Scalar) -> Scalar:
+    return concatenate(subshape(of, 0, -1), shape(length))
+
+
+def reversal(of: Scalar) -> Scalar:
     if of.op == "shape":
-        return shape(*of.arguments[start:stop])
-    return Scalar("subshape", "shape", (of, constant(start), constant(stop)))
+        return shape(*reversed(of.arguments))
+    return Scalar("reversed", "shape", (of,))
+
+
+def reduced(of: Scalar, axes: Scalar, keepdims: Scalar) -> Scalar:
+    """What a reduction leaves. `axes` has a bit for each, the last axis first."""
+    if of == shape() or (axes == constant(ALL_AXES) and keepdims == FALSE):
+        return shape()
+    return Scalar("reduced", "shape", (of, axes, keepdims))
+
+
+def dense_strides(of: Scalar) -> Scalar:
+    if of.op == "shape" and len(of.arguments) <= 1:
+        return shape(*(ONE for _ in of.arguments))
+    return Scalar("dense_strides", "shape", (of,))
 
 
 def rank(of: Scalar) -> Scalar:
     return constant(len(of.arguments)) if of.op == "shape" else integer("rank", of)
 
 
-def extent(of: Scalar, axis: int) -> Scalar:
-    """The extent of an axis that the shape is known to have."""
-    if of.op == "shape":
-        return of.arguments[axis]
+def extent(of: Scalar, axis: Scalar | int) -> Scalar:
+    """The extent of an axis; 1 if the shape lacks it."""
+    axis, count = _lift(axis), len(of.arguments)
+    if of.op == "shape" and axis.is_constant:
+        return of.arguments[axis.value] if -count <= axis.value < count else ONE
     return integer("extent", of, axis)
 
 
@@ -187,6 +225,8 @@ def columns(of: Scalar) -> Scalar:
     """The extent of the last axis; 1 for a shape with none."""
     if of.op == "shape":
         return of.arguments[-1] if of.arguments else ONE
+    if of.op == "concatenate" and of.arguments[1].op == "shape":
+        return columns(of.arguments[1])
     return integer("columns", of)
 
 

@@ -5,23 +5,22 @@ from typing import NamedTuple
 from ..chips import Chip
 from ..interface import Choice, Parameter
 from .host import Launch, Specialisation
-from .kernel import Kernel
-from .machine import Budget, Machine
+from .sweeps import Schedule
+from .tile import Budget, Nest
 
 
 class Variant(NamedTuple):
-    """One launch of the source, for one signature, in one layout."""
+    """One launch of the source, for one signature, by one schedule."""
 
     number: int
     key: int
     signature: int
     launch: Launch
-    machine: Machine
-    budget: Budget
+    schedule: Schedule
+    nests: tuple[Nest, ...] = ()  # one for each sweep,
+    budgets: tuple[Budget, ...] = ()  # as are these
     choices: tuple[Choice, ...] = ()
-    buffers: int = (
-        0  # if not 0, it has that many in each queue, and serves only `choices`
-    )
+    buffers: int = 0  # if not 0, each queue has so many, and it serves only `choices`
 
 
 class Unit(NamedTuple):
@@ -47,9 +46,6 @@ class Unit(NamedTuple):
 
     def variants_of(self, launch: Launch) -> list[Variant]:
         return [variant for variant in self.variants if variant.launch is launch]
-
-    def staged_kernel(self, launch: Launch) -> Kernel:
-        return self.variants_of(launch)[0].machine.kernel
 
     def by_key(self) -> dict[int, list[Variant]]:
         found: dict[int, list[Variant]] = {}

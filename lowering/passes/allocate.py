@@ -12,52 +12,25 @@ import attrs
 
 from ..chips import A2, Arch
 from ..interface import Buffer
-from ..ir.instructions import OPCODES
-from ..ir.kernel import Extent, Queue
-from ..ir.machine import Allocation, Instruction, Machine, Phase, Register, Size
+from ..ir.kernel import Axes, Queue
+from ..ir.tile import Allocation, Instruction, Nest, Phase, Register, Size
 
 QueueKind = Literal["in", "out", "bound"]
 
 MAX_QUEUE_BUFFERS = 8  # of one position; each takes one of the chip's event ids
-LEAST_PITCH = 8  # elements of a padded row, so a tile has at most tile / 8 rows
-_REPEAT_BYTES = 256
 
 
-def allocate(machine: Machine, arch: Arch) -> Machine:
-    queues = _queues(machine)
+def allocate(nest: Nest, arch: Arch) -> Nest:
+    queues = _queues(nest)
     queued = {register for queue in queues for register in queue.registers}
-    temporaries = _temporaries(machine, queued, arch)
-    return attrs.evolve(machine, allocations=(*queues, *temporaries))
+    temporaries = _temporaries(nest, queued, arch)
+    return attrs.evolve(nest, allocations=(*queues, *temporaries))
 
 
-def may_double(machine: Machine) -> bool:
-    """Whether tiling may give the kernel four small buffers in place of two.
-
-    A plain copy loads into the buffer that it stores from, so with two buffers each
-    load waits for a store to land.
-    """
-    buffers = [(each.buffer.kind, each.buffer.copies) for each in machine.allocations]
-    return machine.layout.name == "dense" and buffers == [("bound", 2)]
-
-
-def size_of(register: Register, streams: bool) -> Size:
-    if register.form is None:
-        return Size(Fraction(0), register.extra_bytes)
-    element = Fraction(1, 8) if register.is_mask else Fraction(register.dtype.size)
-    index = element * register.form.multiple
-    if register.form.extent is not Extent.ROW:
-        return Size(index, 0)
-    # Compare and Brcb round the number of rows up, to a repeat and to 8 rows.
-    slack = (
-        -(-max(int(8 * index), _REPEAT_BYTES * (not register.is_mask), 1) // 32) * 32
-    )
-    return Size(Fraction(0) if streams else index / LEAST_PITCH, slack)
-
-
-def _queues(machine: Machine) -> list[Allocation]:
-    stored = {transfer.register: transfer.queue for transfer in machine.stores}
+def _queues(nest: Nest) -> list[Allocation]:
+    stored = {transfer.register: transfer.queue for transfer in nest.stores}
     found: dict[QueueKind, dict[Register, Queue]] = {"in": {}, "bound": {}, "out": {}}
-    for load in machine.loads:
+    for load in nest.loads:
         found["bound" if load.register in stored else "in"][load.register] = load.queue
     found["out"] = {r: queue for r, queue in stored.items() if r not in found["bound"]}
     counts = {kind: sum(q.buffers for q in found[kind].values()) for kind in found}
@@ -69,41 +42,43 @@ def _queues(machine: Machine) -> list[Allocation]:
     allocations = []
     for kind, members in found.items():
         if crowded[kind] and members:
-            allocations += _shared_queues(machine, kind, members)
+            allocations += _shared_queues(nest, kind, members)
         else:
             allocations += [
-                _queue(machine, q.name, kind, q.buffers, [r])
-                for r, q in members.items()
+                _queue(nest, q.name, kind, q.buffers, [r]) for r, q in members.items()
             ]
     return allocations
 
 
 def _shared_queues(
-    machine: Machine, kind: QueueKind, members: dict[Register, Queue]
+    nest: Nest, kind: QueueKind, members: dict[Register, Queue]
 ) -> list[Allocation]:
     """Too many queues for the chip become one, whose buffers hold them side by side."""
     buffers = max(queue.buffers for queue in members.values())
     name = {"in": "inputs", "out": "outputs", "bound": "copies"}[kind]
-    return [_queue(machine, name, kind, buffers, list(members))]
+    return [_queue(nest, name, kind, buffers, list(members))]
 
 
 def _queue(
-    machine: Machine,
+    nest: Nest,
     name: str,
     kind: QueueKind,
     buffers: int,
     registers: list[Register],
 ) -> Allocation:
-    sizes = [size_of(register, machine.streams) for register in registers]
-    per_index = sum((size.per_index for size in sizes), Fraction(0))
-    # Side by side, each register starts on a block boundary.
-    ragged = sum(
-        32
-        for r in registers
-        if r.form and r.form.extent is Extent.ROW and len(registers) > 1
+    sizes = [register.size for register in registers]
+    transfers = (*nest.loads, *nest.stores)
+    routes = [[each.register for each in transfers].index(r) for r in registers]
+    buffer = Buffer(
+        name,
+        kind,
+        buffers,
+        sum((size.per_index for size in sizes), Fraction(0)),
+        sum(size.fixed for size in sizes),
+        sum((size.per_kept for size in sizes), Fraction(0)),
+        () if nest.sweep.is_flat else tuple(routes),
     )
-    fixed = sum(size.fixed for size in sizes) + ragged
-    return Allocation(Buffer(name, kind, buffers, per_index, fixed), tuple(registers))
+    return Allocation(buffer, tuple(registers))
 
 
 @attrs.define(eq=False)
@@ -113,12 +88,10 @@ class _Slot:
     registers: list[Register]
 
 
-def _temporaries(
-    machine: Machine, queued: set[Register], arch: Arch
-) -> list[Allocation]:
+def _temporaries(nest: Nest, queued: set[Register], arch: Arch) -> list[Allocation]:
     phases_using = Counter(
         register
-        for phase in machine.phases
+        for phase in nest.phases
         for register in dict.fromkeys(
             r for each in phase.instructions for r in (*each.reads, *each.writes)
         )
@@ -129,8 +102,8 @@ def _temporaries(
         if (count > 1 or r.is_table) and r not in queued
     ]
     slots: list[_Slot] = []
-    for phase in machine.phases:
-        _share(phase, slots, queued | set(kept), machine.streams, arch)
+    for phase in nest.phases:
+        _share(phase, slots, queued | set(kept), arch)
     allocations = [
         Allocation(
             Buffer(f"temp{number}", "temporary", 1, *slot.size), tuple(slot.registers)
@@ -138,20 +111,18 @@ def _temporaries(
         for number, slot in enumerate(slots)
     ]
     for number, register in enumerate(kept):
-        size = size_of(register, machine.streams)
+        size = register.size
         if register.is_table:
             buffer = Buffer(f"offsets{number}", "table", 1, *size)
         else:
             buffer = Buffer(
-                machine.names.get(register, f"kept{number}"), "temporary", 1, *size
+                nest.names.get(register, f"kept{number}"), "temporary", 1, *size
             )
         allocations.append(Allocation(buffer, (register,)))
     return allocations
 
 
-def _share(
-    phase: Phase, slots: list[_Slot], placed: set[Register], streams: bool, arch: Arch
-) -> None:
+def _share(phase: Phase, slots: list[_Slot], placed: set[Register], arch: Arch) -> None:
     last_use = {
         r: each for each in phase.instructions for r in (*each.writes, *each.reads)
     }
@@ -164,19 +135,15 @@ def _share(
         for register in each.writes:
             if register in placed:
                 continue
-            size = size_of(register, streams)
-            family = (
-                register.is_mask,
-                register.form and register.form.extent is Extent.ROW,
-                register.form is None,
-            )
+            size = register.size
+            family = (register.is_mask, register.form.axes)
             reusable = [
                 r
                 for r in ending
                 if _works_in_place(each, arch)
                 and r in held
                 and r in each.reads
-                and size_of(r, streams) == size
+                and r.size == size
                 and held[r].family == family
             ]
             slot = (
@@ -184,13 +151,18 @@ def _share(
                 if reusable
                 else _best_fit(free, slots, family, size)
             )
-            slot.size = Size(
-                max(slot.size.per_index, size.per_index),
-                max(slot.size.fixed, size.fixed),
-            )
+            slot.size = _covering(slot.size, size)
             slot.registers.append(register)
             held[register] = slot
         free += [held.pop(register) for register in ending if register in held]
+
+
+def _covering(a: Size, b: Size) -> Size:
+    return Size(
+        max(a.per_index, b.per_index),
+        max(a.fixed, b.fixed),
+        max(a.per_kept, b.per_kept),
+    )
 
 
 def _works_in_place(instruction: Instruction, arch: Arch) -> bool:
@@ -199,9 +171,9 @@ def _works_in_place(instruction: Instruction, arch: Arch) -> bool:
     On A2 that makes a repeat wait a cycle for its bank, which halves the speed of the
     quick instructions that have one source. With two sources it is hard to avoid.
     """
-    opcode, result = OPCODES[instruction.opcode], instruction.result.register
+    opcode, result = instruction.opcode, instruction.result.register
     is_quick = len(set(instruction.reads)) == 1 and not opcode.keeps_subnormals
-    is_long = instruction.form.extent is not Extent.ROW and not result.is_mask
+    is_long = instruction.form.axes is Axes.ALL and not result.is_mask
     return opcode.in_place and not (arch is A2 and is_quick and is_long)
 
 
@@ -213,8 +185,11 @@ def _best_fit(
     if not candidates:
         slots.append(_Slot(family, size, []))
         return slots[-1]
-    best = min(
-        candidates, key=lambda s: (max(size.per_index - s.size.per_index, 0), s.size)
-    )
+
+    def growth(slot: _Slot) -> tuple[Fraction, Size]:
+        grown, own = _covering(slot.size, size), slot.size
+        return grown.per_index - own.per_index + grown.per_kept - own.per_kept, own
+
+    best = min(candidates, key=growth)
     free.remove(best)
     return best

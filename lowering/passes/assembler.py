@@ -2,17 +2,20 @@
 
 import itertools
 
+from ...dsl.primitives import Pattern
 from .. import dtypes
 from ..chips import Chip
 from ..diagnostics import Code, CompileError, Span, error
 from ..dtypes import FLOAT16, FLOAT32, INT16, INT32, INT64, UINT8, UINT16, UINT32, DType
 from ..ir import scalars
-from ..ir.instructions import CASTS, OPCODES
-from ..ir.kernel import Extent, Form
-from ..ir.machine import Helper, Immediate, Instruction, Ref, Register
+from ..ir.instructions import CASTS, OPCODES, Opcode
+from ..ir.kernel import Axes, Call, Form
 from ..ir.scalars import Scalar
+from ..ir.tile import Helper, Immediate, Instruction, Ref, Register
 
 Operand = Ref | Immediate
+
+_SPREAD_SLACK = 8 * 32  # bytes: Brcb fills a block a row, eight rows at a time
 
 # The steps of the casts that take more than one.
 _VIA = {
@@ -32,7 +35,7 @@ def storage(dtype: DType) -> DType:
 
 
 def times(form: Form, factor: int) -> Form:
-    return Form(form.extent, form.multiple * factor)
+    return Form(form.axes, form.multiple * factor)
 
 
 def literal(value: float, dtype: DType) -> Immediate:
@@ -50,16 +53,14 @@ def immediate(value: Scalar, dtype: DType) -> Immediate:
 
 
 class Assembler:
-    """Appends to `looped`. Where data streams, work on row values goes to `once`."""
+    """Appends to `instructions`."""
 
-    def __init__(self, chip: Chip, streams: bool, span: Span) -> None:
+    def __init__(self, chip: Chip, span: Span) -> None:
         self.chip = chip
-        self.streams = streams
         self.span = span
+        self.scope: tuple[Call, ...] = ()
         self.doing = ""  # the operation being legalised, for messages
-        self.looped: list[Instruction] = []
-        self.once: list[Instruction] = []
-        self._tables: dict[Helper, Ref] = {}
+        self.instructions: list[Instruction] = []
 
     def lacks(self, what: str, help: str = "") -> CompileError:
         help = help or (
@@ -71,26 +72,33 @@ class Assembler:
 
     def emit(
         self,
-        opcode: str,
+        opcode: str | Opcode,
         dtype: DType,
         form: Form,
         *operands: Operand,
-        detail: object = None,
+        detail: str = "",
         result: Register | None = None,
         scratch: tuple[Ref, ...] = (),
         helper: Helper | None = None,
-        once: bool = False,
     ) -> Ref:
         """`dtype` is the result's; `form` counts the elements that are worked on."""
-        worked_on = operands[-1].dtype
-        if not OPCODES[opcode].takes(worked_on, self.chip.arch):
+        opcode = OPCODES[opcode] if isinstance(opcode, str) else opcode
+        if not opcode.takes(operands[-1].dtype if operands else dtype, self.chip.arch):
             raise self.lacks(self.doing)
         made = Ref(result or Register(dtype, form), dtype)
-        instruction = Instruction(
-            opcode, made, operands, form, self.span, detail, scratch, helper
+        self.instructions.append(
+            Instruction(
+                opcode,
+                made,
+                operands,
+                form,
+                self.span,
+                detail,
+                scratch,
+                helper,
+                self.scope,
+            )
         )
-        is_once = once or (self.streams and form.extent is Extent.ROW)
-        (self.once if is_once else self.looped).append(instruction)
         return made
 
     def fill(self, operand: Operand, form: Form) -> Ref:
@@ -261,7 +269,12 @@ class Assembler:
             return self.interleave(result, low, high).viewed(x.dtype)
         register = Register(x.dtype, result)
         return self.emit(
-            "GatherMask", x.dtype, source, x, detail=pattern, result=register
+            "GatherMask",
+            x.dtype,
+            source,
+            x,
+            detail=_pattern_name(pattern),
+            result=register,
         )
 
     def split(self, form: Form, x: Ref) -> tuple[Ref, Ref]:
@@ -296,70 +309,34 @@ class Assembler:
         )
         return self.interleave(form, low, high).viewed(dtype)
 
-    def rearrange(
-        self, opcode: str, helper: Helper, x: Ref, source: int, result: int
-    ) -> Ref:
-        """Pack or Unpack, from `source` to `result` elements for each index."""
-        size, index = helper.element_bytes, Form(Extent.TILE)
-        if size == 1:  # Gather takes no bytes, so each passes as a float16
-            x, dtype = (
-                self.cast(times(index, source), x.viewed(UINT8), FLOAT16),
-                x.dtype,
-            )
-        register = Register(
-            x.dtype, times(index, result * max(1, size // x.dtype.size))
-        )
-        # A helper builds its table once, for every pass over the data.
-        table = self._tables.setdefault(
-            helper, _table(times(index, result * max(1, size // 4)))
-        )
-        made = self.emit(
-            opcode, x.dtype, index, x, result=register, scratch=(table,), helper=helper
-        )
-        return (
-            self.cast(times(index, result), made, UINT8).viewed(dtype)
-            if size == 1
-            else made
-        )
-
     def spread(self, x: Ref, source: Form) -> Ref:
-        """From one element a row, or a column, to the whole tile. It keeps bits."""
-        tile = Form(Extent.TILE)
+        """From one element for each kept index to the whole tile. It keeps bits."""
+        tile = Form(Axes.ALL)
         if x.dtype.size == 8:
             low, high = (self.spread(half, source) for half in self.split(source, x))
             return self.interleave(tile, low, high).viewed(x.dtype)
         if x.dtype.size == 2:
             words = self.spread(self.cast(source, x.viewed(INT16), INT32), source)
             return self.cast(tile, words, INT16).viewed(x.dtype)
-        if source.extent is Extent.COLUMN:
-            return self.emit("RepeatRow", x.dtype, tile, x)
-        blocks = Ref(Register(x.dtype, times(source, 8)), x.dtype)
-        return self.emit("SpreadRows", x.dtype, tile, x, scratch=(blocks,))
+        blocks = Register(x.dtype, tile, extra_bytes=_SPREAD_SLACK)
+        return self.emit("Spread", x.dtype, tile, x, scratch=(Ref(blocks, x.dtype),))
 
-    def reduce_rows(self, name: str, x: Ref) -> Ref:
-        work = Register(x.dtype, Form(Extent.TILE, 3 if x.dtype == INT32 else 1))
+    def reduce(self, name: str, x: Ref) -> Ref:
+        """Sum, Prod, Max or Min."""
+        by_pairs = x.dtype == INT32 or name == "Prod"
+        work = Register(x.dtype, Form(Axes.ALL, 3 if by_pairs else 1))
         return self.emit(
-            "ReduceRows",
+            "ReduceByPairs" if by_pairs else "Reduce",
             x.dtype,
-            Form(Extent.ROW),
-            x,
-            detail=name,
-            scratch=(Ref(work, x.dtype),),
-        )
-
-    def reduce_cores(self, name: str, x: Ref) -> Ref:
-        work = Register(x.dtype, None, extra_bytes=4 * EXCHANGE_BYTES)
-        return self.emit(
-            "ReduceCores",
-            x.dtype,
-            Form(Extent.ROW),
+            Form(Axes.KEPT),
             x,
             detail=name,
             scratch=(Ref(work, x.dtype),),
         )
 
 
-EXCHANGE_BYTES = 4 * 128  # one 32-bit partial result for each of dslc::kMaxCores
+def _pattern_name(pattern: int) -> str:
+    return "dslc::k" + Pattern(pattern).name.title().replace("_", "")
 
 
 def _table(form: Form) -> Ref:

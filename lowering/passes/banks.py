@@ -14,46 +14,47 @@ import attrs
 
 from ..chips import A2, Arch
 from ..interface import Buffer
-from ..ir.kernel import Extent
-from ..ir.machine import Allocation, Machine
+from ..ir.instructions import OPCODES
+from ..ir.kernel import Axes
+from ..ir.tile import Allocation, Nest
 
 _HALF_BYTES = 256
 _Clashes = Counter[frozenset[Allocation]]
 
 
-def separate_banks(machine: Machine, arch: Arch) -> Machine:
+def separate_banks(nest: Nest, arch: Arch) -> Nest:
     if arch is not A2:
-        return machine
-    regular = _regular(machine)
-    later = _second_half(regular, _clashes(machine, regular))
+        return nest
+    regular = _regular(nest)
+    later = _second_half(regular, _clashes(nest, regular))
     if not later:
-        return machine
+        return nest
     gap = Allocation(Buffer("bankGap", "temporary", 1, Fraction(0), _HALF_BYTES), ())
     allocations = (
         *(each for each in regular if each not in later),
         gap,
         *(each for each in regular if each in later),
-        *(each for each in machine.allocations if each not in regular),
+        *(each for each in nest.allocations if each not in regular),
     )
-    return attrs.evolve(machine, allocations=allocations)
+    return attrs.evolve(nest, allocations=allocations)
 
 
-def _regular(machine: Machine) -> list[Allocation]:
+def _regular(nest: Nest) -> list[Allocation]:
     """The buffers that are multiples of 512 bytes when a tile is aligned as advised."""
     moved = [
-        each.access.view.dtype.size * each.access.form.multiple
-        for each in (*machine.loads, *machine.stores)
-        if each.access.form.extent is Extent.TILE
+        each.access.width
+        for each in (*nest.loads, *nest.stores)
+        if each.access.form.axes is Axes.ALL
     ]
     return [
         each
-        for each in machine.allocations
-        if each.buffer.fixed == 0
+        for each in nest.allocations
+        if each.buffer.fixed == each.buffer.per_kept == 0
         and any(each.buffer.per_index % size == 0 for size in moved)
     ]
 
 
-def _clashes(machine: Machine, regular: list[Allocation]) -> _Clashes:
+def _clashes(nest: Nest, regular: list[Allocation]) -> _Clashes:
     """For each pair of buffers, how many instructions gain if they lie apart.
 
     An instruction that writes over an operand waits for that bank anyway, and one that
@@ -61,10 +62,10 @@ def _clashes(machine: Machine, regular: list[Allocation]) -> _Clashes:
     """
     homes = {register: each for each in regular for register in each.registers}
     clashes: _Clashes = Counter()
-    for each in machine.instructions:
+    for each in nest.instructions:
         result = homes.get(each.result.register)
         sources = {homes[register] for register in each.reads if register in homes}
-        if result in sources or each.helper or each.opcode == "GatherMask":
+        if result in sources or each.helper or each.opcode is OPCODES["GatherMask"]:
             continue
         operands = sources if len(sources) > 1 or not result else {*sources, result}
         clashes.update(map(frozenset, itertools.combinations(operands, 2)))

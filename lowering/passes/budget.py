@@ -1,93 +1,101 @@
-"""Derives what the tiling code needs to know from a kernel's buffers."""
+"""Derives what the tiling code needs to know of a sweep."""
 
 import math
 from collections.abc import Iterable
 from fractions import Fraction
 
 from ..chips import Arch, Chip
-from ..diagnostics import Code, CompileError, error
+from ..diagnostics import Code, CompileError, Span, error
 from ..ir.instructions import OPCODES
-from ..ir.kernel import Extent
-from ..ir.machine import Budget, Machine, Register
-from .allocate import LEAST_PITCH, may_double, size_of
-from .costs import costs
+from ..ir.kernel import Axes
+from ..ir.speeds import Speeds, speeds_of
+from ..ir.tile import Budget, Instruction, Nest, Register, Transfer
 
 UB_MARGIN = 256  # dslc::kUbMargin
 _BLOCK, _REPEAT = 32, 256
-_GATHER_REACH = 1 << 17  # bytes; the 950's offsets of 16-bit elements end here
+_LEAST_ROW = 8  # 32-bit elements to a block
 _NO_LIMIT = 1 << 20
+_STORE_LATENCY_NS = 94
 
 
-def budget(machine: Machine, arch: Arch) -> Budget:
-    registers = [
-        r for each in machine.allocations for r in each.registers if not r.is_mask
-    ]
-    blocks = _multiple(_BLOCK, _tile_bytes(registers))
-    if machine.layout.name == "short rows":
-        blocks = math.lcm(blocks, LEAST_PITCH)
-    rounded = [
-        each.reads[0] if OPCODES[each.opcode].whole_repeats else each.result.register
-        for each in machine.instructions
-        # How far GatherMask writes past the elements that it keeps is not documented.
-        if OPCODES[each.opcode].whole_repeats or each.opcode == "GatherMask"
-    ]
-    align = math.lcm(
-        machine.kernel.loop.align, blocks, _multiple(_REPEAT, _tile_bytes(rounded))
-    )
-    moved = [
-        each.access.view.dtype.size * each.access.form.multiple
-        for each in (*machine.loads, *machine.stores)
-        if each.access.form.extent is Extent.TILE
-    ]
-    buffers = [each.buffer for each in machine.allocations]
-    selects = any(each.opcode == "Select" for each in machine.instructions)
+def budget(nest: Nest, arch: Arch) -> Budget:
+    speeds, instructions = speeds_of(arch), nest.instructions
+    align = math.lcm(nest.sweep.align, _alignment(nest, Axes.ALL))
+    kept_align = math.lcm(_LEAST_ROW, _alignment(nest, Axes.KEPT))
+    loads, stores = _widths(nest.loads), _widths(nest.stores)
+    buffers = [each.buffer for each in nest.allocations if not each.buffer.routes]
+    selects = any(each.opcode is OPCODES["Select"] for each in instructions)
+    # A buffer that is both loaded and stored is not free until its store has landed.
+    waits = any(buffer.kind == "bound" for buffer in buffers) and not nest.may_double
+    calls = max(len(nest.loads), len(instructions), len(nest.stores), 1)
     return Budget(
         bytes_per_index=sum((b.copies * b.per_index for b in buffers), Fraction(0)),
+        bytes_per_kept=sum((b.copies * b.per_kept for b in buffers), Fraction(0)),
         fixed_bytes=sum(
-            b.copies * (b.fixed + (_BLOCK if b.per_index * align % _BLOCK else 0))
+            b.copies * (b.fixed + (_BLOCK if is_ragged else 0))
             for b in buffers
+            for is_ragged in [(b.per_index * align + b.per_kept * kept_align) % _BLOCK]
         ),
         ub_end=(selects and arch.select_scratch) or arch.host_ub_bytes,
         align=align,
-        advised_align=math.lcm(align, _multiple(arch.advised_alignment, moved)),
-        tile_limit=min(_gather_limits(machine, arch), default=_NO_LIMIT),
-        traffic=max(sum(moved), 1),
-        may_double=int(may_double(machine)),
-        costs=costs(machine, arch),
-        row_align=blocks,
+        advised_align=math.lcm(
+            align, _multiple(arch.advised_alignment, loads + stores)
+        ),
+        kept_align=kept_align,
+        tile_limit=min(_gather_limits(nest, speeds), default=_NO_LIMIT),
+        traffic=max(sum(loads + stores), 1),
+        may_double=nest.may_double,
+        load_ns=sum(loads) * speeds.byte,
+        vector_ns=sum(_vector_ns(each, speeds) for each in instructions),
+        store_ns=sum(stores) * speeds.byte,
+        row_ns=sum(each.opcode.per_row for each in instructions) * speeds.repeat / 2,
+        tile_ns=speeds.call * calls + (_STORE_LATENCY_NS if waits else 0),
     )
 
 
 def overflow(
-    machine: Machine, needs: Budget, chip: Chip, ub_bytes: int
+    nest: Nest, needs: Budget, chip: Chip, ub_bytes: int, span: Span
 ) -> CompileError | None:
-    """The error for a kernel whose smallest tile does not fit."""
-    least = math.ceil(needs.align * needs.bytes_per_index) + needs.fixed_bytes
+    """The error for a sweep whose smallest tile does not fit."""
+    buffers = [each.buffer for each in nest.allocations]
+    sizes = [buffer.size(needs.align, needs.kept_align) for buffer in buffers]
+    least = sum(b.copies * size for b, size in zip(buffers, sizes, strict=True))
     room = max(min(ub_bytes - UB_MARGIN, needs.ub_end), 0)
     if least <= room and needs.align <= needs.tile_limit:
         return None
-    shares = []
-    for buffer in (each.buffer for each in machine.allocations):
-        copies, size = buffer.copies, buffer.size(needs.align)
-        shares.append(
-            f"{buffer.name}: {copies} x {size} bytes ({copies * size / least:.0%})"
-        )
+    shares = [
+        f"{b.name}: {b.copies} x {size} bytes ({b.copies * size / least:.0%})"
+        for b, size in zip(buffers, sizes, strict=True)
+    ]
     message = (
-        f"`{machine.kernel.name}` overflows UB: its smallest tile, of {needs.align}, "
+        f"`{nest.sweep.name}` overflows UB: its smallest tile, of {needs.align}, "
         f"needs {least} bytes, and {chip.name} has {room} for it"
     )
     help = (
         "lower `align`, the queues' `buffers`, or the number of values in use at once"
     )
-    return error(Code.UB_OVERFLOW, machine.kernel.loop.span, message, help, *shares)
+    return error(Code.UB_OVERFLOW, span, message, help, *shares)
 
 
-def _tile_bytes(registers: Iterable[Register]) -> list[int]:
-    return [
-        int(size_of(r, False).per_index)
-        for r in registers
-        if r.form and r.form.extent is not Extent.ROW
+def _widths(transfers: Iterable[Transfer]) -> list[int]:
+    return [t.access.width for t in transfers if t.access.form.axes is Axes.ALL]
+
+
+def _alignment(nest: Nest, axes: Axes) -> int:
+    """The fewest indices at which every register over `axes` ends where it has to."""
+
+    def index_bytes(registers: Iterable[Register]) -> list[int]:
+        own = (r for r in registers if r.form.axes is axes and not r.is_mask)
+        return [r.dtype.size * r.form.multiple for r in own]
+
+    rounded = [
+        each.reads[0] if each.opcode.whole_repeats else each.result.register
+        for each in nest.instructions
+        # How far GatherMask writes past the elements that it keeps is not documented.
+        if each.opcode.whole_repeats or each.opcode is OPCODES["GatherMask"]
     ]
+    blocks = _multiple(_BLOCK, index_bytes(nest.places))
+    return math.lcm(blocks, _multiple(_REPEAT, index_bytes(rounded)))
 
 
 def _multiple(boundary: int, index_bytes: Iterable[int]) -> int:
@@ -95,14 +103,18 @@ def _multiple(boundary: int, index_bytes: Iterable[int]) -> int:
     return math.lcm(*(boundary // math.gcd(boundary, size) for size in index_bytes))
 
 
-def _gather_limits(machine: Machine, arch: Arch) -> Iterable[int]:
-    for each in machine.instructions:
-        if each.helper and each.helper.element_bytes <= 2 and arch.number == 3510:
-            source = (
-                each.scratch[0].register
-                if each.opcode == "Interleave"
-                else each.reads[0]
-            )
-            per_index = size_of(source, machine.streams).per_index
-            if per_index:
-                yield int((_GATHER_REACH - _REPEAT) / per_index)
+def _gather_limits(nest: Nest, speeds: Speeds) -> Iterable[int]:
+    for each in nest.instructions:
+        if each.helper and each.helper.element_bytes <= 2:
+            halves = each.scratch[0].register
+            index_bytes = halves.dtype.size * halves.form.multiple
+            yield min(speeds.half_reach // index_bytes, _NO_LIMIT)
+
+
+def _vector_ns(instruction: Instruction, speeds: Speeds) -> float:
+    """For one index of the tile."""
+    gathers = instruction.opcode is OPCODES["Interleave"]
+    repeat = speeds.gathered_word * _REPEAT / 4 if gathers else speeds.repeat
+    registers = (*instruction.reads, instruction.result.register)
+    widest = max(register.size.per_index for register in registers)
+    return float(widest) / _REPEAT * repeat * instruction.opcode.passes

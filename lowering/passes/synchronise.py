@@ -5,63 +5,77 @@ and the vendor compiler's auto-sync may be off, so the kernel says it itself. Ea
 barrier that is placed is needed.
 """
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 
 import attrs
 
 from ..chips import Arch
-from ..ir.instructions import OPCODES
-from ..ir.machine import Instruction, Machine, Phase, Register
+from ..ir.tile import For, Instruction, Nest, Phase, Register, Statement, Walk
 
 # An instruction, or None for what follows a barrier inside one; its reads and writes.
 _Step = tuple[Instruction | None, Set[object], Set[object]]
 
 
-def synchronise(machine: Machine, arch: Arch) -> Machine:
+def synchronise(nest: Nest, arch: Arch) -> Nest:
     if arch.orders_vector_pipe:
-        return machine
-    traces = [list(_steps(machine, order)) for order in _orders(machine)]
+        return nest
+    traces = _traces(nest)
     barriers: set[Instruction | None] = {None}
     for trace in traces:
         for hazard in _hazards(trace, barriers):
             barriers.add(hazard)
     # A barrier placed for the next turn of a loop can make a later one needless.
-    for barrier in [each for each in machine.instructions if each in barriers]:
+    for barrier in [each for each in nest.instructions if each in barriers]:
         barriers.remove(barrier)
         if any(
             next(_hazards(near, barriers), None)
             for near in _around(barrier, traces, barriers)
         ):
             barriers.add(barrier)
-    phases = tuple(
-        attrs.evolve(
-            phase,
-            instructions=tuple(
-                attrs.evolve(each, barrier=each in barriers)
-                for each in phase.instructions
-            ),
+    return attrs.evolve(nest, body=_with_barriers(nest.body, barriers))
+
+
+def unordered(nest: Nest) -> Instruction | None:
+    """An instruction that conflicts with an earlier one, with no barrier between."""
+    barriers = {None, *(each for each in nest.instructions if each.barrier)}
+    found = (each for trace in _traces(nest) for each in _hazards(trace, barriers))
+    return next(found, None)
+
+
+def _with_barriers(
+    body: Iterable[Statement], barriers: Set[Instruction | None]
+) -> tuple[Statement, ...]:
+    def marked(phase: Phase) -> Phase:
+        made = (attrs.evolve(i, barrier=i in barriers) for i in phase.instructions)
+        return attrs.evolve(phase, instructions=tuple(made))
+
+    return tuple(
+        (
+            For(each.walk, _with_barriers(each.body, barriers))
+            if isinstance(each, For)
+            else marked(each)
         )
-        for phase in machine.phases
+        for each in body
     )
-    return attrs.evolve(machine, phases=phases)
 
 
-def _orders(machine: Machine) -> list[list[Phase]]:
-    """The orders in which phases can follow each other. A loop may not run at all."""
-    rows = 2 if machine.layout.name == "long rows" else 1
-    return [
-        [phase for phase in machine.phases for _ in range(turns if phase.looped else 1)]
-        * rows
-        for turns in ((2, 0) if machine.streams else (2,))
-    ]
+def _traces(nest: Nest) -> list[list[_Step]]:
+    """Two turns of each loop show all that can follow what. Pieces may have none."""
+    orders = dict.fromkeys(tuple(_unrolled(nest.body, pieces)) for pieces in (2, 0))
+    return [list(_steps(nest, order)) for order in orders]
 
 
-def _steps(machine: Machine, order: list[Phase]) -> Iterator[_Step]:
-    places = {
-        r: allocation
-        for allocation in machine.allocations
-        for r in allocation.registers
-    }
+def _unrolled(body: Iterable[Statement], pieces: int) -> Iterator[Phase]:
+    for statement in body:
+        if isinstance(statement, Phase):
+            yield statement
+            continue
+        for _ in range(pieces if statement.walk is Walk.PIECES else 2):
+            yield from _unrolled(statement.body, pieces)
+
+
+def _steps(nest: Nest, order: Iterable[Phase]) -> Iterator[_Step]:
+    places = nest.places
 
     def at(turn: int, registers: list[Register]) -> Set[object]:
         # A queue's events separate the turns of its buffers, and a table is guarded
@@ -75,13 +89,10 @@ def _steps(machine: Machine, order: list[Phase]) -> Iterator[_Step]:
     for turn, phase in enumerate(order):
         for each in phase.instructions:
             reads, writes = at(turn, each.reads), at(turn, each.writes)
-            relay = OPCODES[each.opcode].relay(each.result.dtype)
-            if relay == "vector":
+            if each.opcode.relays:
                 scratch = at(turn, each.writes[1:])
                 yield each, reads, scratch
                 yield None, scratch, at(turn, each.writes[:1])
-            elif relay == "memory":
-                yield None, set(), writes
             else:
                 yield each, reads, writes
 

@@ -6,7 +6,7 @@
 
 namespace dslc {
 
-static_assert(DSLC_MAX_RANK == kMaxRank && DSLC_MAX_CORES == kMaxCores);
+static_assert(DSLC_MAX_RANK == kMaxRank && DSLC_MAX_CORES == kMaxCores && DSLC_MAX_OPERANDS == kMaxOperands);
 
 inline Platform ToPlatform(const DslcPlatform& platform)
 {
@@ -30,6 +30,29 @@ inline void ReportShape(const Shape& shape, DslcArgument& argument)
     }
 }
 
+inline void ReportSweep(const Summary& summary, DslcSweep& out)
+{
+    const Split& split = summary.split;
+    out.number = summary.sweep;
+    out.lie = static_cast<int64_t>(summary.lie);
+    out.cores = split.cores;
+    out.total = split.total * summary.scale;
+    out.unit = split.unit * summary.scale;
+    out.maxTile = summary.maxTile;
+    out.tile = split.tile;
+    out.keptTile = summary.keptTile;
+    out.step = split.step * summary.scale;
+    out.period = split.period == split.total ? 0 : split.period * summary.scale;
+    out.doubled = split.doubled;
+    for (uint32_t core = 0; core < split.cores; ++core) {
+        out.shares[core] = ShareOf(split, core) * summary.scale;
+    }
+    for (int i = 0; i < kMaxOperands; ++i) {
+        out.queueBytes[i] = summary.queueBytes[i];
+        out.workBytes[i] = summary.workBytes[i];
+    }
+}
+
 template <typename Plan>
 void ReportPlan(const Plan& plan, DslcReport& report)
 {
@@ -37,26 +60,20 @@ void ReportPlan(const Plan& plan, DslcReport& report)
     report.launchCount = plan.count;
     for (int i = 0; i < plan.count; ++i) {
         const auto& launch = plan.launches[i];
-        const Split& split = launch.tiling.split;
         DslcLaunch& out = report.launches[i];
         out.key = launch.key;
         out.variant = launch.variant;
-        out.cores = split.cores;
-        out.total = split.total;
-        out.unit = split.unit;
-        out.maxTile = launch.maxTile;
-        out.tile = split.tile;
-        out.step = split.step;
-        out.period = split.period;
-        out.doubled = split.doubled;
-        for (uint32_t core = 0; core < split.cores; ++core) {
-            out.shares[core] = ShareOf(split, core);
-        }
+        out.cores = launch.cores;
+        out.size = launch.size;
+        out.tuned = launch.tuned;
+        out.sweeps = launch.sweeps;
+        ReportSweep(launch.main, out.main);
         out.operandCount = launch.operandCount;
         for (int j = 0; j < launch.operandCount; ++j) {
             const Operand& operand = launch.operands[j];
             const Runs& runs = operand.runs;
-            out.operands[j] = {operand.parameter, operand.written, runs.offset, runs.count, runs.width, runs.step};
+            out.operands[j] = {operand.parameter, operand.written, runs.offset,  runs.count,
+                               runs.width,        runs.step,       operand.order};
         }
     }
 }

@@ -41,21 +41,35 @@ struct DslcOperand {
     int64_t count;
     int64_t width;
     int64_t step;
+    uint64_t order;  // equal for operands that go through their bytes in the same way
 };
 
-// Sizes count indices of the tensor that is tiled, except that under dl.rows all but `maxTile` and `tile` count rows.
-struct DslcLaunch {
-    uint64_t key;
-    uint32_t variant;
-    uint32_t cores;
+// Sizes count indices, except that where rows are resident all but the tiles count rows.
+struct DslcSweep {
+    int64_t number;  // among the sweeps of its launch
+    int64_t lie;     // a dslc::Lie
+    int64_t cores;
     int64_t total;
     int64_t unit;  // shares are multiples of this, but for the last core's tail
     int64_t maxTile;
     int64_t tile;
+    int64_t keptTile;
     int64_t step;     // what one turn of a core's loop takes, at most
     int64_t period;   // if not 0, no turn crosses a multiple of it
     int64_t doubled;  // if not 0, the kernel's one queue has twice its usual buffers
     int64_t shares[DSLC_MAX_CORES];
+    uint32_t queueBytes[DSLC_MAX_OPERANDS];  // for each operand that has a dslc::Route
+    uint32_t workBytes[DSLC_MAX_OPERANDS];
+};
+
+struct DslcLaunch {
+    uint64_t key;
+    uint32_t variant;
+    uint32_t cores;
+    int64_t size;  // as a tuning file has it
+    int64_t tuned;
+    int64_t sweeps;
+    DslcSweep main;  // the sweep over the most indices
     int64_t operandCount;
     DslcOperand operands[DSLC_MAX_OPERANDS];
 };

@@ -5,125 +5,125 @@
 
 namespace dslc {
 
-// Gather moves 16- and 32-bit words. An 8-byte element is two words; the caller widens bytes to one word each.
-template <uint32_t SIZE>
-struct Words {
-    using Type = uint32_t;
-    static constexpr uint32_t kPerElement = SIZE / sizeof(Type);
-};
-
-template <>
-struct Words<2> {
-    using Type = uint16_t;
-    static constexpr uint32_t kPerElement = 1;
-};
-
-template <>
-struct Words<1> : Words<2> {};
-
-// Gathers elements of SIZE bytes. The source of result i is found from the digits of i, as in a strided array.
-template <uint32_t SIZE>
-class Rearranger {
+// A table whose entry i is `first` plus the digits of i, each times its weight: where a strided array has element i.
+class Offsets {
 public:
-    using Word = typename Words<SIZE>::Type;
-    static constexpr uint32_t kWords = Words<SIZE>::kPerElement;
-    static constexpr uint32_t kElementBytes = kWords * sizeof(Word);
-
-    // Starts a new pattern, whose first result is source element `first`.
-    __aicore__ inline void Start(uint32_t first)
+    __aicore__ inline void Start(int32_t first)
     {
-        first_ = first * kElementBytes;
-        terms_ = 0;
-        inner_ = 1;
-        wrap_ = 0;
+        first_ = first;
+        digits_ = 0;
         built_ = 0;
-        if (kWords > 1) {
-            AddDigit(kWords, sizeof(Word));
-        }
     }
 
-    // Adds an axis of the result, outside those added before, along which the source moves by `stride` elements.
-    __aicore__ inline void AddAxis(uint32_t extent, int32_t stride)
+    // Digits come largest place first, and the last has the place 1.
+    __aicore__ inline void AddDigit(uint32_t place, int32_t weight)
     {
-        AddDigit(extent, stride * static_cast<int32_t>(kElementBytes));
+        places_[digits_] = place;
+        weights_[digits_++] = weight;
     }
 
-    // `table` keeps the offsets from call to call.
-    template <typename T>
-    __aicore__ inline void Apply(const Local<T>& dst, const Local<T>& src, const Local<uint32_t>& table, uint32_t count)
-    {
-        const uint32_t words = count * kWords;
-        if (words > built_) {
-            Build(table.template ReinterpretCast<int32_t>(), dst.template ReinterpretCast<float>(), words);
-        }
-        const Local<Word> to = dst.template ReinterpretCast<Word>();
-        const Local<Word> from = src.template ReinterpretCast<Word>();
-        for (uint32_t done = 0; done < words; done += kWordsPerCall) {
-            AscendC::Gather(to[done], from, table[done], 0, Least(kWordsPerCall, words - done));
-        }
-    }
+    __aicore__ inline bool IsComplete() const { return digits_ > 0 && places_[digits_ - 1] == 1; }
 
-    template <typename T>
-    __aicore__ inline static void Keep(const Local<T>& dst, const Local<T>& src, uint32_t count)
+    // Makes sure of the first `count` entries, by way of the `room` bytes of `scratch`. Unless `most` is negative they
+    // are held between 0 and it, since those of padding would point anywhere.
+    __aicore__ inline void Build(const Local<int32_t>& table, const Local<float>& scratch, uint32_t room,
+                                 uint32_t count, int32_t most)
     {
-        Move(dst, src, count * kElementBytes / sizeof(T));
+        if (count <= built_) {
+            return;
+        }
+        const uint32_t piece = room / (digits_ > 2 ? 2 : 1) / kBlockBytes * kBlockBytes / sizeof(float);
+        for (uint32_t done = 0; done < count; done += piece) {
+            BuildPiece(table[done], scratch, scratch[digits_ > 2 ? piece : 0], done, Least(piece, count - done));
+        }
+        if (most >= 0 && digits_ > 1) {
+            AscendC::Mins(table, table, most, count);
+            VectorBarrier();
+        }
+        if (most >= 0 && digits_ > 1 && first_ != 0) {
+            AscendC::Maxs(table, table, 0, count);
+            VectorBarrier();
+        }
+        built_ = count;
     }
 
 private:
-    static constexpr uint32_t kWordsPerCall = 16256;  // A2 keeps Gather's repeat count in 8 bits
-
-    // An offset is first_ + the sum of weight * floor(i / divisor); each weight undoes the wrap of the digit inside.
-    __aicore__ inline void AddDigit(uint32_t extent, int32_t strideBytes)
+    // The chips divide only floats. Indices are far below 2^22, so the floor of (i + 0.5) / place is exact in float32;
+    // the weighted sum is not, and is taken in int32. The last digit is what the others leave of i.
+    __aicore__ inline void BuildPiece(const Local<int32_t>& offsets, const Local<float>& rest,
+                                      const Local<float>& spare, uint32_t start, uint32_t count)
     {
-        if (strideBytes != wrap_ || terms_ == 0) {
-            divisors_[terms_] = static_cast<int32_t>(inner_);
-            weights_[terms_++] = strideBytes - wrap_;
-        }
-        inner_ *= extent;
-        wrap_ = static_cast<int32_t>(extent) * strideBytes;
-    }
-
-    // The chips divide only floats. Indices are far below 2^22, so the floor of (i + 0.5) / divisor is exact in
-    // float32; the weighted sum is not, and is taken in int32. The result's buffer serves as scratch.
-    __aicore__ inline void Build(const Local<int32_t>& table, const Local<float>& scratch, uint32_t words)
-    {
-        const Local<int32_t> digits = scratch.template ReinterpretCast<int32_t>();
-        const uint32_t piece = RoundUp(words * sizeof(Word), kBlockBytes) / sizeof(float);
-        for (uint32_t done = 0; done < words; done += piece) {
-            const uint32_t count = Least(piece, words - done);
-            const Local<int32_t> offsets = table[done];
-            for (uint32_t term = 0; term < terms_; ++term) {
 #if defined(__NPU_ARCH__) && __NPU_ARCH__ == 2201
-                // A2 writes an index's first block from the scalar pipe. The wait also ends the old table's use.
-                Await<AscendC::HardEvent::V_S>();
+        // A2 writes an index's first block from the scalar pipe. The wait also ends the old table's use.
+        Await<AscendC::HardEvent::V_S>();
 #endif
-                AscendC::CreateVecIndex(scratch, static_cast<float>(static_cast<int32_t>(done)) + 0.5f, count);
-                VectorBarrier();
-                AscendC::Muls(scratch, scratch, 1.0f / static_cast<float>(divisors_[term]), count);
-                VectorBarrier();
-                AscendC::Cast(digits, scratch, AscendC::RoundMode::CAST_FLOOR, count);
-                VectorBarrier();
-                AscendC::Muls(digits, digits, weights_[term], count);
-                VectorBarrier();
-                if (term == 0) {
-                    AscendC::Adds(offsets, digits, static_cast<int32_t>(first_), count);
-                } else {
-                    AscendC::Add(offsets, offsets, digits, count);
-                }
-            }
+        const int32_t least = weights_[digits_ - 1];
+        AscendC::CreateVecIndex(offsets, static_cast<int32_t>(start), count);
+        if (digits_ > 1) {
+            AscendC::CreateVecIndex(rest, static_cast<float>(static_cast<int32_t>(start)) + 0.5f, count);
         }
         VectorBarrier();
-        built_ = words;
+        AscendC::Muls(offsets, offsets, least, count);
+        for (uint32_t at = 0; at + 1 < digits_; ++at) {
+            const bool isLast = at + 2 == digits_;
+            const Local<float> digit = isLast ? rest : spare;
+            const Local<int32_t> term = digit.ReinterpretCast<int32_t>();
+            const float place = static_cast<float>(static_cast<int32_t>(places_[at]));
+            if (at > 0) {
+                VectorBarrier();
+            }
+            AscendC::Muls(digit, rest, 1.0f / place, count);
+            VectorBarrier();
+            if (!isLast) {
+                AscendC::Cast(digit, digit, AscendC::RoundMode::CAST_FLOOR, count);
+                VectorBarrier();
+                AscendC::Axpy(rest, digit, -place, count);
+                VectorBarrier();
+            }
+            AscendC::Cast(term, digit, AscendC::RoundMode::CAST_FLOOR, count);
+            VectorBarrier();
+            AscendC::Muls(term, term, static_cast<int32_t>(weights_[at] - int64_t{least} * places_[at]), count);
+            VectorBarrier();
+            AscendC::Add(offsets, offsets, term, count);
+        }
+        if (first_ != 0) {
+            VectorBarrier();
+            AscendC::Adds(offsets, offsets, first_, count);
+        }
+        VectorBarrier();
     }
 
-    int32_t divisors_[kMaxRank + 1];
-    int32_t weights_[kMaxRank + 1];
-    uint32_t first_ = 0;
-    uint32_t terms_ = 0;
-    uint32_t inner_ = 1;
-    int32_t wrap_ = 0;
+    uint32_t places_[kMaxAxes + 1];
+    int32_t weights_[kMaxAxes + 1];
+    int32_t first_ = 0;
+    uint32_t digits_ = 0;
     uint32_t built_ = 0;
 };
+
+// Gather moves words of 16 or 32 bits.
+template <uint32_t BYTES>
+struct Word {
+    using Type = uint16_t;
+};
+
+template <>
+struct Word<4> {
+    using Type = uint32_t;
+};
+
+template <uint32_t BYTES, typename T>
+__aicore__ inline void GatherWords(const Local<T>& dst, const Local<T>& src, const Local<int32_t>& table,
+                                   uint32_t count)
+{
+    constexpr uint32_t kWordsPerCall = 16256;  // A2 keeps Gather's repeat count in 8 bits
+    using Type = typename Word<BYTES>::Type;
+    const Local<Type> to = dst.template ReinterpretCast<Type>();
+    const Local<uint32_t> offsets = table.ReinterpretCast<uint32_t>();
+    for (uint32_t done = 0; done < count; done += kWordsPerCall) {
+        AscendC::Gather(to[done], src.template ReinterpretCast<Type>(), offsets[done], 0,
+                        Least(kWordsPerCall, count - done));
+    }
+}
 
 // Makes pairs, such as complex numbers, of two tiles.
 template <uint32_t SIZE>
@@ -136,18 +136,21 @@ public:
     {
         if (count > half_) {
             half_ = RoundUp(count, kBlockBytes / SIZE);
-            pattern_.Start(0);
-            pattern_.AddAxis(2, static_cast<int32_t>(half_));
-            pattern_.AddAxis(half_, 1);
+            offsets_.Start(0);
+            offsets_.AddDigit(2, SIZE);
+            offsets_.AddDigit(1, static_cast<int32_t>(half_ * SIZE));
         }
         Move(halves, even, count);
         Move(halves[half_], odd, count);
         VectorBarrier();
-        pattern_.Apply(dst, halves, table, 2 * count);
+        const Local<int32_t> entries = table.ReinterpretCast<int32_t>();
+        const uint32_t room = RoundUp(2 * count * SIZE, kBlockBytes);
+        offsets_.Build(entries, dst.template ReinterpretCast<float>(), room, 2 * count, -1);
+        GatherWords<SIZE>(dst, halves, entries, 2 * count);
     }
 
 private:
-    Rearranger<SIZE> pattern_;
+    Offsets offsets_;
     uint32_t half_ = 0;
 };
 

@@ -197,25 +197,65 @@ inline Shape BroadcastShapes(const Shape& a, const Shape& b)
 
 inline bool BroadcastsTo(const Shape& shape, const Shape& target) { return BroadcastShapes(shape, target) == target; }
 
-// A broadcast target's axes, as a kernel gets them.
-inline Boxes AxesOf(const Shape& target)
+inline Shape Reversed(const Shape& shape)
 {
-    Boxes boxes = {};
-    boxes.rank = static_cast<uint32_t>(target.rank);
-    for (int32_t axis = 0; axis < target.rank; ++axis) {
-        boxes.extents[axis] = target.extents[axis];
+    Shape reversed = shape;
+    for (int32_t axis = 0; axis < shape.rank; ++axis) {
+        reversed.extents[axis] = shape.extents[shape.rank - 1 - axis];
     }
-    return boxes;
+    return reversed;
 }
 
-// A bit for each axis of `target` along which an operand of `shape` is repeated.
-inline uint32_t RepeatedAxes(const Shape& shape, const Shape& target)
+// What a reduction leaves of a shape. `axes` has a bit for each reduced axis, the last axis first.
+inline Shape Reduced(const Shape& shape, int64_t axes, bool keepDims)
 {
-    uint32_t axes = 0;
-    for (int32_t axis = 0; axis < target.rank && Size(shape) != Size(target); ++axis) {
-        axes |= uint32_t{Extent(shape, axis - target.rank) != target.extents[axis]} << axis;
+    Shape rest;
+    for (int32_t axis = 0; axis < shape.rank; ++axis) {
+        const bool isReduced = (axes >> (shape.rank - 1 - axis) & 1) != 0;
+        if (keepDims || !isReduced) {
+            rest.extents[rest.rank++] = isReduced ? 1 : shape.extents[axis];
+        }
     }
-    return axes;
+    return shape.rank < 0 ? shape : rest;
+}
+
+// The reverse: a shape with an extent of 1 at each of `axes`, which are those of the result.
+inline Shape Expanded(const Shape& shape, int64_t axes)
+{
+    Shape larger{shape.rank + __builtin_popcountll(static_cast<uint64_t>(axes)), {}};
+    if (shape.rank < 0 || larger.rank > static_cast<int32_t>(kMaxRank)) {
+        return {-1, {}};
+    }
+    for (int32_t axis = 0, own = 0; axis < larger.rank; ++axis) {
+        larger.extents[axis] = (axes >> (larger.rank - 1 - axis) & 1) != 0 ? 1 : Extent(shape, own++);
+    }
+    return larger;
+}
+
+// The bit of an axis, as Reduced takes it; none for an axis that the rank lacks.
+constexpr int64_t AxisBit(int64_t axis, int64_t rank)
+{
+    return axis < -rank || axis >= rank ? 0 : int64_t{1} << (axis < 0 ? -1 - axis : rank - 1 - axis);
+}
+
+// Where a slice with a step starts in an axis, by Python's rules.
+constexpr int64_t SliceStart(int64_t bound, int64_t step, int64_t extent)
+{
+    return step > 0    ? Clamp(bound, extent)
+           : bound < 0 ? Maximum<int64_t>(bound + extent, -1)
+                       : Minimum(bound, extent - 1);
+}
+
+// How many numbers Python's range(start, stop, step) has, or the most that 64 bits hold.
+constexpr int64_t RangeLength(int64_t start, int64_t stop, int64_t step)
+{
+    if (step == 0 || (step > 0 ? start >= stop : start <= stop)) {
+        return 0;
+    }
+    const auto low = static_cast<uint64_t>(Minimum(start, stop));
+    const auto high = static_cast<uint64_t>(Maximum(start, stop));
+    const uint64_t length = (high - low - 1) / static_cast<uint64_t>(Magnitude(step)) + 1;
+    return static_cast<int64_t>(Minimum<uint64_t>(length, INT64_MAX));
 }
 
 }  // namespace dslc

@@ -54,16 +54,14 @@ __aicore__ inline void Await()
 class Tiles {
 public:
     // This core's share.
-    __aicore__ inline explicit Tiles(const Split& split) : period_(split.period), step_(split.step)
+    __aicore__ inline explicit Tiles(const Split& split) : Tiles(split, AscendC::GetBlockIdx()) {}
+
+    __aicore__ inline Tiles(const Split& split, int64_t core) : period_(split.period), step_(split.step)
     {
-        const int64_t core = AscendC::GetBlockIdx();
         offset_ = (core * split.units + Least<int64_t>(core, split.extra)) * split.unit;
         end_ =
             core + 1 == split.cores ? split.total : offset_ + (split.units + (core < split.extra ? 1 : 0)) * split.unit;
     }
-
-    // The indices from 0 to `total`.
-    __aicore__ inline Tiles(int64_t total, uint32_t step) : offset_(0), end_(total), period_(0), step_(step) {}
 
     __aicore__ inline bool More() const { return offset_ < end_; }
     __aicore__ inline void Next() { offset_ += Count(); }
@@ -81,6 +79,18 @@ private:
     int64_t period_;
     uint32_t step_;
 };
+
+// One sweep over the data, on the cores that have a share of it. It has all of UB, and gives it back at its end.
+template <typename Kernel, typename Data, typename... Addresses>
+__aicore__ inline void RunSweep(const Data& tiling, Addresses... addresses)
+{
+    if (AscendC::GetBlockIdx() < tiling.split.cores) {
+        AscendC::TPipe pipe;
+        Kernel kernel;
+        kernel.Init(addresses..., tiling, pipe);
+        kernel.Process();
+    }
+}
 
 template <typename T>
 __aicore__ inline void Load(const Local<T>& dst, const Global<T>& src, uint32_t count)
@@ -103,6 +113,9 @@ __aicore__ inline void Move(const Local<T>& dst, const Local<T>& src, uint32_t c
     AscendC::DataCopy(dst, src, RoundUp(count, kBlockBytes / sizeof(T)));
 }
 
+// GatherMask's built-in patterns.
+enum Pattern : uint8_t { kEven = 1, kOdd, kFirstOfFour, kSecondOfFour, kThirdOfFour, kFourthOfFour, kAll };
+
 // Packs the elements that a built-in pattern picks from the first `count` of `src`.
 template <typename T>
 __aicore__ inline void GatherPattern(const Local<T>& dst, const Local<T>& src, uint8_t pattern, uint32_t count)
@@ -112,10 +125,8 @@ __aicore__ inline void GatherPattern(const Local<T>& dst, const Local<T>& src, u
 }
 
 #if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510
-constexpr int64_t kMaxGmGap = (int64_t{1} << 39) - 1;
 using Gap = int64_t;
 #else  // A2, and the compiler's host pass, which names no architecture
-constexpr int64_t kMaxGmGap = 0xffffffff;
 using Gap = uint32_t;
 #endif
 

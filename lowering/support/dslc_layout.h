@@ -7,8 +7,8 @@ namespace dslc {
 
 constexpr uint32_t kBlockBytes = 32;
 constexpr uint32_t kMaxRank = 8;
+constexpr uint32_t kMaxAxes = kMaxRank + 1;  // a reduction has a kept and a reduced axis, though one has a single index
 constexpr uint32_t kMaxCores = 128;
-constexpr uint32_t kMaxBursts = 4095;  // of one DataCopyPad
 
 // The balanced split. Every core gets `units` whole units of `unit` indices, the first `extra` cores one unit more,
 // and the last core the tail.
@@ -25,25 +25,39 @@ struct Split {
     uint32_t doubled;   // a plain copy's queue has four buffers, in the room of two of the largest
 };
 
-// A vector whose elements are `increment` apart.
-struct Stride {
-    int64_t first;  // the byte offset of element 0
-    int64_t increment;
-    int64_t spansGaps;  // a load may read the gaps too, in one burst
-};
-
-// The axes of a broadcast. A tile is a run of indices of `axis`, with all of the axes inside it, so every tile repeats
-// an operand's elements in the same pattern.
-struct Boxes {
+// How the indices of a sweep are cut into boxes, one to a tile. In UB a box is rows of lanes, outermost axis first.
+struct Grid {
+    int64_t extents[kMaxAxes];
+    uint32_t box[kMaxAxes];
     uint32_t rank;
-    uint32_t axis;
-    int64_t inner;  // elements to one index of `axis`
-    int64_t extents[kMaxRank];
+    uint32_t lanes;      // the first axis that lies along the lanes; those before it make the rows
+    uint32_t pitch;      // elements from row to row
+    uint32_t reduced;    // a bit for each reduced axis: all those of the lanes, or all those of the rows
+    uint32_t keptTile;   // elements of a buffer that has one for each kept index
+    uint32_t stepAxis;   // the kept axis that the sweep's Split counts along
+    uint32_t pieceAxis;  // the reduced axis that `pieces` counts along
+    Split pieces;        // of a reduction that streams: its "cores" are the parts that each have a total
 };
 
-struct Rows {
-    int64_t columns;
-    int64_t pitch;  // elements from row to row in UB
+// How one operand's share of a box travels between GM and a tile. It is copied to or from its queue's buffer in the
+// order that it has in GM. Unless that is the tile's order too, Gather goes between the two.
+struct Route {
+    int64_t offset;             // bytes from the operand's address to the grid's first index
+    int64_t partStride;         // bytes from the totals of one part to those of the next
+    int64_t strides[kMaxAxes];  // bytes from index to index: in GM,
+    uint32_t staged[kMaxAxes];  // in the queue's buffer,
+    uint32_t tiled[kMaxAxes];   // and in the tile
+    uint8_t order[kMaxAxes];    // the axes along which a box moves in GM, nearest first
+    uint8_t axes;               // how many those are
+    uint8_t burstAxes;          // the first so many make one burst
+    uint8_t stepped;            // one call takes all the bursts of the next axis
+    uint8_t compact;            // those bursts lie in UB with no padding
+    uint8_t bypassesL2;         // it may, since it is read in long bursts and never repeated
+    uint32_t bytes;             // of a buffer of the queue
+    uint32_t tileBytes;         // of a tile of its own; 0 if the queue's buffer is the tile
+    uint32_t tableBytes;        // of Gather's offsets; 0 if there is no Gather
+    uint32_t workBytes;         // of those two, and of what single bytes are widened into
+    uint32_t period;            // if not 0, the tile repeats its first so many bytes
 };
 
 }  // namespace dslc

@@ -1,9 +1,11 @@
 // A call's launches, and the memory that each touches.
 #pragma once
 
-#include "dslc_host.h"
+#include "dslc_views.h"
 
 namespace dslc {
+
+constexpr int kMaxOperands = 64;
 
 struct Platform {
     uint32_t cores = 0;
@@ -13,77 +15,103 @@ struct Platform {
     bool exactCores = false;  // use every core that has work, even if it does not pay for its launch
 };
 
-// `count` runs of `width` bytes, the first at `offset` and each `step` after the one before.
-struct Runs {
-    int64_t offset;
-    int64_t count;
-    int64_t width;
-    int64_t step;
-
-    int64_t Begin() const { return offset + Minimum<int64_t>((count - 1) * step, 0); }
-    int64_t End() const { return count == 0 ? Begin() : offset + Maximum<int64_t>((count - 1) * step, 0) + width; }
-};
-
-inline Runs Dense(int64_t offset, int64_t count, int64_t width) { return {offset, count, width, width}; }
-
-// A BLAS vector whose lowest element is at `offset`.
-inline Runs Vector(int64_t offset, int64_t count, int64_t width, int64_t increment)
-{
-    const int64_t step = count > 1 ? increment * width : width;
-    return {offset - Minimum<int64_t>((count - 1) * step, 0) * (count > 0), count, width, step};
-}
-
 // The `data` of a tensor that is there, at an address that tiling is not told.
 inline void* Somewhere() { return reinterpret_cast<void*>(1); }
 
 struct Operand {
     int32_t parameter;
     bool written;
+    bool isVector;      // its elements are one increment apart
     uintptr_t address;  // of the parameter; 0 where tiling is not told
-    Runs runs;
+    Runs runs;          // from that address
+    uint64_t order;     // equal for views that go through their memory in the same way
 
-    int64_t Begin() const { return static_cast<int64_t>(address) + runs.Begin(); }
-    int64_t End() const { return static_cast<int64_t>(address) + runs.End(); }
-    bool SpanMeets(const Operand& other) const { return Begin() < other.End() && other.Begin() < End(); }
+    Runs InMemory() const { return {static_cast<int64_t>(address) + runs.offset, runs.count, runs.width, runs.step}; }
+};
 
-    bool IsSameAs(const Operand& other) const
+// How a sweep's operands lie, from the simplest.
+enum class Lie : uint32_t { kDense, kBroadcast, kCompact, kGathered };
+
+// What a plan reports of the sweep that goes over the most indices.
+struct Summary {
+    uint32_t sweep = 0;
+    int64_t indices = -1;
+    Split split = {};
+    int64_t scale = 1;  // what the report counts, for each that `split` does
+    int64_t maxTile = 0;
+    uint32_t keptTile = 0;
+    Lie lie = Lie::kDense;
+    uint32_t queueBytes[kMaxOperands] = {};  // of each operand that has a Route
+    uint32_t workBytes[kMaxOperands] = {};
+};
+
+// What the sweeps of one launch add up to.
+struct Schedule {
+    uint32_t variant = 0;
+    uint32_t sweeps = 0;
+    uint32_t cores = 1;
+    bool fits = true;  // UB holds a tile of every sweep
+    bool tuned = false;
+    double ns = 0;  // a rough time
+    uint64_t workspaceBytes = 0;
+    Summary main;
+
+    // Returns the offset of so many bytes of the workspace.
+    int64_t Reserve(int64_t bytes)
     {
-        return Begin() == other.Begin() && runs.count == other.runs.count && runs.width == other.runs.width &&
-               runs.step == other.runs.step;
+        constexpr uint64_t kAlignment = 512;
+        const uint64_t offset = workspaceBytes;
+        workspaceBytes += (static_cast<uint64_t>(bytes) + kAlignment - 1) / kAlignment * kAlignment;
+        return static_cast<int64_t>(offset);
     }
 
-    // Whether each lies wholly in the other's gaps.
-    bool Interleaves(const Operand& other) const
+    void Add(const Summary& sweep, uint32_t itsCores, double itsNs)
     {
-        const int64_t step = Magnitude(runs.step);
-        if (step == 0 || step != Magnitude(other.runs.step)) {
-            return false;
+        if (sweep.indices > main.indices) {
+            main = sweep;
+            main.sweep = sweeps;
         }
-        const int64_t lead = Modulo(other.Begin() - Begin(), step);
-        return lead >= runs.width && lead + other.runs.width <= step;
+        ++sweeps;
+        cores = Maximum(cores, itsCores);
+        ns += itsNs;
     }
 };
 
 template <typename TilingData, int OPERANDS>
-struct Launch {
+struct Launch : Schedule {
     uint64_t key = 0;
-    uint32_t variant = 0;
-    int64_t maxTile = 0;
+    int64_t size = 0;  // with the operands, tells it from the other launches of its key
     TilingData tiling = {};
     int operandCount = 0;
     Operand operands[OPERANDS] = {};
 
-    void Reads(int32_t parameter, const Tensor& tensor, const Runs& runs) { Add(parameter, false, tensor, runs); }
-    void Writes(int32_t parameter, const Tensor& tensor, const Runs& runs) { Add(parameter, true, tensor, runs); }
+    void Reads(int32_t parameter, const Tensor& tensor, const View& view) { Note(parameter, false, tensor, view); }
+    void Writes(int32_t parameter, const Tensor& tensor, const View& view) { Note(parameter, true, tensor, view); }
 
-    // Whether the views of each parameter are the same or share no byte, wherever one of them is written.
-    bool ViewsAreIndependent() const
+    // Whether two operands of different parameters are known to be in one array, and to meet there.
+    bool Meet(int first, int second) const
+    {
+        const Runs a = operands[first].InMemory();
+        const Runs b = operands[second].InMemory();
+        const bool isOneArray = operands[first].address == operands[second].address || a.Begin() == b.Begin();
+        return operands[first].address != 0 && isOneArray && a.SpanMeets(b) && !a.Interleaves(b);
+    }
+
+    // Whether they have each index in the same place.
+    bool AreSame(int first, int second) const
+    {
+        const Operand& a = operands[first];
+        const Operand& b = operands[second];
+        return a.InMemory().offset == b.InMemory().offset && a.order == b.order;
+    }
+
+    // Whether a load may take the gaps between its elements along: no store lands in any.
+    bool GapsAreQuiet() const
     {
         for (int i = 0; i < operandCount; ++i) {
             for (int j = 0; j < operandCount; ++j) {
-                const Operand& a = operands[i];
-                const Operand& b = operands[j];
-                if (a.written && a.parameter == b.parameter && a.SpanMeets(b) && !a.IsSameAs(b) && !a.Interleaves(b)) {
+                const bool meets = operands[i].InMemory().SpanMeets(operands[j].InMemory());
+                if (!operands[i].written && operands[j].written && meets && !(AreSame(i, j) && operands[i].isVector)) {
                     return false;
                 }
             }
@@ -91,32 +119,26 @@ struct Launch {
         return true;
     }
 
-    // Whether two operands are known to begin at one byte, as identical ones do.
-    bool StartTogether(int first, int second) const
+    // Of several ways to run a kernel, a tuned one wins, or else the fastest.
+    void Consider(const Launch& other)
     {
-        const Operand& a = operands[first];
-        const Operand& b = operands[second];
-        return (a.parameter == b.parameter || a.address != 0) && a.SpanMeets(b) && a.Begin() == b.Begin();
-    }
-
-    // How the kernel walks the vector `operand`. A small increment loads faster with its gaps, in one burst, but only
-    // if no store lands in them.
-    Stride StrideOf(int operand) const
-    {
-        const Operand& vector = operands[operand];
-        bool spansGaps = !vector.written && Magnitude(vector.runs.step) <= kBlockBytes;
-        for (int i = 0; i < operandCount; ++i) {
-            const Operand& other = operands[i];
-            spansGaps = spansGaps && !(other.written && other.SpanMeets(vector) && !other.IsSameAs(vector));
+        if (other.fits && (sweeps == 0 || other.tuned || (!tuned && other.ns < ns))) {
+            *this = other;
         }
-        return {vector.runs.offset, vector.runs.step / vector.runs.width, spansGaps};
     }
 
 private:
-    void Add(int32_t parameter, bool written, const Tensor& tensor, const Runs& runs)
+    void Note(int32_t parameter, bool written, const Tensor& tensor, const View& view)
     {
+        const View merged = Merged(view);
+        auto order = static_cast<uint64_t>(view.width);
+        for (int32_t axis = 0; axis < merged.shape.rank; ++axis) {
+            for (const int64_t each : {merged.shape.extents[axis], merged.strides.extents[axis]}) {
+                order = (order ^ order >> 29 ^ static_cast<uint64_t>(each)) * 0x9e3779b97f4a7c15;
+            }
+        }
         const uintptr_t address = tensor.data == Somewhere() ? 0 : reinterpret_cast<uintptr_t>(tensor.data);
-        operands[operandCount++] = {parameter, written, address, runs};
+        operands[operandCount++] = {parameter, written, merged.shape.rank <= 1, address, RunsOf(view), order};
     }
 };
 
@@ -127,13 +149,19 @@ struct Plan {
     int count = 0;
     Launch launches[LAUNCHES];
 
-    Launch& Add(uint64_t key)
+    Launch& Add(uint64_t key, int64_t size)
     {
         launches[count].key = key;
+        launches[count].size = size;
         return launches[count++];
     }
 
-    void NeedWorkspace(uint64_t bytes) { workspaceBytes = Maximum(workspaceBytes, bytes); }
+    // Whether the last launch can run. The plan then has the workspace for it.
+    bool Accepts(const Launch& launch)
+    {
+        workspaceBytes = Maximum(workspaceBytes, launch.workspaceBytes);
+        return launch.fits && launch.sweeps > 0;
+    }
 };
 
 }  // namespace dslc

@@ -1,5 +1,5 @@
-// Sum, maximum and minimum of float or int32_t, over rows and over cores. The order of operations depends on the
-// tiling alone, so every run gives the same bits.
+// Sum, product, maximum and minimum of float or int32_t, over the reduced axes of a box. The order of operations
+// depends on the tiling alone, so every run gives the same bits.
 #pragma once
 
 #include "dslc_rows.h"
@@ -7,7 +7,7 @@
 namespace dslc {
 
 struct Sum {
-    static constexpr int32_t kIntegerIdentity = 0;
+    static constexpr int32_t kIdentity = 0;
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)
@@ -15,15 +15,25 @@ struct Sum {
         AscendC::Add(arguments...);
     }
 
-    __aicore__ inline static void Across(const Local<float>& dst, const Local<float>& src, int32_t lanes, int32_t rows,
-                                         int32_t blocks)
+    __aicore__ inline static void Lanes(const Local<float>& dst, const Local<float>& src, int32_t lanes, int32_t rows,
+                                        int32_t blocks)
     {
         AscendC::WholeReduceSum(dst, src, lanes, rows, 1, 1, blocks);
     }
 };
 
+struct Prod {
+    static constexpr int32_t kIdentity = 1;
+
+    template <typename... Arguments>
+    __aicore__ inline static void Apply(const Arguments&... arguments)
+    {
+        AscendC::Mul(arguments...);
+    }
+};
+
 struct Max {
-    static constexpr int32_t kIntegerIdentity = INT32_MIN;
+    static constexpr int32_t kIdentity = INT32_MIN;
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)
@@ -31,15 +41,15 @@ struct Max {
         AscendC::Max(arguments...);
     }
 
-    __aicore__ inline static void Across(const Local<float>& dst, const Local<float>& src, int32_t lanes, int32_t rows,
-                                         int32_t blocks)
+    __aicore__ inline static void Lanes(const Local<float>& dst, const Local<float>& src, int32_t lanes, int32_t rows,
+                                        int32_t blocks)
     {
         AscendC::WholeReduceMax(dst, src, lanes, rows, 1, 1, blocks, AscendC::ReduceOrder::ORDER_ONLY_VALUE);
     }
 };
 
 struct Min {
-    static constexpr int32_t kIntegerIdentity = INT32_MAX;
+    static constexpr int32_t kIdentity = INT32_MAX;
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)
@@ -47,76 +57,113 @@ struct Min {
         AscendC::Min(arguments...);
     }
 
-    __aicore__ inline static void Across(const Local<float>& dst, const Local<float>& src, int32_t lanes, int32_t rows,
-                                         int32_t blocks)
+    __aicore__ inline static void Lanes(const Local<float>& dst, const Local<float>& src, int32_t lanes, int32_t rows,
+                                        int32_t blocks)
     {
         AscendC::WholeReduceMin(dst, src, lanes, rows, 1, 1, blocks, AscendC::ReduceOrder::ORDER_ONLY_VALUE);
     }
 };
 
-// Folds the upper half of each row onto the lower until at most `keep` columns are left, and returns how many are.
+// Combines the first `upper` columns of each row with those from `lower` on.
 template <typename Op, typename T>
-__aicore__ inline uint32_t FoldRows(const Local<T>& data, uint32_t rows, uint32_t columns, uint32_t pitch,
-                                    uint32_t keep)
+__aicore__ inline void FoldColumns(const Local<T>& dst, const Local<T>& src, const Box& box, uint32_t lower,
+                                   uint32_t upper)
 {
+    if (!GoesDownRows(box.rows, upper, box.pitch)) {
+        for (uint32_t row = 0; row < box.rows; ++row) {
+            const uint32_t at = row * box.pitch;
+            Op::Apply(dst[at], src[at], src[at + lower], static_cast<int32_t>(upper));
+        }
+        return;
+    }
+    const uint8_t blocks = static_cast<uint8_t>(box.pitch / kLanesPerBlock);
+    const AscendC::BinaryRepeatParams down{1, 1, 1, blocks, blocks, blocks};
+    for (uint32_t row = 0; row < box.rows; row += kRowsPerCall) {
+        for (uint32_t column = 0; column < upper; column += kLanes) {
+            const uint32_t at = row * box.pitch + column;
+            Op::Apply(dst[at], src[at], src[at + lower], static_cast<uint64_t>(Least(kLanes, upper - column)),
+                      static_cast<uint8_t>(Least(kRowsPerCall, box.rows - row)), down);
+        }
+    }
+}
+
+// Halves the rows, into `work`, until at most `keep` columns are left. Returns how many are.
+template <typename Op, typename T>
+__aicore__ inline uint32_t HalveColumns(const Local<T>& work, const Local<T>& src, const Box& box, uint32_t keep)
+{
+    uint32_t columns = box.columns;
+    if (columns % (2 * keep) == 0) {
+        columns /= 2;
+        FoldColumns<Op>(work, src, box, columns, columns);
+    } else {
+        Move(work, src, box.count);
+    }
+    VectorBarrier();
     while (columns > keep) {
         const uint32_t lower = RoundUp((columns + 1) / 2, keep);
-        const uint32_t upper = columns - lower;
-        if (GoesDownRows(rows, upper, pitch)) {
-            const uint8_t blocks = static_cast<uint8_t>(pitch / kLanesPerBlock);
-            const AscendC::BinaryRepeatParams down{1, 1, 1, blocks, blocks, blocks};
-            for (uint32_t row = 0; row < rows; row += kRowsPerCall) {
-                for (uint32_t column = 0; column < upper; column += kLanes) {
-                    const Local<T> into = data[row * pitch + column];
-                    Op::Apply(into, into, into[lower], static_cast<uint64_t>(Least(kLanes, upper - column)),
-                              static_cast<uint8_t>(Least(kRowsPerCall, rows - row)), down);
-                }
-            }
-        } else {
-            for (uint32_t row = 0; row < rows; ++row) {
-                const Local<T> into = data[row * pitch];
-                Op::Apply(into, into, into[lower], static_cast<int32_t>(upper));
-            }
-        }
+        FoldColumns<Op>(work, work, box, lower, columns - lower);
         VectorBarrier();
         columns = lower;
     }
     return columns;
 }
 
-// dst[r] is the reduction of row r. `work` is as large as `src`.
-template <typename Op>
-__aicore__ inline void ReduceRows(const Local<float>& dst, const Local<float>& src, const Local<float>& work,
-                                  uint32_t rows, uint32_t columns, uint32_t pitch)
+// dst[c] is the reduction of column c.
+template <typename Op, typename T>
+__aicore__ inline void ReduceAcross(const Local<T>& dst, const Local<T>& src, const Local<T>& work, const Box& box)
 {
-    const bool folds = columns > kLanes;
-    if (folds) {
-        Move(work, src, rows * pitch);
-        VectorBarrier();
-        columns = FoldRows<Op>(work, rows, columns, pitch, kLanes);
+    uint32_t rows = box.rows;
+    if (rows % 2 == 0) {
+        rows /= 2;
+        Op::Apply(work, src, src[rows * box.pitch], static_cast<int32_t>(box.count - rows * box.pitch));
+    } else {
+        Move(work, src, box.count);
     }
-    for (uint32_t row = 0; row < rows; row += kRowsPerCall) {
-        Op::Across(dst[row], (folds ? work : src)[row * pitch], columns, Least(kRowsPerCall, rows - row),
-                   pitch / kLanesPerBlock);
+    VectorBarrier();
+    while (rows > 1) {
+        const uint32_t lower = (rows + 1) / 2;
+        const uint32_t count = (rows - lower - 1) * box.pitch + box.columns;
+        Op::Apply(work, work, work[lower * box.pitch], static_cast<int32_t>(count));
+        VectorBarrier();
+        rows = lower;
+    }
+    Move(dst, work, box.columns);
+}
+
+// By the instruction that reduces the lanes of a repeat. `work` is as large as `src`.
+template <typename Op>
+__aicore__ inline void Reduce(const Local<float>& dst, const Local<float>& src, const Local<float>& work,
+                              const Box& box)
+{
+    if (box.across) {
+        ReduceAcross<Op>(dst, src, work, box);
+        return;
+    }
+    const uint32_t columns = HalveColumns<Op>(work, src, box, kLanes);
+    for (uint32_t row = 0; row < box.rows; row += kRowsPerCall) {
+        Op::Lanes(dst[row], work[row * box.pitch], columns, Least(kRowsPerCall, box.rows - row),
+                  box.pitch / kLanesPerBlock);
     }
 }
 
-// A2 has no integer reduction, so each row is folded to one block, whose neighbouring lanes are then combined three
-// times. `work` is three times as large as `src`.
-template <typename Op>
-__aicore__ inline void ReduceRows(const Local<int32_t>& dst, const Local<int32_t>& src, const Local<int32_t>& work,
-                                  uint32_t rows, uint32_t columns, uint32_t pitch)
+// Integers and products have no such instruction, so each row is halved to one block, whose neighbouring lanes are then
+// combined three times. `work` is three times as large as `src`.
+template <typename Op, typename T>
+__aicore__ inline void ReduceByPairs(const Local<T>& dst, const Local<T>& src, const Local<T>& work, const Box& box)
 {
-    const Local<int32_t> odd = work[rows * pitch];
-    const Local<int32_t> lanes = odd[rows * pitch];
-    Move(work, src, rows * pitch);
-    AscendC::Duplicate(lanes, static_cast<int32_t>(Op::kIntegerIdentity), rows * kLanesPerBlock);
-    VectorBarrier();
-    columns = FoldRows<Op>(work, rows, columns, pitch, kLanesPerBlock);
-    const uint16_t blocks = static_cast<uint16_t>(pitch / kLanesPerBlock);
-    const uint32_t batch = GoesDownRows(rows, columns, pitch) ? kRowsPerCall : 1;
+    if (box.across) {
+        ReduceAcross<Op>(dst, src, work, box);
+        return;
+    }
+    const uint32_t rows = box.rows;
+    const Local<T> odd = work[rows * box.pitch];
+    const Local<T> lanes = odd[rows * box.pitch];
+    AscendC::Duplicate(lanes, static_cast<T>(Op::kIdentity), rows * kLanesPerBlock);
+    const uint32_t columns = HalveColumns<Op>(work, src, box, kLanesPerBlock);
+    const uint16_t blocks = static_cast<uint16_t>(box.pitch / kLanesPerBlock);
+    const uint32_t batch = GoesDownRows(rows, columns, box.pitch) ? kRowsPerCall : 1;
     for (uint32_t row = 0; row < rows; row += batch) {
-        AscendC::Copy(lanes[row * kLanesPerBlock], work[row * pitch], static_cast<uint64_t>(columns),
+        AscendC::Copy(lanes[row * kLanesPerBlock], work[row * box.pitch], static_cast<uint64_t>(columns),
                       static_cast<uint8_t>(Least(batch, rows - row)),
                       AscendC::CopyRepeatParams{1, 1, 1, batch == 1 ? uint16_t{0} : blocks});
     }
@@ -127,22 +174,6 @@ __aicore__ inline void ReduceRows(const Local<int32_t>& dst, const Local<int32_t
         VectorBarrier();
         Op::Apply(count == 2 * rows ? dst : lanes, work, odd, static_cast<int32_t>(count / 2));
     }
-}
-
-// Every core gets the reduction of all the cores' `partial[0]`. `exchange` has an element for each core, and `work`
-// four times as many.
-template <typename Op, typename T>
-__aicore__ inline void ReduceCores(const Local<T>& dst, const Local<T>& partial, const Local<T>& work, GM_ADDR exchange,
-                                   uint32_t cores)
-{
-    Global<T> partials;
-    partials.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(exchange));
-    Await<AscendC::HardEvent::V_MTE3>();
-    Store(partials[AscendC::GetBlockIdx()], partial, 1);
-    AscendC::SyncAll();
-    Load(work, partials, cores);
-    Await<AscendC::HardEvent::MTE2_V>();
-    ReduceRows<Op>(dst, work, work[kMaxCores], 1, cores, RoundUp(cores, kLanesPerBlock));
 }
 
 }  // namespace dslc

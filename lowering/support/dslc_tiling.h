@@ -12,78 +12,78 @@ constexpr int64_t kBytesPerTile = 49152;  // the traffic of a tile that keeps en
 constexpr double kSlowTileNs = 600;       // a tile that takes so long hides that latency whatever its traffic
 constexpr int64_t kTilesPerCore = 16;     // enough that the first load and the last store hardly count
 constexpr double kRoundTripNs = 300;      // what a tile takes at least, if the next has to wait for its buffer
+constexpr double kSweepNs = 800;          // from a sweep's first load to the meeting after its last store
+constexpr double kHbmBytesPerNs = 1500;
+constexpr double kL2BytesPerNs = 5000;
 
-// Rough times, in nanoseconds.
-struct Costs {
-    double pace;    // of one index, on a core's busiest pipe
-    double others;  // of one index, on its other pipes; they add to the time only in the first and last tile
-    double burst;   // of an element that is copied by itself
-    double tile;    // of one more tile
-    double core;    // a launch on n cores takes n * core + n * n * crowding, and a constant
+// What tiling knows of an architecture. Times are rough, and in nanoseconds.
+struct Chip {
+    double byte;          // through one copy pipe
+    double burst;         // the least that a burst takes
+    double copyCall;      // and a call
+    double gatheredWord;  // on the vector pipe
+    double movedByte;     // likewise
+    double core;          // a launch on n cores takes n * core + n * n * crowding, and a constant
     double crowding;
+    int64_t maxGap;      // bytes between the bursts of one call
+    int64_t halfReach;   // bytes within which Gather finds 16-bit words
+    bool compactCopies;  // a call can pack its bursts in UB
 };
 
-// What a kernel needs, as the compiler derived it from its buffers.
+// What a sweep needs, as the compiler derived it from its buffers and instructions.
 struct Budget {
-    double bytesPerIndex;  // of UB, for each index of the tile
-    int64_t fixedBytes;    // of UB, whatever the tile
+    const Chip* chip;
+    double bytesPerIndex;  // of UB, for each index of the tile; operands that have a Route add their queues
+    double bytesPerKept;   // and for each kept index
+    int64_t fixedBytes;    // and whatever the tile
     int64_t ubEnd;         // buffers end by this address
     int64_t align;         // a tile is a multiple of this
     int64_t advisedAlign;  // the multiple at which every operand is aligned as the chip likes it
+    int64_t keptAlign;     // the kept indices of a tile are a multiple of this
     int64_t tileLimit;     // what the instructions' fields allow
     int64_t traffic;       // bytes loaded and stored for each index
-    int64_t mayDouble;     // if not 0, its one queue can have four small buffers in place of two
-    Costs costs;
+    bool mayDouble;        // its one queue can have four small buffers in place of two
+    double loadNs;         // of one index, on each pipe
+    double vectorNs;
+    double storeNs;
+    double rowNs;   // of one more row that is reduced along the lanes
+    double tileNs;  // of one more tile
+
+    // On a core's busiest pipe. The others add to the time only in the first and the last tile.
+    double Pace() const { return Maximum(Maximum(loadNs, storeNs), Maximum(vectorNs, chip->byte)); }
+    double Others() const { return loadNs + vectorNs + storeNs - Maximum(Maximum(loadNs, storeNs), vectorNs); }
 };
 
 constexpr int64_t CeilDivide(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t CeilMultiple(int64_t a, int64_t unit) { return CeilDivide(a, unit) * unit; }
 
-// The budget for a launch with increments: each vector that is copied an element at a time adds to its pipe's time.
-template <typename Launch>
-Budget WithBursts(Budget budget, const Launch& launch)
+// The bytes of UB that are left for what grows with the tile.
+inline int64_t RoomOf(const Platform& platform, const Budget& budget)
 {
-    Costs& costs = budget.costs;
-    double loads = 0;
-    double stores = 0;
-    for (int i = 0; i < launch.operandCount; ++i) {
-        const Stride stride = launch.StrideOf(i);
-        if (Magnitude(stride.increment) > 1 && stride.spansGaps == 0) {
-            (launch.operands[i].written ? stores : loads) += costs.burst;
-        }
-    }
-    const double all = costs.pace + costs.others + loads + stores;
-    costs.pace = Maximum(costs.pace, Maximum(loads, stores));
-    costs.others = all - costs.pace;
-    return budget;
+    return Minimum(static_cast<int64_t>(platform.ubBytes) - kUbMargin, budget.ubEnd) - budget.fixedBytes;
 }
 
 // The largest tile that fits UB; 0 if none does.
 inline int64_t MaxTile(const Platform& platform, const Budget& budget)
 {
-    const int64_t room = Minimum(static_cast<int64_t>(platform.ubBytes) - kUbMargin, budget.ubEnd) - budget.fixedBytes;
-    if (room <= 0) {
-        return 0;
-    }
-    // A kernel that stores one element has no bytes for an index. Dividing by that would raise a flag in the caller.
-    const double fits = static_cast<double>(room) / Maximum(budget.bytesPerIndex, 0x1p-32);
+    const int64_t room = RoomOf(platform, budget);
+    const double fits = room <= 0 ? 0 : static_cast<double>(room) / Maximum(budget.bytesPerIndex, 1.0);
     return Minimum(ToInt(fits), budget.tileLimit) / budget.align * budget.align;
 }
 
 // The time of one index. Small buffers slow it, as each has to come back before the next tile can start.
 inline double PaceOf(const Platform& platform, const Budget& budget)
 {
-    return Maximum(budget.costs.pace, kRoundTripNs / static_cast<double>(MaxTile(platform, budget)));
+    return Maximum(budget.Pace(), kRoundTripNs / static_cast<double>(MaxTile(platform, budget)));
 }
 
 // As many cores as pay for their launch, if work could be cut anywhere: one more has to save more than it costs.
 inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t indices)
 {
     const int64_t most = Minimum(platform.cores, kMaxCores);
-    const Costs& costs = budget.costs;
-    const double work = static_cast<double>(indices) * (PaceOf(platform, budget) + costs.others / 2);
+    const double work = static_cast<double>(indices) * (PaceOf(platform, budget) + budget.Others() / 2);
     const auto anotherPays = [&](double n) {
-        return work / n - work / (n + 1) > costs.core + (2 * n + 1) * costs.crowding;
+        return work / n - work / (n + 1) > budget.chip->core + (2 * n + 1) * budget.chip->crowding;
     };
     int64_t cores = platform.exactCores ? most : 1;
     while (cores < most && anotherPays(static_cast<double>(cores))) {
@@ -97,11 +97,11 @@ inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t 
 inline int64_t TilesFor(const Budget& budget, int64_t share)
 {
     const int64_t large = Maximum(share / CeilDivide(kBytesPerTile, budget.traffic),
-                                  ToInt(static_cast<double>(share) * budget.costs.pace / kSlowTileNs));
-    const int64_t most = Minimum(Maximum<int64_t>(large, budget.mayDouble != 0 ? 4 : 2), kTilesPerCore);
-    const double unhidden = static_cast<double>(share) * budget.costs.others;
+                                  ToInt(static_cast<double>(share) * budget.Pace() / kSlowTileNs));
+    const int64_t most = Minimum(Maximum<int64_t>(large, budget.mayDouble ? 4 : 2), kTilesPerCore);
+    const double unhidden = static_cast<double>(share) * budget.Others();
     int64_t tiles = 1;
-    while (tiles < most && unhidden > budget.costs.tile * static_cast<double>(tiles * (tiles + 1))) {
+    while (tiles < most && unhidden > budget.tileNs * static_cast<double>(tiles * (tiles + 1))) {
         ++tiles;
     }
     return tiles;
@@ -150,11 +150,10 @@ inline Split BalanceNear(const Platform& platform, const Budget& budget, int64_t
         return best;
     }
     const auto timeOf = [&](const Split& split) {
-        const Costs& costs = budget.costs;
         const int64_t share = LongestShare(split) * indices;
-        const double unhidden = TilesFor(budget, share) == 1 ? costs.others : costs.others / 2;
+        const double unhidden = TilesFor(budget, share) == 1 ? budget.Others() : budget.Others() / 2;
         return static_cast<double>(share) * (PaceOf(platform, budget) + unhidden) +
-               split.cores * (costs.core + split.cores * costs.crowding);
+               split.cores * (budget.chip->core + split.cores * budget.chip->crowding);
     };
     const int64_t units = total / unit;
     const int64_t longest = CeilDivide(units, best.cores);
@@ -181,93 +180,38 @@ inline Split SplitTiles(const Platform& platform, const Budget& budget, int64_t 
     Split split = BalanceNear(platform, budget, total, large ? budget.advisedAlign : budget.align, 1, cores);
     const int64_t tile = TileFor(platform, budget, LongestShare(split), split.unit);
     const int64_t half = MaxTile(platform, budget) / 2 / split.unit * split.unit;
-    split.doubled = budget.mayDouble != 0 && platform.tile == 0 && half != 0 && LongestShare(split) > 2 * tile;
+    split.doubled = budget.mayDouble && platform.tile == 0 && half != 0 && LongestShare(split) > 2 * tile;
     split.tile = static_cast<uint32_t>(split.doubled != 0 ? Minimum(tile, half) : tile);
     split.step = split.tile;
     split.bypassL2 = ExceedsL2(platform, budget, total);
     return split;
 }
 
-// Tiles under broadcasting. Axes that all operands treat alike are merged first. `repeats` receives, for each of
-// `shapes`, a bit for each axis along which that operand is repeated.
-inline Split SplitBoxes(const Platform& platform, const Budget& budget, const Shape& target,
-                        std::initializer_list<Shape> shapes, std::initializer_list<uint32_t*> repeats, Boxes& boxes)
+// A rough time for a sweep over `indices`, of which the busiest core has `share`.
+inline double TimeOf(const Platform& platform, const Budget& budget, const Split& split, int64_t indices, int64_t share)
 {
-    boxes = {};
-    uint64_t previous = 0;
-    for (int32_t axis = -target.rank; axis < 0; ++axis) {
-        uint64_t repeated = 0;
-        for (size_t i = 0; i < shapes.size(); ++i) {
-            const Shape& shape = shapes.begin()[i];
-            repeated |= uint64_t{Size(shape) != Size(target) && Extent(shape, axis) == 1} << i;
-        }
-        if (Extent(target, axis) == 1) {
-            continue;
-        }
-        if (boxes.rank == 0 || repeated != previous) {
-            for (size_t i = 0; i < shapes.size(); ++i) {
-                *repeats.begin()[i] |= static_cast<uint32_t>(repeated >> i & 1) << boxes.rank;
-            }
-            boxes.extents[boxes.rank++] = 1;
-        }
-        boxes.extents[boxes.rank - 1] *= Extent(target, axis);
-        previous = repeated;
+    const double bytes = static_cast<double>(indices) * static_cast<double>(budget.traffic);
+    const double memory = bytes / (ExceedsL2(platform, budget, indices) != 0 ? kHbmBytesPerNs : kL2BytesPerNs);
+    const double first = static_cast<double>(Minimum<int64_t>(split.tile, share)) * budget.Others();
+    return kSweepNs + first + Maximum(memory, static_cast<double>(share) * PaceOf(platform, budget));
+}
+
+// Whether a schedule of so many sweeps is worth planning, beside the best so far.
+inline bool MayGain(const Schedule& best, int sweeps) { return best.sweeps == 0 || best.ns > sweeps * kSweepNs; }
+
+// A sweep over `total` indices that follow each other in every operand.
+inline Split PlanFlat(const Platform& platform, const Budget& budget, int64_t total, Schedule& schedule)
+{
+    Summary summary;
+    summary.indices = total;
+    summary.maxTile = MaxTile(platform, budget);
+    schedule.fits = schedule.fits && summary.maxTile > 0;
+    if (total == 0 || !schedule.fits) {
+        schedule.Add(summary, 0, 0);
+        return {};
     }
-    const Split flat = SplitTiles(platform, budget, Size(target));
-    boxes.axis = boxes.rank - 1;
-    boxes.inner = 1;
-    while (boxes.axis > 0 && boxes.inner * boxes.extents[boxes.axis] <= flat.tile) {
-        boxes.inner *= boxes.extents[boxes.axis--];
-    }
-    Split split = Balance(flat.total, boxes.inner == 1 ? flat.unit : boxes.inner, flat.cores);
-    split.period = boxes.inner * boxes.extents[boxes.axis];
-    split.tile = flat.tile;
-    split.step = static_cast<uint32_t>(flat.tile / boxes.inner * boxes.inner);
-    // A repeated operand adds next to nothing to the traffic.
-    const auto streams = static_cast<int64_t>(shapes.size()) + 1;
-    int64_t whole = streams;
-    for (const uint32_t* axes : repeats) {
-        whole -= *axes != 0;
-    }
-    split.bypassL2 = ExceedsL2(platform, budget, flat.total / streams * whole);
-    return split;
-}
-
-inline Rows PadRows(int64_t columns, int64_t rowAlign) { return {columns, CeilMultiple(columns, rowAlign)}; }
-
-// Whether a row, padded to a multiple of `rowAlign`, fits one tile.
-inline bool RowFits(const Platform& platform, const Budget& budget, int64_t columns, int64_t rowAlign)
-{
-    return columns > 0 && CeilMultiple(columns, rowAlign) <= MaxTile(platform, budget);
-}
-
-// Whole rows to each core.
-inline Split BalanceRows(const Platform& platform, const Budget& budget, int64_t count, int64_t indicesPerRow)
-{
-    return BalanceNear(platform, budget, count, 1, indicesPerRow, CoresFor(platform, budget, count * indicesPerRow));
-}
-
-// Many rows to a tile.
-inline Split SplitShortRows(const Platform& platform, const Budget& budget, int64_t count, const Rows& rows)
-{
-    Split split = BalanceRows(platform, budget, count, rows.pitch);
-    const int64_t share = CeilDivide(count, split.cores);
-    const int64_t fit = TileFor(platform, budget, share * rows.pitch, budget.align) / rows.pitch;
-    const int64_t step = Minimum(Maximum<int64_t>(fit, 1), Minimum<int64_t>(share, kMaxBursts));
-    split.step = static_cast<uint32_t>(step);
-    split.tile = static_cast<uint32_t>(CeilMultiple(step * rows.pitch, budget.align));
-    split.bypassL2 = ExceedsL2(platform, budget, count * rows.columns);
-    return split;
-}
-
-// One row at a time, in pieces of a tile.
-inline Split SplitLongRows(const Platform& platform, const Budget& budget, int64_t count, const Rows& rows)
-{
-    Split split = BalanceRows(platform, budget, count, rows.columns);
-    const bool large = MaxTile(platform, budget) >= 8 * budget.advisedAlign;
-    split.step = 1;
-    split.tile =
-        static_cast<uint32_t>(TileFor(platform, budget, rows.columns, large ? budget.advisedAlign : budget.align));
+    const Split split = summary.split = SplitTiles(platform, budget, total);
+    schedule.Add(summary, split.cores, TimeOf(platform, budget, split, total, LongestShare(split)));
     return split;
 }
 

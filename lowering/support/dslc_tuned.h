@@ -23,42 +23,40 @@ struct Choice {
     uint32_t cores;  // 0 leaves it to the tiling
     uint32_t tile;   // likewise
 
-    // A smaller chip takes no choice, nor does a caller who has made one.
+    // A smaller chip takes no choice, nor does a caller who has made one. A sweep may run either way through its
+    // indices, so strides that are all reversed match too.
     template <typename Launch>
-    bool Suits(const Platform& platform, const Launch& launch, int64_t shared) const
+    bool Suits(const Platform& platform, const Launch& launch) const
     {
         bool suits = platform.cores == chip.cores && platform.ubBytes >= chip.ubBytes &&
-                     platform.l2Bytes == chip.l2Bytes && platform.tile == 0 && !platform.exactCores && shared == total;
+                     platform.l2Bytes == chip.l2Bytes && platform.tile == 0 && !platform.exactCores &&
+                     launch.size == total;
+        bool forwards = true;
+        bool backwards = true;
         for (int i = 0; i < OPERANDS; ++i) {
             const Runs& runs = launch.operands[i].runs;
-            suits = suits && runs.count * runs.width == operands[i].bytes &&
-                    (runs.step == runs.width ? 0 : runs.step) == operands[i].stride;
+            const int64_t step = operands[i].stride == 0 ? runs.width : operands[i].stride;
+            suits = suits && runs.count * runs.width == operands[i].bytes;
+            forwards = forwards && (runs.count <= 1 || runs.step == step);
+            backwards = backwards && (runs.count <= 1 || runs.step == -step);
         }
-        return suits;
+        return suits && (forwards || backwards);
     }
 };
 
-// The choice for this launch, or null.
+// The platform on which tiling follows the launch's choice, if it has one. The tile is only an aim, so it never
+// outgrows UB.
 template <int OPERANDS, size_t COUNT, typename Launch>
-const Choice<OPERANDS>* FindChoice(const Platform& platform, const Choice<OPERANDS> (&choices)[COUNT],
-                                   const Launch& launch, int64_t total)
+Platform Following(Platform platform, const Choice<OPERANDS> (&choices)[COUNT], Launch& launch)
 {
     for (const Choice<OPERANDS>& choice : choices) {
-        if (choice.Suits(platform, launch, total)) {
-            return &choice;
+        if (choice.Suits(platform, launch)) {
+            launch.tuned = true;
+            platform.tile = choice.tile;
+            platform.exactCores = choice.cores != 0;
+            platform.cores = platform.exactCores ? choice.cores : platform.cores;
+            break;
         }
-    }
-    return nullptr;
-}
-
-// The platform on which tiling follows `choice`. The tile is only an aim, so it never outgrows UB.
-template <int OPERANDS>
-Platform Following(Platform platform, const Choice<OPERANDS>* choice)
-{
-    if (choice != nullptr) {
-        platform.tile = choice->tile;
-        platform.exactCores = choice->cores != 0;
-        platform.cores = platform.exactCores ? choice->cores : platform.cores;
     }
     return platform;
 }

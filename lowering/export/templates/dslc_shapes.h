@@ -1,7 +1,7 @@
 // Shapes as a graph has them: an extent may be unknown (-1), and so may the rank (the shape {-2}).
 #pragma once
 
-#include "../op_kernel/dslc_host.h"
+#include "../op_kernel/dslc_views.h"
 
 namespace dslc {
 
@@ -33,6 +33,16 @@ inline Shape PartialSubshape(const Shape& shape, int64_t start, int64_t stop)
 inline Shape PartialConcatenate(const Shape& a, const Shape& b)
 {
     return HasRank(a) && HasRank(b) ? Concatenate(a, b) : UnknownRank();
+}
+
+inline Shape PartialReduced(const Shape& shape, int64_t axes, bool keepDims)
+{
+    return HasRank(shape) ? Reduced(shape, axes, keepDims) : shape;
+}
+
+inline Shape PartialExpanded(const Shape& shape, int64_t axes)
+{
+    return HasRank(shape) ? Expanded(shape, axes) : shape;
 }
 
 // An unknown extent beside a known one other than 1 can only give that one.

@@ -1,0 +1,90 @@
+"""The constants of the tiling file: the chip, each sweep's budget, tuned choices."""
+
+from fractions import Fraction
+
+from ..interface import Choice
+from ..ir.speeds import CHIP_FIELDS, speeds_of
+from ..ir.tile import Budget, Nest
+from ..ir.unit import Unit, Variant
+from ..tuning import figures
+from . import cpp
+from .names import Names, camel
+
+
+class Budgets:
+    """Sweeps of one name that need the same share a constant."""
+
+    def __init__(self, unit: Unit, class_names: dict[Nest, str]) -> None:
+        self.names: dict[Nest, str] = {}
+        speeds = speeds_of(unit.chip.arch)._asdict()
+        chip = _constant("Chip", "kChip", {name: speeds[name] for name in CHIP_FIELDS})
+        self.definitions: list[list[cpp.Node]] = [[chip]]
+        made: dict[tuple[str, Budget], str] = {}
+        names = Names()
+        for variant in unit.variants:
+            for nest, needs in zip(variant.nests, variant.budgets, strict=True):
+                key = (nest.sweep.name, needs)
+                if key not in made:
+                    element = camel(nest.sweep.element.name)
+                    stem = names.fresh(f"k{camel(nest.sweep.name)}{element}")
+                    made[key] = f"{stem}Budget"
+                    self.definitions.append(
+                        _budget(made[key], class_names[nest], nest, needs)
+                    )
+                self.names[nest] = made[key]
+            self.definitions.append(_choices(variant))
+
+
+def choices_name(variant: Variant) -> str:
+    return f"kVariant{variant.number}Choices"
+
+
+def _budget(name: str, class_name: str, nest: Nest, needs: Budget) -> list[cpp.Node]:
+    shares = ", ".join(
+        f"{b.name} {f'{b.copies} x ' if b.copies > 1 else ''}{float(b.per_index):g}"
+        for b in (each.buffer for each in nest.allocations)
+        if b.per_index
+    )
+    return [
+        *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
+        _constant("Budget", name, needs._asdict(), "&kChip"),
+    ]
+
+
+def _constant(kind: str, name: str, fields: dict[str, object], *first: str) -> str:
+    named = (
+        f"/* {field[0]}{camel(field)[1:]} */ {_number(value)}"
+        for field, value in fields.items()
+    )
+    return f"constexpr dslc::{kind} {name} = {{{', '.join([*first, *named])}}};"
+
+
+def _number(value: object) -> str:
+    if isinstance(value, Fraction):
+        return f"{float(value):.12g}"
+    return f"{value:.3g}" if isinstance(value, float) else str(value).lower()
+
+
+def _choices(variant: Variant) -> list[cpp.Node]:
+    if not variant.choices:
+        return []
+    rows: list[cpp.Node] = []
+    for choice in variant.choices:
+        rows += [*cpp.prose(f"{choice.chip.name}: {choice.call}"), f"{_row(choice)},"]
+    kind = f"dslc::Choice<{len(variant.launch.kernel.operands)}>"
+    return [
+        cpp.Comment(
+            "From `dslc tune`: the chip, the launch's size, its cores and tile."
+        ),
+        cpp.Block(f"constexpr {kind} {choices_name(variant)}[] =", rows, ";"),
+    ]
+
+
+def _row(choice: Choice) -> str:
+    return _braced((figures(choice.chip), *choice.size, choice.cores, choice.tile))
+
+
+def _braced(value: object) -> str:
+    if isinstance(value, tuple):
+        return "{" + ", ".join(map(_braced, value)) + "}"
+    return str(value)

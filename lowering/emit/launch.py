@@ -1,0 +1,199 @@
+"""The tiling code of one launch: its operands, and the plan of each way to run it."""
+
+import functools
+
+import attrs
+
+from ..diagnostics import Span
+from ..ir import host, scalars
+from ..ir.kernel import Axes, Operand, Positions, Scratch, View
+from ..ir.scalars import Scalar
+from ..ir.sweeps import Clash, Reduction, described
+from ..ir.tile import Access, Nest
+from ..ir.unit import Unit, Variant
+from . import cpp
+from .budgets import Budgets, choices_name
+from .scalars import ScalarWriter
+from .tiling_data import TilingData
+
+_Lines = list[cpp.Node]
+
+
+class LaunchWriter:
+    def __init__(
+        self, unit: Unit, data: TilingData, budgets: Budgets, scalar: ScalarWriter
+    ) -> None:
+        self._unit = unit
+        self._data = data
+        self._budgets = budgets
+        self._scalar = scalar
+        self._scratch: dict[Scratch, Scalar] = {}  # its offset in the workspace
+
+    def launch(self, launch: host.Launch) -> _Lines:
+        variants, kernel, scalar = (
+            self._unit.variants_of(launch),
+            launch.kernel,
+            self._scalar,
+        )
+        added = cpp.call("plan.Add", str(variants[0].key), scalar(kernel.size))
+        body: _Lines = [f"Launch& launch = {added};"]
+        body += [self._operand(operand) for operand in kernel.operands]
+        if len(variants) == 1:
+            body += self._variant(variants[0], "launch")
+        else:
+            body.append("const Launch blank = launch;")
+            body += [self._trial(variant, variants) for variant in variants]
+        too_small = refusal(kernel.span, "UB is too small for one tile")
+        body.append(cpp.when("!plan.Accepts(launch)", too_small))
+        body += self._clashes(variants)
+        tests = (scalars.compare(">", scalars.size(s.shape), 0) for s in kernel.stores)
+        work = functools.reduce(scalars.either, dict.fromkeys(tests))
+        guarded = (
+            cpp.Block("", body)
+            if work == scalars.TRUE
+            else cpp.when(scalar(work), *body)
+        )
+        return [cpp.origin(launch.span), guarded]
+
+    def _operand(self, operand: Operand) -> str:
+        view, width = operand.view, operand.view.dtype.size * operand.multiple
+        position = [p.name for p in self._unit.parameters].index(view.parameter)
+        if operand.multiple > 1:
+            rows = scalars.integer(
+                "//", scalars.size(view.known_shape), operand.multiple
+            )
+            view = attrs.evolve(view, shape=scalars.shape(rows))
+        verb = "Writes" if operand.is_written else "Reads"
+        tensor, elements = self._scalar.argument(view.parameter), self._view(
+            view, width
+        )
+        return cpp.call(f"launch.{verb}", str(position), tensor, elements) + ";"
+
+    def _view(self, view: View, width: int) -> str:
+        return self._scalar(
+            described(attrs.evolve(view, offset=self._offset(view)), width)
+        )
+
+    def _offset(self, view: View) -> Scalar:
+        if isinstance(view.memory, Scratch):
+            return scalars.integer("+", self._scratch[view.memory], view.offset)
+        return view.offset
+
+    def _trial(self, variant: Variant, variants: list[Variant]) -> cpp.Node:
+        """A variant with a tuned count of buffers serves only its choices."""
+        condition, tests = variant.schedule.condition, []
+        if condition != scalars.TRUE:
+            tests.append(self._scalar.operand_of_and(condition))
+        if (
+            variant is not variants[0]
+            and len(variant.nests) > 1
+            and not variant.choices
+        ):
+            tests.append(f"dslc::MayGain(launch, {len(variant.nests)})")
+        consider: cpp.Node = "launch.Consider(trial);"
+        if variant.buffers:
+            consider = cpp.when("trial.tuned", consider)
+        body = ["Launch trial = blank;", *self._variant(variant, "trial"), consider]
+        return cpp.when(" && ".join(tests), *body) if tests else cpp.Block("", body)
+
+    def _variant(self, variant: Variant, launch: str) -> _Lines:
+        scalar, platform = self._scalar, "platform"
+        also = f"{launch}.tiling.variant = " if self._data.has_variant else ""
+        lines: _Lines = [f"{launch}.variant = {also}{variant.number};"]
+        if variant.choices:
+            following = cpp.call(
+                "dslc::Following", platform, choices_name(variant), launch
+            )
+            platform = scalar.declare(Scalar("variable", "int", value=("tuned", 0)))
+            lines.append(f"const dslc::Platform {platform} = {following};")
+        for each in variant.schedule.scratch:
+            offset = Scalar("variable", "int", value=(f"{each.name}_at", id(each)))
+            self._scratch[each] = offset
+            size = scalars.integer("*", scalars.size(each.shape), each.dtype.size)
+            reserved = cpp.call(f"{launch}.Reserve", scalar(size))
+            lines.append(f"const int64_t {scalar.declare(offset)} = {reserved};")
+        for nest in variant.nests:
+            planned = self._sweep(nest, launch, platform)
+            if nest.sweep.parts:
+                lines.append(f"int64_t {scalar.declare(nest.sweep.parts)} = 0;")
+            is_alone = len(variant.nests) == 1 or nest.sweep.is_flat
+            lines += planned if is_alone else [cpp.Block("", planned)]
+        return lines
+
+    def _sweep(self, nest: Nest, launch: str, platform: str) -> _Lines:
+        sweep, scalar, fields = nest.sweep, self._scalar, self._data.fields[nest]
+        data, budget = f"{launch}.tiling.{fields.member}", self._budgets.names[nest]
+        values = {
+            name: scalar(self._offset(a.view)) for a, name in fields.offsets.items()
+        }
+        for (value, dtype), name in fields.immediates.items():
+            values[name] = f"static_cast<{dtype.cpp}>({scalar(value)})"
+        lines: _Lines = [f"{data}.{name} = {value};" for name, value in values.items()]
+        if sweep.is_flat:
+            size = scalar(scalars.size(sweep.shape))
+            split = cpp.call("dslc::PlanFlat", platform, budget, size, launch)
+            return [*lines, f"{data}.split = {split};"]
+        arguments = [budget, scalar(sweep.shape)]
+        if sweep.reduction is not Reduction.NONE:
+            arguments += [
+                f"dslc::Reduction::{sweep.reduction.value}",
+                scalar(sweep.reduced),
+            ]
+        lines.append(cpp.call("dslc::Sweep sweep", *arguments) + ";")
+        lines += [self._route(nest, access, data) for access in nest.accesses]
+        written = {access.view.memory for access in nest.accesses if access.is_written}
+        rewrites = any(
+            isinstance(load.view.memory, Scratch) and load.view.memory in written
+            for load in sweep.loads
+        )
+        quiet = "false" if rewrites else f"{launch}.GapsAreQuiet()"
+        plan = cpp.call("sweep.Plan", platform, quiet, data, launch)
+        return [
+            *lines,
+            f"{scalar.declare(sweep.parts)} = {plan};" if sweep.parts else f"{plan};",
+        ]
+
+    def _route(self, nest: Nest, access: Access, data: str) -> str:
+        route = f"{data}.{self._data.fields[nest].routes[access]}"
+        arguments, verb = [route, self._view(access.view, access.width)], "Counts"
+        if access.view.memory is not Positions.ALL:
+            verb = "Writes" if access.is_written else "Reads"
+            transfer = next(
+                t for t in (*nest.loads, *nest.stores) if t.access is access
+            )
+            arguments.append(str(nest.places[transfer.register].buffer.copies))
+        kept = "Kept" if access.form.axes is Axes.KEPT else ""
+        return cpp.call(f"sweep.{verb}{kept}", *arguments) + ";"
+
+    def _clashes(self, variants: list[Variant]) -> _Lines:
+        """Refuses one array for two parameters, where the statements need two."""
+        operands = variants[0].launch.kernel.operands
+        found: dict[tuple[int, int, bool], tuple[Clash, list[int]]] = {}
+        for variant in variants:
+            for clash in variant.schedule.clashes:
+                if clash.store in operands and clash.other in operands:
+                    pair = operands.index(clash.store), operands.index(clash.other)
+                    key = (*pair, clash.unless_same)
+                    found.setdefault(key, (clash, []))[1].append(variant.number)
+        lines: _Lines = []
+        for (store, other, unless_same), (clash, numbers) in found.items():
+            tests = [f"launch.Meet({store}, {other})"]
+            if unless_same:
+                tests.append(f"!launch.AreSame({store}, {other})")
+            if len(numbers) < len(variants):
+                tests.append(
+                    f"({' || '.join(f'launch.variant == {n}' for n in numbers)})"
+                )
+            lines.append(cpp.when(" && ".join(tests), refusal(clash.span, _why(clash))))
+        return lines
+
+
+def _why(clash: Clash) -> str:
+    first, second = (f"`{each.view.parameter}`" for each in (clash.store, clash.other))
+    if clash.other.is_written:
+        return f"{first} and {second} would overwrite each other"
+    return f"{first} and {second} overlap, and {second} is read after the store"
+
+
+def refusal(span: Span, message: str) -> str:
+    return f"return {cpp.string(f'{cpp.place(span)}: {message[:400]}')};"

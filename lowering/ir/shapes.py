@@ -1,0 +1,73 @@
+"""What is known of shapes while compiling: which are equal, and which broadcast."""
+
+import functools
+
+import attrs
+
+from . import scalars
+from .scalars import Scalar
+
+
+@attrs.frozen
+class ShapeFacts:
+    """`aliases` gives shapes, such as variables and outputs', what they are equal to.
+
+    Every answer is cautious: no means that it is not known.
+    """
+
+    aliases: dict[Scalar, Scalar] = attrs.Factory(dict)
+
+    def copy(self) -> "ShapeFacts":
+        return ShapeFacts(dict(self.aliases))
+
+    def equate(self, left: Scalar, right: Scalar) -> None:
+        left, right = self.resolved(left), self.resolved(right)
+        for name, meaning in ((left, right), (right, left)):
+            is_name = name.op in ("variable", "shape_of")
+            if is_name and name not in meaning.walk():
+                self.aliases[name] = meaning
+                return
+
+    def resolved(self, shape: Scalar) -> Scalar:
+        """The same expression for all shapes that are known to be equal."""
+        if shape in self.aliases:
+            return self.resolved(self.aliases[shape])
+        if shape.op == "broadcast":
+            parts = [self.resolved(each) for each in shape.arguments]
+            return functools.reduce(self.broadcast, parts)
+        if shape.op == "subshape":
+            whole, start, stop = shape.arguments
+            return scalars.subshape(self.resolved(whole), start, stop)
+        if shape.op == "concatenate":
+            return scalars.concatenate(*map(self.resolved, shape.arguments))
+        if shape.op == "reduced":
+            whole, *rest = shape.arguments
+            return scalars.reduced(self.resolved(whole), *rest)
+        return shape
+
+    def same(self, left: Scalar, right: Scalar) -> bool:
+        return self.covers(left, right) and self.covers(right, left)
+
+    def covers(self, target: Scalar, shape: Scalar) -> bool:
+        """Whether `shape` broadcasts to `target`."""
+        return _covers(_members(self.resolved(target)), self.resolved(shape))
+
+    def broadcast(self, left: Scalar, right: Scalar) -> Scalar:
+        if self.covers(left, right):
+            return left
+        return right if self.covers(right, left) else scalars.broadcast(left, right)
+
+
+def _members(shape: Scalar) -> set[Scalar]:
+    if shape.op != "broadcast":
+        return {shape}
+    return {member for part in shape.arguments for member in _members(part)}
+
+
+def _covers(members: set[Scalar], shape: Scalar) -> bool:
+    if shape in members or shape == scalars.shape():
+        return True
+    if shape.op == "broadcast":
+        return all(_covers(members, part) for part in shape.arguments)
+    keeps_dimensions = shape.op == "reduced" and shape.arguments[2] == scalars.TRUE
+    return keeps_dimensions and _covers(members, shape.arguments[0])

@@ -1,0 +1,109 @@
+"""A kernel as the sweeps that run it: each goes once over the indices of one shape."""
+
+import enum
+from typing import NamedTuple
+
+import attrs
+
+from ..diagnostics import Span
+from ..dtypes import DType
+from . import scalars
+from .kernel import (
+    Load,
+    Operand,
+    Queue,
+    Scratch,
+    Store,
+    Value,
+    View,
+    in_order,
+    loads_in,
+)
+from .scalars import Scalar
+
+_BUFFERS = 2  # of a queue that the author has not declared
+
+
+class Reduction(enum.Enum):
+    """Where a sweep keeps its reduced axes."""
+
+    NONE = "kNone"
+    RESIDENT = "kResident"  # whole in every tile, so later values can use the totals
+    STREAMED = "kStreamed"  # in pieces, and shared out: it stores each part's totals
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Sweep:
+    """Its values have their axes, and each view broadcasts to the shape of those."""
+
+    name: str
+    shape: Scalar
+    reduction: Reduction
+    reduced: Scalar  # a bit for each reduced axis of `shape`, the last axis first
+    stores: tuple[Store, ...]
+    names: dict[Value, str]
+    is_flat: bool  # every operand is dense, and of its shape
+    meets: bool  # all cores wait for the sweeps before it
+    parts: Scalar | None  # the variable that gets their number, if it streams
+    read_once: frozenset[str]  # parameters that nothing else in the launch touches
+    align: int
+    span: Span
+
+    @property
+    def values(self) -> list[Value]:
+        return in_order(store.value for store in self.stores)
+
+    @property
+    def loads(self) -> list[Load]:
+        return list(loads_in(self.values))
+
+    @property
+    def element(self) -> DType:
+        """The type that a generic form of the sweep would abstract from."""
+        views = [load.view for load in self.loads] + [s.view for s in self.stores]
+        types = [view.dtype for view in views]
+        return next((each for each in types if each.category != "bool"), types[0])
+
+
+class Clash(NamedTuple):
+    """Operands of two parameters that a call must not pass the same array for."""
+
+    store: Operand
+    other: Operand
+    unless_same: bool  # it may if both have each index in the same place
+    span: Span
+
+
+@attrs.frozen(eq=False)
+class Schedule:
+    """One way to run a kernel. Of those whose condition holds, the fastest is taken."""
+
+    name: str  # in plans and tuning files
+    condition: Scalar
+    sweeps: tuple[Sweep, ...]
+    clashes: tuple[Clash, ...]
+
+    @property
+    def scratch(self) -> list[Scratch]:
+        written = (s.view.memory for sweep in self.sweeps for s in sweep.stores)
+        return [each for each in dict.fromkeys(written) if isinstance(each, Scratch)]
+
+    @property
+    def synchronises(self) -> bool:
+        return any(sweep.meets for sweep in self.sweeps)
+
+
+def described(view: View, width: int = 0) -> Scalar:
+    """A view as a host expression. `width` is the bytes of an index of a group."""
+    parts = [view.offset, scalars.constant(width or view.dtype.size), view.known_shape]
+    if view.strides is None:
+        return Scalar("dense", "view", tuple(parts))
+    return Scalar("strided", "view", (*parts, view.strides))
+
+
+def queue_of(access: Load | Store, buffers: int | None = None) -> Queue:
+    """The author's queue, or one named after the view."""
+    side = "in" if isinstance(access, Load) else "out"
+    name, dtype = f"{access.view.name}_{side}", access.view.dtype
+    queue = access.queue or Queue(name, dtype, _BUFFERS, access.span)
+    return attrs.evolve(queue, buffers=buffers or queue.buffers)

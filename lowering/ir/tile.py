@@ -1,0 +1,231 @@
+"""The tile IR: a sweep as the chip runs it, with loops, copies and instructions."""
+
+import enum
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
+
+import attrs
+
+from ..diagnostics import Span
+from ..dtypes import DType
+from ..interface import Buffer
+from .instructions import Opcode
+from .kernel import Axes, Call, Form, Queue, View
+from .scalars import Scalar
+from .sweeps import Sweep
+
+
+class Size(NamedTuple):
+    """Bytes, as a function of the tile's indices and of its kept ones."""
+
+    per_index: Fraction
+    fixed: int
+    per_kept: Fraction = Fraction(0)
+
+
+@attrs.frozen(eq=False)
+class Register:
+    """One intermediate result: `form.multiple` elements of `dtype` an index."""
+
+    dtype: DType
+    form: Form
+    is_mask: bool = False  # one bit an element
+    is_table: bool = False  # keeps its contents from tile to tile
+    extra_bytes: int = 0
+
+    @property
+    def size(self) -> Size:
+        element = Fraction(1, 8) if self.is_mask else Fraction(self.dtype.size)
+        index = element * self.form.multiple
+        if self.form.axes is Axes.KEPT:
+            return Size(Fraction(0), self.extra_bytes, index)
+        return Size(index, self.extra_bytes)
+
+
+class Ref(NamedTuple):
+    """A register, read or written as `dtype`."""
+
+    register: Register
+    dtype: DType
+
+    def viewed(self, dtype: DType) -> "Ref":
+        return Ref(self.register, dtype)
+
+
+class Immediate(NamedTuple):
+    """A scalar operand: a literal, or a field of the tiling data."""
+
+    value: Scalar
+    dtype: DType
+
+
+@attrs.frozen(eq=False)
+class Access:
+    """A view, and which of the sweep's axes it has."""
+
+    view: View
+    form: Form
+    is_written: bool
+
+    @property
+    def width(self) -> int:
+        """Bytes an index."""
+        return self.view.dtype.size * self.form.multiple
+
+
+@attrs.frozen(eq=False)
+class Helper:
+    """An object of the support headers that keeps state from tile to tile."""
+
+    kind: Literal["Interleaver", "Positions"]
+    element_bytes: int
+    access: Access | None = None  # of positions
+
+
+@attrs.frozen(eq=False)
+class Instruction:
+    """A vector instruction. instructions.py says what each opcode takes."""
+
+    opcode: Opcode
+    result: Ref
+    operands: tuple[Ref | Immediate, ...]
+    form: Form  # how many elements it works on
+    span: Span
+    detail: str = ""
+    scratch: tuple[Ref, ...] = ()
+    helper: Helper | None = None
+    scope: tuple[Call, ...] = ()
+    barrier: bool = False  # earlier vector instructions must end before it starts
+
+    @property
+    def reads(self) -> list[Register]:
+        return [each.register for each in self.operands if isinstance(each, Ref)]
+
+    @property
+    def writes(self) -> list[Register]:
+        return [each.register for each in (self.result, *self.scratch)]
+
+
+@attrs.frozen(eq=False)
+class Transfer:
+    """A copy between GM and a register that lives in a queue."""
+
+    access: Access
+    register: Register
+    queue: Queue
+    span: Span
+
+
+@attrs.frozen(eq=False)
+class Phase:
+    """Copy in on MTE2, compute on V, copy out on MTE3. Queues order the three."""
+
+    name: str
+    loads: tuple[Transfer, ...]
+    instructions: tuple[Instruction, ...]
+    stores: tuple[Transfer, ...]
+
+
+class Walk(enum.Enum):
+    TILES = enum.auto()  # this core's share of a flat sweep; at least one
+    BOXES = enum.auto()  # of any other; at least one
+    PIECES = enum.auto()  # the reduced axes of the enclosing box; perhaps none
+
+
+@attrs.frozen(eq=False)
+class For:
+    walk: Walk
+    body: tuple["Statement", ...]
+
+
+Statement: TypeAlias = For | Phase
+
+
+class Budget(NamedTuple):
+    """The fields of dslc::Budget."""
+
+    bytes_per_index: Fraction
+    bytes_per_kept: Fraction
+    fixed_bytes: int
+    ub_end: int
+    align: int
+    advised_align: int
+    kept_align: int
+    tile_limit: int
+    traffic: int
+    may_double: bool
+    load_ns: float
+    vector_ns: float
+    store_ns: float
+    row_ns: float
+    tile_ns: float
+
+
+@attrs.frozen(eq=False)
+class Allocation:
+    """A queue or a TBuf. A queue's registers lie side by side; a TBuf's take turns."""
+
+    buffer: Buffer
+    registers: tuple[Register, ...]
+
+    @property
+    def is_queue(self) -> bool:
+        return self.buffer.kind in ("in", "out", "bound")
+
+
+@attrs.frozen(eq=False)
+class Nest:
+    """One sweep's loops, for one architecture."""
+
+    sweep: Sweep
+    body: tuple[Statement, ...]
+    names: dict[Register, str]  # the author's
+    allocations: tuple[Allocation, ...] = ()
+
+    @property
+    def phases(self) -> list[Phase]:
+        return list(_phases(self.body))
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return [each for phase in self.phases for each in phase.instructions]
+
+    @property
+    def loads(self) -> list[Transfer]:
+        return [each for phase in self.phases for each in phase.loads]
+
+    @property
+    def stores(self) -> list[Transfer]:
+        return [each for phase in self.phases for each in phase.stores]
+
+    @property
+    def accesses(self) -> list[Access]:
+        """Loads, stores, then positions."""
+        helpers = (each.helper for each in self.instructions)
+        return [
+            *(each.access for each in (*self.loads, *self.stores)),
+            *(helper.access for helper in helpers if helper and helper.access),
+        ]
+
+    @property
+    def places(self) -> dict[Register, Allocation]:
+        return {r: each for each in self.allocations for r in each.registers}
+
+    @property
+    def may_double(self) -> bool:
+        """Whether tiling may give the sweep four small buffers in place of two.
+
+        A plain copy loads into the buffer that it stores from, so with two buffers
+        each load waits for a store to land.
+        """
+        buffers = [(each.buffer.kind, each.buffer.copies) for each in self.allocations]
+        return buffers == [("bound", 2)]
+
+
+def _phases(body: Iterable[Statement]) -> Iterator[Phase]:
+    for statement in body:
+        if isinstance(statement, For):
+            yield from _phases(statement.body)
+        else:
+            yield statement

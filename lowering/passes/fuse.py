@@ -1,0 +1,375 @@
+"""Sorts a kernel's stores into sweeps, and puts what cannot be fused into scratch.
+
+A hopeful fusion keeps each reduction in the tile, and joins whatever is likely to fit
+together; it notes what the host has to check. A cautious one needs no check: every
+reduction streams, leaves its totals in the workspace, and is read from there.
+"""
+
+import itertools
+from collections.abc import Iterable
+
+import attrs
+
+from .. import dtypes
+from ..ir import scalars, scratch
+from ..ir.kernel import (
+    Axes,
+    Kernel,
+    Load,
+    Positions,
+    Reduce,
+    Scratch,
+    Store,
+    Value,
+    View,
+    in_order,
+    loads_in,
+)
+from ..ir.scalars import Scalar
+from ..ir.sweeps import Reduction
+
+_VARIABLES = itertools.count()
+
+
+@attrs.define(eq=False)
+class Draft:
+    """A sweep that may still take more stores."""
+
+    shape: Scalar
+    reduction: Reduction = Reduction.NONE
+    reduced: Scalar = scalars.ZERO
+    stores: list[Store] = attrs.Factory(list)
+    equals: list[Scalar] = attrs.Factory(list)  # shapes that must be its shape
+    parts: Scalar | None = None
+
+    @property
+    def loads(self) -> list[Load]:
+        return list(loads_in(in_order(store.value for store in self.stores)))
+
+
+class Fusion:
+    """`snapshots` are the loads to copy aside before their memory is stored to."""
+
+    def __init__(self, kernel: Kernel, hopeful: bool, snapshots: list[Load]) -> None:
+        self.drafts: list[Draft] = []
+        self.names: dict[Value, str] = {}
+        self.load_origins: dict[Load, Load] = {}
+        self.store_origins: dict[Store, Store] = {}
+        self._kernel = kernel
+        self._facts = kernel.facts
+        self._hopeful = hopeful
+        self._open: Draft | None = None
+        self._replaced: dict[Value, Value] = {}
+        self._filled: set[Scratch] = set()
+        self._fused: dict[object, Value] = {}
+        self._streamed: dict[tuple[Reduce, ...], dict[Value, Reduce]] = {}
+        for store in kernel.stores:
+            for load in snapshots:
+                is_due = load.version == store.version
+                if is_due and load.view.memory == store.view.memory:
+                    self._keep([load], load.view.name)
+            self._add(self._draft([store]))
+        self._close()
+
+    # The order of sweeps
+
+    def _add(self, draft: Draft) -> None:
+        """Joins the sweep of the statements before, if it can."""
+        last = self._open
+        if last is None or not self._may_join(last, draft):
+            self._close()
+            self._open = draft
+            return
+        if last.reduction is Reduction.NONE:
+            last.reduction, last.reduced = draft.reduction, draft.reduced
+        last.equals += [draft.shape, *draft.equals]
+        replaced = {(store.view, store.axes) for store in draft.stores}
+        last.stores = [s for s in last.stores if (s.view, s.axes) not in replaced]
+        last.stores += draft.stores
+
+    def _may_join(self, last: Draft, draft: Draft) -> bool:
+        both_reduce = Reduction.NONE not in (last.reduction, draft.reduction)
+        if both_reduce and last.reduced != draft.reduced:
+            return False
+        if self.follows(draft, last):
+            unordered = self._hopeful and not any(
+                load.view == store.view
+                for load in draft.loads
+                for store in last.stores
+                if load.version > store.version
+            )
+            if not unordered or any(store.join for store in last.stores):
+                return False
+        if not self._hopeful and any(
+            a.view.memory == b.view.memory and a.view != b.view
+            for a, b in itertools.product(last.stores, draft.stores)
+            if a.join is None or a.join is not b.join
+        ):
+            return False
+        if any(self._facts.same(draft.shape, s) for s in (last.shape, *last.equals)):
+            return True
+        shares_work = not set(last.loads).isdisjoint(draft.loads)
+        return self._hopeful and shares_work and not draft.stores[0].join
+
+    @staticmethod
+    def follows(later: Draft, earlier: Draft) -> bool:
+        """Whether one sweep reads what the other stores."""
+        return any(
+            load.view.memory == store.view.memory and load.version > store.version
+            for load in later.loads
+            for store in earlier.stores
+        )
+
+    def _close(self) -> None:
+        if self._open:
+            self.drafts.append(self._open)
+            self._open = None
+
+    def _prepare(self, draft: Draft) -> None:
+        """Adds a sweep that fills scratch. It goes before the open one if it can."""
+        if self._open and self.follows(draft, self._open):
+            self._close()
+        self.drafts.append(draft)
+
+    # One sweep
+
+    def _draft(self, stores: list[Store]) -> Draft:
+        """A sweep for stores of one shape."""
+        shape, values = stores[0].shape, [store.value for store in stores]
+        anchor = self._anchor(values[0])
+        if anchor and self._facts.same(anchor.shape, shape):
+            draft = self._totals(anchor, values)
+            kept: Scalar | None = anchor.shape
+        else:
+            draft, kept = Draft(shape), None
+            if resident := next(filter(self._may_stay, self._tops(values)), None):
+                draft = Draft(shape, Reduction.RESIDENT, resident.reduced)
+            self._settle(values, draft)
+        for store in stores:
+            fused = attrs.evolve(
+                store,
+                view=self._fitted(store.view, store.shape, exactly=True),
+                value=self._fuse(store.value, draft, kept),
+                axes=Axes.ALL if kept is None else Axes.KEPT,
+            )
+            self.store_origins[fused] = store
+            draft.stores.append(fused)
+        return draft
+
+    def _totals(self, anchor: Reduce, values: list[Value]) -> Draft:
+        """A sweep whose results have one element for each kept index."""
+        if self._hopeful and not _is_of_all(anchor):
+            return Draft(anchor.space, Reduction.RESIDENT, anchor.reduced)
+        group = tuple(r for r in self._tops(values) if self._is_like(r, anchor))
+        if group not in self._streamed:
+            self._streamed[group] = self._stream(group)
+        combined = self._streamed[group][anchor]
+        return Draft(combined.space, Reduction.RESIDENT, combined.reduced)
+
+    def _stream(self, group: tuple[Reduce, ...]) -> dict[Value, Reduce]:
+        """Adds a sweep that stores each part's totals. Gives what combines those."""
+        first = group[0]
+        parts = Scalar("variable", "int", (), ("parts", -next(_VARIABLES)))
+        draft = Draft(first.space, Reduction.STREAMED, first.reduced, parts=parts)
+        kept = scalars.reduced(first.space, first.reduced, scalars.FALSE)
+        count = scalars.size(kept)
+        room = scalars.integer("*", scalars.integer("most_parts", count), count)
+        space = scalars.concatenate(scalars.shape(parts), kept)
+        self._settle([each.operands[0] for each in group], draft)
+        combined: dict[Value, Reduce] = {}
+        for each in group:
+            dtype = dtypes.FLOAT32 if each.dtype.category == "float" else dtypes.INT32
+            name = f"{self._name_of(each)}_parts"
+            view = View(
+                Scratch(name, dtype, scalars.shape(room)), dtype, kept, name=name
+            )
+            operand = self._fuse(each.operands[0], draft, None)
+            total = attrs.evolve(each, dtype=dtype, operands=(operand,), axes=Axes.KEPT)
+            draft.stores.append(Store(view, total, kept, 0, each.span, axes=Axes.KEPT))
+            view = attrs.evolve(view, shape=space)
+            totals = Load(
+                dtype=dtype, shape=space, span=each.span, view=view, version=1
+            )
+            combined[each] = attrs.evolve(
+                each,
+                operands=(totals,),
+                space=space,
+                reduced=scalars.integer("axis_bit", 0, scalars.rank(space)),
+            )
+        self._prepare(draft)
+        return combined
+
+    # Reductions
+
+    def _sources(self, value: Value) -> Iterable[Value]:
+        is_leaf = isinstance(value, Reduce) or value in self._replaced
+        return () if is_leaf else value.operands
+
+    def _tops(self, values: Iterable[Value]) -> list[Reduce]:
+        """The reductions that these are elementwise functions of."""
+        found = in_order(values, self._sources)
+        return [v for v in found if isinstance(v, Reduce) and v not in self._replaced]
+
+    def _anchor(self, value: Value) -> Reduce | None:
+        """A reduction that `value` is computed from, and has the shape of."""
+        if value in self._replaced:
+            return None
+        tops = self._tops([value])
+        return next((r for r in tops if self._facts.same(r.shape, value.shape)), None)
+
+    def _is_like(self, one: Reduce, other: Reduce) -> bool:
+        same_axes = (one.reduced, one.keepdims) == (other.reduced, other.keepdims)
+        return same_axes and self._facts.same(one.space, other.space)
+
+    def _may_stay(self, total: Reduce) -> bool:
+        """Whether its totals line up with the tile that they are made of."""
+        return (
+            self._hopeful and total.keepdims == scalars.TRUE and not _is_of_all(total)
+        )
+
+    def _stays_in(self, total: Reduce, draft: Draft) -> bool:
+        is_resident = draft.reduction is Reduction.RESIDENT
+        return is_resident and self._may_stay(total) and total.reduced == draft.reduced
+
+    def _settle(self, values: list[Value], draft: Draft) -> None:
+        """Puts into scratch the largest functions of totals that `draft` cannot make.
+
+        Those that go over the same axes share their sweeps.
+        """
+        anchors: dict[Value, Reduce | None] = {}
+
+        def sources(value: Value) -> Iterable[Value]:
+            if value not in anchors:
+                anchors[value] = self._anchor(value)
+            return () if anchors[value] else self._sources(value)
+
+        if not self._tops(values):
+            return
+        in_order(values, sources)
+        waiting = {
+            value: anchor
+            for value, anchor in anchors.items()
+            if anchor and not self._stays_in(anchor, draft)
+        }
+        while waiting := {v: a for v, a in waiting.items() if v not in self._replaced}:
+            ready = [
+                v for v in waiting if waiting.keys().isdisjoint(in_order(v.operands))
+            ]
+            like = [v for v in ready if self._is_like(waiting[v], waiting[ready[0]])]
+            self._keep(like)
+
+    def _keep(self, values: Iterable[Value], name: str = "") -> None:
+        stores = {v: scratch.kept(v, name or self._name_of(v))[0] for v in values}
+        self._prepare(self._draft(list(stores.values())))
+        for value, store in stores.items():
+            assert isinstance(store.view.memory, Scratch)
+            self._filled.add(store.view.memory)
+            self._replaced[value] = scratch.read_back(store, value)
+
+    def _name_of(self, value: Value) -> str:
+        tops = [value] if isinstance(value, Reduce) else self._tops([value])
+        return self._kernel.names.get(value) or (tops[0].op.name if tops else "value")
+
+    # Values
+
+    def _fuse(self, root: Value, draft: Draft, kept: Scalar | None) -> Value:
+        """`root` over all axes of `draft`, or over the kept ones, of shape `kept`."""
+        made: dict[tuple[Value, Scalar | None], Value] = {}
+        has_totals: set[Value] = set()
+        for value in in_order([root]):
+            if isinstance(value, Reduce) or not has_totals.isdisjoint(value.operands):
+                has_totals.add(value)
+
+        def fuse(value: Value, kept: Scalar | None) -> Value:
+            if (value, kept) not in made:
+                made[value, kept] = fuse_anew(value, kept)
+            return made[value, kept]
+
+        def fuse_anew(value: Value, kept: Scalar | None) -> Value:
+            if value in self._replaced:
+                return fuse(self._replaced[value], kept)
+            if isinstance(value, Load):
+                return self._fused_load(value, kept)
+            if value.op.name == "broadcast_to":
+                return fuse(value.operands[0], kept)
+            anchor = self._anchor(value) if value in has_totals else None
+            spreads = kept is None and value.multiple == 1
+            if anchor and spreads and self._stays_in(anchor, draft):
+                return fuse(value, anchor.shape)
+            total = anchor and kept is not None and self._made_in(anchor, draft, kept)
+            if anchor and not total:
+                self._keep([value])
+                return fuse_anew(value, kept)
+            if isinstance(value, Reduce) and isinstance(total, Reduce):
+                draft.equals.append(total.space)
+                self._settle([total.operands[0]], draft)
+                return self._node(total, (fuse(total.operands[0], None),), value)
+            return self._node(
+                value, tuple(fuse(x, kept) for x in value.operands), value
+            )
+
+        return fuse(root, kept)
+
+    def _made_in(self, total: Reduce, draft: Draft, kept: Scalar) -> Reduce | None:
+        """The reduction by which `draft` makes these totals, if it does."""
+        if not self._facts.same(total.shape, kept):
+            return None
+        for combined in self._streamed.values():
+            if total in combined and combined[total].space == draft.shape:
+                return combined[total]
+        is_own = total.reduced == draft.reduced and not _is_of_all(total)
+        return total if self._hopeful and is_own else None
+
+    def _node(self, value: Value, operands: tuple[Value, ...], origin: Value) -> Value:
+        key = (value, operands)
+        if key not in self._fused:
+            axes = Axes.NONE
+            for operand in operands:
+                axes |= operand.axes
+            axes = Axes.KEPT if isinstance(value, Reduce) else axes
+            multiple = value.multiple if axes else 0
+            node = attrs.evolve(value, operands=operands, axes=axes, multiple=multiple)
+            self._fused[key] = node
+            if origin in self._kernel.names:
+                self.names[node] = self._kernel.names[origin]
+        return self._fused[key]
+
+    def _fused_load(self, load: Load, kept: Scalar | None) -> Value:
+        memory = load.view.memory
+        if isinstance(memory, Scratch) and memory not in self._filled:
+            self._filled.add(memory)
+            for store in memory.stores:
+                self._prepare(self._draft([store]))
+        if (load, kept) not in self._fused:
+            view = self._fitted(load.view, load.shape, exactly=load.multiple > 1)
+            if kept is not None and not self._facts.same(view.known_shape, kept):
+                view = _strided_to(view, kept)
+            fused = self._fused[load, kept] = attrs.evolve(
+                load,
+                view=view,
+                axes=Axes.ALL if kept is None else Axes.KEPT,
+                queue=self._kernel.queues.get(load),
+            )
+            self.load_origins[fused] = load
+            if load in self._kernel.names and memory is Positions.ALL:
+                self.names[fused] = self._kernel.names[load]
+        return self._fused[load, kept]
+
+    def _fitted(self, view: View, shape: Scalar, exactly: bool) -> View:
+        """A view that broadcasts to `shape`; if `exactly`, it has that size."""
+        if view.strides is None and exactly:
+            return attrs.evolve(view, shape=shape)
+        if self._facts.covers(shape, view.known_shape):
+            return view
+        return _strided_to(view, shape)
+
+
+def _strided_to(view: View, shape: Scalar) -> View:
+    arguments = (view.known_shape, view.known_strides, shape)
+    strides = Scalar("fitted_strides", "shape", arguments)
+    return attrs.evolve(view, shape=shape, strides=strides)
+
+
+def _is_of_all(total: Reduce) -> bool:
+    """One total would keep one core busy, so its sweep always streams."""
+    return total.reduced == scalars.constant(scalars.ALL_AXES)

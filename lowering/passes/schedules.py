@@ -1,0 +1,217 @@
+"""Lists the ways to run a kernel, each with the host's condition for it.
+
+Statements take effect in order. Within a sweep, loads come first and the cores race, so
+this is also where a load that a store would overtake is found.
+"""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import attrs
+
+from ..diagnostics import Code, error
+from ..ir import scalars
+from ..ir.kernel import Kernel, Load, Operand, Positions, Store, View
+from ..ir.scalars import TRUE, Scalar
+from ..ir.sweeps import Clash, Reduction, Schedule, Sweep, described
+from ..limits import MAX_OPERANDS, MAX_SWEEPS
+from .fuse import Draft, Fusion
+
+
+def schedules(kernel: Kernel) -> list[Schedule]:
+    hopeful = _schedule(kernel, hopeful=True)
+    found = [hopeful]
+    if hopeful.condition != TRUE or hopeful.name == "short rows":
+        found.append(_schedule(kernel, hopeful=False))
+    if hopeful.condition == scalars.FALSE:
+        return found[1:]
+    if len(found) == 2 and hopeful.name != "short rows":
+        otherwise = scalars.negation(hopeful.condition)
+        found[1] = attrs.evolve(found[1], condition=otherwise)
+    return _with_plain_copy(found[0]) + found[1:]
+
+
+def _schedule(kernel: Kernel, hopeful: bool) -> Schedule:
+    snapshots: list[Load] = []
+    while True:
+        order = _Order(kernel, Fusion(kernel, hopeful, snapshots), hopeful)
+        if not order.overtaken:
+            return order.schedule()
+        snapshots += order.overtaken
+
+
+class _Order:
+    """Checks one fusion against the order of the statements."""
+
+    def __init__(self, kernel: Kernel, fusion: Fusion, hopeful: bool) -> None:
+        self._kernel = kernel
+        self._fusion = fusion
+        self._hopeful = hopeful
+        self._drafts = drafts = fusion.drafts
+        if len(drafts) > MAX_SWEEPS or any(
+            len(draft.loads) + len(draft.stores) > MAX_OPERANDS for draft in drafts
+        ):
+            message = f"a kernel has at most {MAX_SWEEPS} sweeps, {MAX_OPERANDS} copies"
+            raise error(Code.TOO_LARGE, kernel.span, message, "split the operator")
+        meets = [False, *itertools.starmap(_must_meet, itertools.pairwise(drafts))]
+        self._meets = dict(zip(drafts, meets, strict=True))
+        self._epochs = dict(zip(drafts, itertools.accumulate(meets), strict=True))
+        self._loads = [(draft, load) for draft in drafts for load in draft.loads]
+        self._stores = [(draft, store) for draft in drafts for store in draft.stores]
+        self._conditions = [
+            scalars.compare("==", shape, draft.shape)
+            for draft in drafts
+            for shape in draft.equals
+            if not kernel.facts.same(shape, draft.shape)
+        ]
+        self.overtaken = list(dict.fromkeys(self._overtaken_loads()))
+
+    def _overtaken_loads(self) -> Iterator[Load]:
+        for (at, load), (to, store) in itertools.product(self._loads, self._stores):
+            if load.view.memory != store.view.memory or not load.view.parameter:
+                continue
+            origin, stored = self._fusion.load_origins[load], self._origin(store)
+            if load.version > store.version:
+                if at is to:
+                    self._conditions.append(_are_apart(origin.view, stored.view))
+            elif self._epochs[at] < self._epochs[to] or load.is_apart:
+                continue
+            elif at is to and origin.view == stored.view:
+                if not self._lines_up(load, store):
+                    yield origin
+            elif at is to and self._hopeful and _may_be_apart(origin.view, stored.view):
+                self._conditions.append(_are_apart(origin.view, stored.view))
+            else:
+                yield origin
+        for draft in self._drafts:
+            for a, b in itertools.combinations(map(self._origin, draft.stores), 2):
+                if a.view.memory == b.view.memory and not (a.join and a.join is b.join):
+                    self._conditions.append(_are_apart(a.view, b.view))
+
+    def _origin(self, store: Store) -> Store:
+        return self._fusion.store_origins.get(store, store)
+
+    def _lines_up(self, load: Load, store: Store) -> bool:
+        """Whether a tile that loads an element of their view also stores that one."""
+        keeps_dimensions = self._kernel.facts.same(load.shape, store.shape) and (
+            store.shape.op == "reduced" and store.shape.arguments[2] == TRUE
+        )
+        return load.axes == store.axes or keeps_dimensions
+
+    def _clashes(self) -> Iterator[Clash]:
+        """What would go wrong if two parameters were given one array."""
+        for each in self._kernel.successions:
+            yield Clash(each.store, each.later, False, each.span)
+        for (at, load), (to, store) in itertools.product(self._loads, self._stores):
+            read = self._fusion.load_origins[load].view
+            written = self._origin(store).view
+            if not read.parameter or written.parameter in ("", read.parameter):
+                continue
+            is_simple = read.strides is None and written.strides is None
+            in_step = at is to and self._lines_up(load, store)
+            if self._epochs[at] >= self._epochs[to] and not (in_step and is_simple):
+                pair = Operand(written, True, store.multiple), Operand(
+                    read, False, load.multiple
+                )
+                yield Clash(*pair, in_step, load.span)
+
+    def schedule(self) -> Schedule:
+        condition = functools.reduce(
+            scalars.both, dict.fromkeys(self._conditions), TRUE
+        )
+        clashes: dict[object, Clash] = {}
+        for clash in sorted(self._clashes(), key=lambda clash: clash.unless_same):
+            clashes.setdefault((clash.store, clash.other), clash)
+        sweeps = tuple(map(self._sweep, self._drafts))
+        return Schedule(_name(sweeps), condition, sweeps, tuple(clashes.values()))
+
+    def _sweep(self, draft: Draft) -> Sweep:
+        kernel = self._kernel
+        views = [load.view for load in draft.loads] + [s.view for s in draft.stores]
+        touches = Counter(load.view.parameter for _, load in self._loads)
+        touches.subtract(load.view.parameter for load in draft.loads)
+        touches.update(store.view.parameter for _, store in self._stores)
+        name = kernel.name
+        if len(self._drafts) > 1:
+            name += f"_{draft.stores[0].view.name}"
+        return Sweep(
+            name=name,
+            shape=draft.shape,
+            reduction=draft.reduction,
+            reduced=draft.reduced,
+            stores=tuple(draft.stores),
+            names=self._fusion.names,
+            is_flat=draft.reduction is Reduction.NONE
+            and all(
+                view.strides is None
+                and view.memory is not Positions.ALL
+                and kernel.facts.same(view.known_shape, draft.shape)
+                for view in views
+            ),
+            meets=self._meets[draft],
+            parts=draft.parts,
+            read_once=frozenset(
+                view.parameter
+                for view in views
+                if view.parameter and not touches[view.parameter]
+            ),
+            align=kernel.align,
+            span=kernel.span,
+        )
+
+
+def _must_meet(earlier: Draft, later: Draft) -> bool:
+    """Only the parts of one join may overlap in time."""
+    joins = {store.join for store in (*earlier.stores, *later.stores)}
+    return len(joins) > 1 or None in joins
+
+
+def _may_be_apart(a: View, b: View) -> bool:
+    return not (a.is_whole or b.is_whole)
+
+
+def _are_apart(a: View, b: View) -> Scalar:
+    if a == b or not _may_be_apart(a, b):
+        return scalars.FALSE
+    return Scalar("are_apart", "bool", (described(a), described(b)))
+
+
+def _name(sweeps: Iterable[Sweep]) -> str:
+    """The sweep that combines the parts of a streamed one does not count."""
+    streamed = [each for each in sweeps if each.reduction is Reduction.STREAMED]
+    resident = [each for each in sweeps if each.reduction is Reduction.RESIDENT]
+    parts = {each.parts for each in streamed}
+    if any(parts.isdisjoint(each.shape.walk()) for each in resident):
+        return "short rows"
+    of_all = scalars.constant(scalars.ALL_AXES)
+    return "long rows" if any(s.reduced != of_all for s in streamed) else "dense"
+
+
+def _with_plain_copy(schedule: Schedule) -> list[Schedule]:
+    """What is stored as it was loaded needs no vector step if it lies in one run."""
+    sweep, *others = schedule.sweeps
+    views = [load.view for load in sweep.loads] + [s.view for s in sweep.stores]
+    copies = any(isinstance(store.value, Load) for store in sweep.stores)
+    is_vector = all(view.known_shape.op == "shape" or view.is_whole for view in views)
+    counts = any(view.memory is Positions.ALL for view in views)
+    if others or sweep.is_flat or sweep.reduction is not Reduction.NONE:
+        return [schedule]
+    if counts or not copies or not is_vector:
+        return [schedule]
+    size = scalars.size(sweep.shape)
+    tests = (
+        Scalar("is_contiguous", "bool", (view.known_shape, view.known_strides, size))
+        for view in views
+        if view.strides is not None or view.shape != sweep.shape
+    )
+    is_plain = functools.reduce(scalars.both, dict.fromkeys(tests), TRUE)
+    plain = attrs.evolve(sweep, is_flat=True)
+    general = attrs.evolve(sweep, name=f"{sweep.name}_strided")
+    return [
+        attrs.evolve(
+            schedule, condition=scalars.both(schedule.condition, test), sweeps=(each,)
+        )
+        for test, each in ((is_plain, plain), (scalars.negation(is_plain), general))
+    ]

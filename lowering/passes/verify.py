@@ -1,0 +1,122 @@
+"""Checks the IR that each pass leaves. A failure is a fault of the compiler."""
+
+from collections.abc import Iterable
+
+from ..ir.kernel import (
+    Axes,
+    Kernel,
+    Load,
+    Map,
+    Reduce,
+    Scratch,
+    Store,
+    Uniform,
+    Value,
+)
+from ..ir.operations import Operation, Rule
+from ..ir.sweeps import Reduction, Schedule, Sweep
+from ..ir.tile import Nest, Register
+from .synchronise import unordered
+
+
+class InvalidIr(Exception):
+    """A pass has left what the next cannot take."""
+
+
+def verify(step: str, result: object) -> None:
+    """`step` names the pass that gave `result`."""
+    if isinstance(result, Kernel):
+        _check_values(result.values, result.stores)
+    elif isinstance(result, Schedule):
+        _check_schedule(result)
+    elif isinstance(result, Nest):
+        _check_nest(result)
+        is_ordered = any(each.barrier for each in result.instructions)
+        _require(not is_ordered or not unordered(result), "a barrier is missing")
+    else:
+        raise InvalidIr(f"{step} gave a {type(result).__name__}")
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise InvalidIr(problem)
+
+
+def _check_values(values: Iterable[Value], stores: Iterable[Store]) -> None:
+    for value in values:
+        op, types = value.op, {operand.dtype for operand in value.operands}
+        _require(len(value.operands) == op.arity, f"`{op}` takes {op.arity} operands")
+        _require(isinstance(value, _node_for(op)), f"`{op}` is in the wrong node")
+        if op.rule not in (Rule.SELECTION, Rule.REDUCTION):
+            _require(len(types) <= 1, f"`{op}` mixes {types}")
+        for dtype in types:
+            _require(dtype.category in op.takes, f"`{op}` does not take {dtype}")
+        if isinstance(value, Load):
+            _require(value.dtype == value.view.dtype, "a load changes its type")
+    for store in stores:
+        name, value = store.view.name, store.value
+        _require(value.dtype == store.view.dtype, f"a store to `{name}` converts")
+        _require(value.multiple in (0, store.multiple), f"`{name}` has another length")
+
+
+def _node_for(op: Operation) -> type[Value]:
+    if op.rule is Rule.LEAF:
+        return Load if op.name == "load" else Uniform
+    return Reduce if op.rule is Rule.REDUCTION else Map
+
+
+def _check_schedule(schedule: Schedule) -> None:
+    filled: set[Scratch] = set()  # before the last meeting
+    filling: set[Scratch] = set()
+    for sweep in schedule.sweeps:
+        filled |= filling if sweep.meets else set()
+        _check_values(sweep.values, sweep.stores)
+        _check_axes(sweep)
+        for memory in (load.view.memory for load in sweep.loads):
+            if isinstance(memory, Scratch):
+                _require(
+                    memory in filled, f"`{memory.name}` is read before it is there"
+                )
+        written = (store.view.memory for store in sweep.stores)
+        filling |= {memory for memory in written if isinstance(memory, Scratch)}
+
+
+def _check_axes(sweep: Sweep) -> None:
+    stored = [store.value for store in sweep.stores]
+    for value in sweep.values:
+        inherited = Axes.NONE
+        for operand in value.operands:
+            inherited |= operand.axes
+        if isinstance(value, Reduce):
+            _require(sweep.reduction is not Reduction.NONE, "nothing is reduced here")
+            _require(value.axes is Axes.KEPT, "totals have the kept axes")
+            streams = sweep.reduction is Reduction.STREAMED
+            _require(not streams or value in stored, "a part's totals are only stored")
+        elif not isinstance(value, Load):
+            _require(value.axes is inherited, f"`{value.op}` lacks its operands' axes")
+    for store in sweep.stores:
+        _require(store.value.axes in store.axes, f"`{store.view.name}` lacks an axis")
+
+
+def _check_nest(nest: Nest) -> None:
+    defined: set[Register] = set()
+    for phase in nest.phases:
+        defined.update(each.register for each in phase.loads)
+        for each in phase.instructions:
+            _require(
+                defined.issuperset(each.reads), f"{each.opcode.name} reads nothing"
+            )
+            defined.update(each.writes)
+        for store in phase.stores:
+            _require(
+                store.register in defined, f"`{store.access.view.name}` is not made"
+            )
+    if nest.allocations:
+        places = nest.places
+        _require(defined <= places.keys(), "a register has no place")
+        for each in nest.instructions:
+            others = {places[r] for r in each.reads if not places[r].is_queue}
+            overlaps = places[each.result.register] in others
+            _require(
+                each.opcode.in_place or not overlaps, f"{each.opcode.name} overlaps"
+            )

@@ -1,0 +1,213 @@
+// Plans a sweep over views of any strides: its box, its operands' routes, and each core's share.
+#pragma once
+
+#include "dslc_box_planner.h"
+
+namespace dslc {
+
+// Into how many parts a reduction with `kept` totals may be cut. Each part has totals of its own in the workspace.
+inline int64_t MostParts(int64_t kept)
+{
+    constexpr int64_t kMostTotals = 1 << 17;
+    return Maximum<int64_t>(Minimum<int64_t>(kMostTotals / Maximum<int64_t>(kept, 1), kMaxCores), 1);
+}
+
+class Sweep {
+public:
+    // `reduced` has a bit for each reduced axis of `shape`, the last axis first.
+    Sweep(const Budget& budget, const Shape& shape, Reduction reduction = Reduction::kNone, int64_t reduced = 0)
+        : budget_(budget), axes_(shape, reduced), reduction_(reduction)
+    {
+    }
+
+    // `copies` counts the buffers of the operand's queue.
+    void Reads(Route& route, const View& view, int64_t copies) { axes_.Add(route, Role::kLoad, false, view, copies); }
+    void Writes(Route& route, const View& view, int64_t copies) { axes_.Add(route, Role::kStore, false, view, copies); }
+    void Counts(Route& route, const View& view) { axes_.Add(route, Role::kPositions, false, view, 0); }
+
+    // For operands with one element for each kept index.
+    void ReadsKept(Route& route, const View& view, int64_t copies)
+    {
+        axes_.Add(route, Role::kLoad, true, view, copies);
+    }
+    void WritesKept(Route& route, const View& view, int64_t copies)
+    {
+        axes_.Add(route, Role::kStore, true, view, copies);
+    }
+    void CountsKept(Route& route, const View& view) { axes_.Add(route, Role::kPositions, true, view, 0); }
+
+    // Fills in `data`, and returns the number of parts.
+    template <typename Data>
+    int64_t Plan(const Platform& platform, bool mayReadGaps, Data& data, Schedule& schedule)
+    {
+        Plan(platform, mayReadGaps, data.split, data.grid, schedule);
+        return Maximum<int64_t>(data.grid.pieces.cores, 1);
+    }
+
+private:
+    void Plan(const Platform& platform, bool mayReadGaps, Split& split, Grid& grid, Schedule& schedule)
+    {
+        const int64_t indices = axes_.SizeOf(false) * axes_.SizeOf(true);
+        const bool isEmpty = axes_.SizeOf(false) == 0;
+        schedule.fits = schedule.fits && (isEmpty || indices > 0 || reduction_ == Reduction::kStreamed);
+        if (isEmpty || !schedule.fits) {
+            schedule.Add({}, 0, 0);
+            return;
+        }
+        axes_.Simplify(reduction_ != Reduction::kNone);
+        const int64_t room = RoomOf(platform, budget_);
+        Budget budget = {};
+        bool turned = false;
+        if (!ChooseLayout(platform, mayReadGaps, budget, turned)) {
+            schedule.fits = false;
+            return;
+        }
+        const Split flat = SplitTiles(platform, budget, indices);
+        BoxPlanner box(budget_, axes_, reduction_, turned, mayReadGaps);
+        if (box.Fit(flat.tile, room) == 0) {
+            box.Fit(Largest(platform), room);
+        }
+        grid = box.grid;
+        Summary summary = Summarise(box, budget.tileLimit, indices);
+        split = ShareOut(platform, budget, box, flat, grid, summary);
+        split.tile = summary.split.tile = static_cast<uint32_t>(box.tile);
+        split.bypassL2 = flat.bypassL2;
+        const double busiest = static_cast<double>(LongestShare(split)) / static_cast<double>(split.total);
+        const int64_t share = ToInt(busiest * static_cast<double>(indices));
+        schedule.Add(summary, split.cores, TimeOf(platform, budget, split, indices, share));
+    }
+
+    // The largest tile there would be if no operand had to be rearranged.
+    int64_t Largest(const Platform& platform) const
+    {
+        Budget direct = budget_;
+        for (int i = 0; i < axes_.count; ++i) {
+            const Traveller& operand = axes_.operands[i];
+            direct.bytesPerIndex += static_cast<double>(operand.isKept ? 0 : operand.copies * operand.width);
+        }
+        return MaxTile(platform, direct);
+    }
+
+    // Takes the faster way to lay a box out. `budget` gets its times, and its largest tile as the limit.
+    bool ChooseLayout(const Platform& platform, bool mayReadGaps, Budget& budget, bool& turned) const
+    {
+        double best = 0;
+        for (const bool turns : {false, true}) {
+            if (turns && axes_.rank == 1) {
+                break;
+            }
+            BoxPlanner box(budget_, axes_, reduction_, turns, mayReadGaps);
+            const int64_t largest = box.Fit(Largest(platform), RoomOf(platform, budget_));
+            const double pace = largest == 0 ? 0 : box.costs.Pace() + box.costs.Others() / 4;
+            if (largest != 0 && (best == 0 || pace < best)) {
+                best = pace;
+                turned = turns;
+                budget = box.costs;
+                budget.bytesPerIndex = 1;
+                budget.tileLimit = largest;
+            }
+        }
+        return best != 0;
+    }
+
+    // Counts the indices of the step axis, once for each box of the other kept or reduced axes.
+    static Split Line(const Grid& grid, bool reduced, int64_t period)
+    {
+        const uint32_t step = reduced ? grid.pieceAxis : grid.stepAxis;
+        Split line = {};
+        line.total = line.period = period;
+        line.step = grid.box[step];
+        for (uint32_t axis = 0; axis < grid.rank; ++axis) {
+            if (axis != step && ((grid.reduced >> axis & 1) != 0) == reduced) {
+                line.total *= CeilDivide(grid.extents[axis], grid.box[axis]);
+            }
+        }
+        return line;
+    }
+
+    static Split Along(const Split& line, Split shares)
+    {
+        shares.period = line.period;
+        shares.step = line.step;
+        return shares;
+    }
+
+    // An axis that the box covers is never cut, since routes may count on that.
+    static int64_t UnitOf(const BoxPlanner& box, uint32_t axis)
+    {
+        const int64_t length = box.grid.box[axis];
+        return length >= box.grid.extents[axis] ? length : box.UnitOf(axis, length);
+    }
+
+    Split ShareOut(const Platform& platform, const Budget& budget, const BoxPlanner& box, const Split& flat, Grid& grid,
+                   Summary& summary) const
+    {
+        const int64_t length = grid.box[grid.stepAxis];
+        const int64_t extent = grid.extents[grid.stepAxis];
+        const int64_t perStep = box.Indices() / length;
+        if (reduction_ != Reduction::kStreamed) {
+            const Split line = Line(grid, false, extent);
+            const int64_t unit = UnitOf(box, grid.stepAxis);
+            const int64_t cores = CoresFor(platform, budget, summary.indices);
+            summary.scale = reduction_ == Reduction::kNone ? perStep : box.Indices(~grid.reduced) / length;
+            return summary.split = Along(
+                       line, grid.rank == 1 ? flat : BalanceNear(platform, budget, line.total, unit, perStep, cores));
+        }
+        const Split line = Line(grid, false, CeilMultiple(extent, length));
+        const Split pieces = Line(grid, true, grid.extents[grid.pieceAxis]);
+        const int64_t kept = axes_.SizeOf(false);
+        const int64_t parts = PartsFor(line.total / length, flat.cores, MostParts(kept));
+        grid.pieces = Along(pieces, Balance(pieces.total, UnitOf(box, grid.pieceAxis), parts));
+        for (int i = 0; i < axes_.count; ++i) {
+            const Traveller& operand = axes_.operands[i];
+            operand.route->partStride = operand.role == Role::kStore ? kept * operand.width : 0;
+        }
+        const Split split = Along(line, Balance(line.total * grid.pieces.cores, length, flat.cores));
+        summary.split = kept == 1 ? grid.pieces : split;
+        summary.scale = kept == 1 ? box.Indices() / pieces.step : CeilDivide(summary.indices, split.total);
+        return split;
+    }
+
+    // The fewest parts of each of so many boxes that share the work out about evenly.
+    static int64_t PartsFor(int64_t boxes, int64_t cores, int64_t most)
+    {
+        int64_t best = 1;
+        for (int64_t parts = 2; parts <= Minimum(most, cores); ++parts) {
+            const int64_t turns = CeilDivide(boxes * parts, cores);
+            const int64_t gain = turns == CeilDivide(boxes * best, cores) ? 100 : 90;
+            best = 100 * turns * best < gain * CeilDivide(boxes * best, cores) * parts ? parts : best;
+        }
+        return best;
+    }
+
+    Summary Summarise(const BoxPlanner& box, int64_t maxTile, int64_t indices) const
+    {
+        Summary summary;
+        summary.indices = indices;
+        summary.maxTile = maxTile;
+        summary.keptTile = box.grid.keptTile;
+        bool isBroadcast = false;
+        for (int i = 0; i < axes_.count; ++i) {
+            const Traveller& operand = axes_.operands[i];
+            const Route& route = *operand.route;
+            summary.queueBytes[i] = route.bytes;
+            summary.workBytes[i] = route.workBytes;
+            if (operand.isKept || operand.role == Role::kPositions) {
+                continue;
+            }
+            isBroadcast = isBroadcast || !axes_.IsLeader(operand);
+            const bool isDense = route.burstAxes == route.axes && route.tileBytes == 0;
+            summary.lie = Maximum(summary.lie, isDense                ? Lie::kDense
+                                               : route.tileBytes == 0 ? Lie::kCompact
+                                                                      : Lie::kGathered);
+        }
+        summary.lie = isBroadcast ? Lie::kBroadcast : summary.lie;
+        return summary;
+    }
+
+    const Budget& budget_;
+    Axes axes_;
+    const Reduction reduction_;
+};
+
+}  // namespace dslc
