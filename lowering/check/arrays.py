@@ -37,7 +37,7 @@ Move = Callable[[Viewer, View], View]
 def check_outside_loops(context: Context, span: Span) -> None:
     if context.body.written:
         message = "what a loop has loaded has no shape, and takes no view and no axis"
-        help = "take the view of the tensor before the index, or write it with no loop"
+        help = "ask the tensor, as in `x.size` or `x.T[tile]`, or write it with no loop"
         raise error(Code.MISPLACED, span, message, help)
 
 

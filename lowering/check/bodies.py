@@ -24,7 +24,7 @@ from ..ir.scalars import Scalar, compare, either
 from .host_code import HostCode, is_null
 from .stages import Stages
 from .things import Index, Thing, is_tuple
-from .values import Over, Values, length_mismatch
+from .values import Over, Values, length_mismatch, listed_parameters
 from .views import Viewer, keeps_order, shape_of
 
 #: Stores an array to a view of its shape.
@@ -88,7 +88,8 @@ class Body:
                 fits = (
                     same_size if facts.covers(own, shape) else either(same_size, fits)
                 )
-            message = f"what is stored to `{view.name}` must broadcast to its shape"
+            names = listed_parameters([value], view.name)
+            message = f"the shapes of {names} must broadcast to that of `{view.name}`"
             self._code.imply(fits, message, span)
             if keeps_order(view) and not (are_vectors or facts.covers(own, shape)):
                 either_shape = scalars.choose(same_size, own, shape)

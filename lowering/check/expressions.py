@@ -143,7 +143,8 @@ def _instead_of(owner: Thing, name: str, known: list[str]) -> str:
     from ... import dsl
 
     if owner is dsl and name in ("zeros_like", "ones_like", "full_like"):
-        return f"write `dl.{name.removesuffix('_like')}(x.shape, dtype=x.dtype)`"
+        maker = f"dl.{name.removesuffix('_like')}"
+        return f"use {maker} with `x.shape`, or store a number, as in `y[tile] = 0`"
     if isinstance(owner, Value | View | Queue) and name in dsl.__all__:
         return f"it is a function: dl.{name}(x)"
     if owner is dsl and name in _SPELLINGS:

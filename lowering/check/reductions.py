@@ -73,9 +73,9 @@ def _over(
     keeps = numbers.truth(context.operand(*keepdims), keepdims.span)
     if context.body.written:
         if axis.thing is not None:
-            message = f"in a loop, dl.{op} goes over what the loop says"
-            help = "remove `axis`, or write it with no loop"
-            raise error(Code.MISPLACED, axis.span, message, help)
+            message = f"in a loop, dl.{op} takes no axis"
+            help = "under dl.rows it covers the last axis; for another, write no loop"
+            raise error(Code.BAD_CALL, axis.span, message, help)
         value = context.value(*x)
         return value, context.body.over(op, value, span)
     value = arrays.array(context, x.thing, x.span)

@@ -92,10 +92,8 @@ class Values:
         shapes = list(dict.fromkeys(operand.shape for operand in operands))
         shape = functools.reduce(self._code.facts.broadcast, shapes)
         if shape not in shapes and not self._is_bounded(shape):
-            loads = loads_in(in_order(operands))
-            names = dict.fromkeys(f"`{x.view.name}`" for x in loads if x.view.parameter)
-            listed = ", ".join(names) or "the operands"
-            message = f"the shapes of {listed} must broadcast together"
+            names = listed_parameters(operands) or "the operands"
+            message = f"the shapes of {names} must broadcast together"
             self._code.imply(scalars.is_valid(shape), message, span)
         return shape
 
@@ -431,6 +429,13 @@ def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
             help = "convert it first, as in `.astype(dl.int32)`"
         message = f"`{symbol}` does not apply to {dtype}"
         raise error(Code.TYPE_MISMATCH, span, message, help)
+
+
+def listed_parameters(values: Iterable[Value], *more: str) -> str:
+    """The tensors that these are computed from, for a message."""
+    views = (load.view for load in loads_in(in_order(values)))
+    names = dict.fromkeys([*(view.name for view in views if view.parameter), *more])
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def length_mismatch(left: int, right: int, span: Span) -> CompileError:

@@ -48,7 +48,7 @@ class Draft:
 
 
 class Fusion:
-    """`snapshots` are the loads to copy aside before their memory is stored to."""
+    """`snapshots` are the loads to copy aside as soon as their memory is ready."""
 
     def __init__(self, kernel: Kernel, hopeful: bool, snapshots: list[Load]) -> None:
         self.drafts: list[Draft] = []
@@ -63,13 +63,16 @@ class Fusion:
         self._filled: set[Scratch] = set()
         self._fused: dict[object, Value] = {}
         self._streamed: dict[tuple[Reduce, ...], dict[Value, Reduce]] = {}
+        self._copy_aside(load for load in snapshots if load.version == 0)
         for store in kernel.stores:
-            for load in snapshots:
-                is_due = load.version == store.version
-                if is_due and load.view.memory == store.view.memory:
-                    self._keep([load], load.view.name)
             self._add(self._draft([store]))
+            following = (store.view.memory, store.version + 1)
+            self._copy_aside(x for x in snapshots if (x.view.memory, x.version) == following)
         self._close()
+
+    def _copy_aside(self, loads: Iterable[Load]) -> None:
+        for load in loads:
+            self._keep([load], load.view.name)
 
     # The order of sweeps
 

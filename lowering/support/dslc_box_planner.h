@@ -40,15 +40,16 @@ public:
     }
 
     // Takes the largest box of at most `most` elements that fits `room` bytes, and returns the bound that gave it; or
-    // 0 if there is none. A resident reduction may need more elements than that.
-    int64_t Fit(int64_t most, int64_t room)
+    // 0 if there is none. A resident reduction may need more elements than that. Where the caller has asked for
+    // a tile, which `isAim` says, buffers have that size even if the box does not fill them.
+    int64_t Fit(int64_t most, int64_t room, bool isAim = false)
     {
         if (reduction_ == Reduction::kResident && axes_.SizeOf(true) > budget_.tileLimit) {
             return 0;
         }
         for (;;) {
             Grow(most);
-            tile = CeilMultiple(grid.rank == 1 ? Maximum<int64_t>(most, 1) : Elements(), budget_.align);
+            tile = CeilMultiple(Maximum(Elements(), isAim ? most : 0), budget_.align);
             const double used = PlanRoutes();
             if (used <= static_cast<double>(room) && tile <= budget_.tileLimit) {
                 return Maximum(most, tile);

@@ -64,7 +64,7 @@ private:
         }
         const Split flat = SplitTiles(platform, budget, indices);
         BoxPlanner box(budget_, axes_, reduction_, turned, mayReadGaps);
-        if (box.Fit(flat.tile, room) == 0) {
+        if (box.Fit(flat.tile, room, platform.tile != 0 && reduction_ == Reduction::kNone) == 0) {
             box.Fit(Largest(platform), room);
         }
         grid = box.grid;

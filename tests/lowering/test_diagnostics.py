@@ -60,7 +60,7 @@ CASES = {
     "assert": ("E002", operator("«assert (x.size > 0)»"), "dl.require"),
     "NumPy method": ("E101", rows("y[r] = x[r].«sum»()"), "dl.sum(x)"),
     "NumPy fill": ("E101", short("y[t] = dl.«zeros_like»(x[t])"), "y[tile] = 0"),
-    "NumPy axis": ("E103", rows("y[r] = «dl.sum(x[r], axis=-1)»"), "the last axis"),
+    "NumPy axis": ("E103", rows("y[r] = dl.sum(x[r], «axis=-1»)"), "the last axis"),
     "loop over elements": (
         "E106",
         operator("for i in range(«x.size»):\n    y[i] = x[i]"),
@@ -104,7 +104,16 @@ CASES = {
     "kernel dtype": ("E104", COPY + operator("copy(«x», y)", INTS), "float16"),
     "offset index": ("E105", short("y[t] = «x[t, 1]»"), "x[tile]"),
     "no index": ("E105", short("y[t] = «x» * 2"), "x[tile]"),
-    "step": ("E105", operator("y[...] = x[«::2»]"), "dl.strided"),
+    "two ellipses": ("E105", operator("y[...] = «x[..., 0, ...]»"), "remove one"),
+    "view of a tile": ("E108", short("y[t] = «x[t][::2]»"), "x.T[tile]"),
+    "store to a value": ("E105", operator("v = x + 1\n«v[0]» = 1"), "never changes"),
+    "store to a broadcast": (
+        "E301",
+        operator("«dl.broadcast_to(y, (2, 2))[...]» = x"),
+        "the tensor itself",
+    ),
+    "part of an output": ("E302", operator("y[1:] = 0\ny[...] = «y» + x"), "fill all"),
+    "mode of padding": ("E107", operator('y.assign(dl.pad(x, 1, «"wrap"»))'), "edge"),
     "bare pointer": ("E105", routine("y[:n] = «x»"), "x[:n]"),
     "shared row store": ("E105", rows("«y[:]» = x[r]"), "y[row]"),
     "run-time branch": (

@@ -104,16 +104,14 @@ def test_an_output_keeps_what_is_not_written(tmp_path):
     assert out.tolist() == [9, 9, 0, 1, 9, 9]
 
 
-def test_overlapping_views_of_one_tensor_are_refused(tmp_path):
+def test_overlapping_views_of_one_tensor_are_read_first(tmp_path):
     body = "x[to : to + 4] = x[:4] * 2"
     op = load_text(tmp_path, operator(body, "x: dl.InOut[f32], to: int"))
-    for to in (0, 4):
+    for to in (0, 3, 4):
         x, expected = np.arange(8, dtype=np.float32), np.arange(8, dtype=np.float32)
         expected[to : to + 4] = expected[:4] * 2
         op(x, to=to)
         assert_same_bits(x, expected)
-    with pytest.raises(dslc.ArgumentError, match="overlap"):
-        op(x, to=3)
 
 
 def test_a_load_sees_an_earlier_store_rounded(tmp_path):
@@ -146,14 +144,13 @@ def test_a_constant_rounds_to_16_bits_as_an_attribute_does(tmp_path, name, soc):
         assert_same_bits(result, np.full(3, number, np.float32).astype(half))
 
 
-def test_reductions_over_different_sizes_are_refused(tmp_path):
+def test_reductions_over_different_sizes(tmp_path):
     body = "y[()] = dl.sum(a) + dl.sum(b)"
     op = load_text(
         tmp_path, operator(body, "a: dl.In[f32], b: dl.In[f32], y: dl.Out[f32]")
     )
     assert op(np.ones(5, np.float32), np.ones(5, np.float32)) == 10
-    with pytest.raises(dslc.ArgumentError, match=r"dl\.sum must go over all"):
-        op(np.ones(5, np.float32), np.ones(1, np.float32))
+    assert op(np.ones(5, np.float32), np.ones(1, np.float32)) == 6
 
 
 def test_a_whole_sum_has_the_same_bits_in_every_run(tmp_path, soc):
@@ -176,7 +173,7 @@ def test_broadcasting_reads_each_operand_where_it_lies(soc):
     op = load(sample("blend"), soc)
     assert op.prepare(x, y).plan.workspace_bytes == 0
     (launch,) = op.plan(x, y)
-    assert launch.kernel.layout == "broadcast"
+    assert launch.layout == "broadcast"
 
 
 @pytest.mark.parametrize("name", ["blend", "normalise"])

@@ -97,10 +97,9 @@ def test_select_keeps_clear_of_its_scratch_on_a2(tmp_path):
 
 
 def test_queue_kind_follows_legalisation():
-    by_layout = {k.layout: kinds(k) for k in compile_file("ccopy", A950).kernels}
-    assert by_layout["dense"] == by_layout["compact"] == ["bound"]
-    assert "bound" not in by_layout["gathered"]  # a reversal is a vector step
-    assert "compact" not in {k.layout for k in compile_file("ccopy", A2).kernels}
+    *plain, strided = (kinds(k) for k in compile_file("ccopy", A950).kernels)
+    assert plain == [["bound"], ["bound"]]
+    assert strided == ["in", "out"]  # it may have to reverse, which is a vector step
 
 
 def test_more_inputs_than_the_chip_has_queues(tmp_path, soc):

@@ -73,20 +73,14 @@ APART = [
 ]
 
 
-def test_views_that_meet_keep_their_order_or_are_refused(tmp_path, soc):
+def test_views_that_meet_keep_their_order(tmp_path, soc):
     cases = MEETINGS + APART
     body = branches(*(text for text, _ in cases))
     parameters = "a: dl.InOut[f32], y: dl.Out[f32], which: int"
     op = load_text(tmp_path, operator(body, parameters), soc)
     for which, (text, expected) in enumerate(cases):
-        a = floats(4)
-        try:
-            results = op(a, which=which)
-        except dslc.ArgumentError as failure:
-            assert which < len(MEETINGS) and "two views of" in str(failure), text
-            assert_same_bits(a, floats(4))
-        else:
-            np.testing.assert_array_equal(results, expected(floats(4)), text)
+        results = op(floats(4), which=which)
+        np.testing.assert_array_equal(results, expected(floats(4)), text)
 
 
 def in_order_or_refused(call, expected, names):
