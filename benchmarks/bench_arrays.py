@@ -16,12 +16,14 @@ SOCS = ("Ascend910B3", "Ascend950PR_9579")
 POWER = 22
 SPLITS = [(2**rows, 2 ** (POWER - rows)) for rows in range(POWER)]
 FOUR_AXES = [(32, 32, 64, 64), (4, 64, 128, 128), (8, 512, 256, 4)]
+AXES = "abcd"
 GROUPS = (1, 8, 32)
 
 
-def cold(name, soc, *arguments):
+def cold(name, soc, *tensors, **attributes):
     source = HERE.parent / "examples" / "arrays" / f"{name}.py"
-    return record_call(operator(source, soc), *arguments).model("cold").microseconds
+    recording = record_call(operator(source, soc), *tensors, **attributes)
+    return recording.model("cold").microseconds
 
 
 def floats(*shape):
@@ -38,8 +40,8 @@ def worst(report, what, times, base, limit):
 
 def reductions(report, soc):
     for name, dim in itertools.product(("softmax", "sum"), (1, 0)):
-        base = cold(name, soc, floats(1024, 4096), 1)
-        times = {shape: cold(name, soc, floats(*shape), dim) for shape in SPLITS}
+        base = cold(name, soc, floats(1024, 4096), dim=1)
+        times = {shape: cold(name, soc, floats(*shape), dim=dim) for shape in SPLITS}
         worst(report, f"{name}, axis {dim}, {soc[6:11]} / 1024 x 4096", times, base, 3)
 
 
@@ -49,14 +51,14 @@ def moves(report, soc):
     times = {shape: cold("transpose", soc, floats(*shape)) for shape in SPLITS[1:]}
     worst(report, f"2-d transpose, {chip} / copy", times, base, 2.5)
     times = {
-        (shape, order): cold("permute", soc, floats(*shape), *order)
+        (shape, order): cold("permute", soc, floats(*shape), **dict(zip(AXES, order, strict=True)))
         for shape in FOUR_AXES
         for order in itertools.permutations(range(4))
     }
     worst(report, f"4-d permutation, {chip} / copy", times, base, 5)
     x, weights = floats(4, 64, 128, 128), floats(64)
     times = {
-        f"{groups} groups": cold("group_norm", soc, x, weights, weights, groups, 1e-5)
+        f"{groups} groups": cold("group_norm", soc, x, weights, weights, groups=groups, epsilon=1e-5)
         for groups in GROUPS
     }
     worst(report, f"group norm, {chip} / copy", times, base, 2)

@@ -79,6 +79,12 @@ class LaunchWriter:
             return scalars.integer("+", self._scratch[view.memory], view.offset)
         return view.offset
 
+    def _lowest(self, access: Access) -> str:
+        view = access.view
+        if view.strides is None:
+            return self._scalar(self._offset(view))
+        return cpp.call("dslc::Lowest", self._view(view, access.width))
+
     def _trial(self, variant: Variant, variants: list[Variant]) -> cpp.Node:
         """A variant with a tuned count of buffers serves only its choices."""
         condition, tests = variant.schedule.condition, []
@@ -123,9 +129,7 @@ class LaunchWriter:
     def _sweep(self, nest: Nest, launch: str, platform: str) -> _Lines:
         sweep, scalar, fields = nest.sweep, self._scalar, self._data.fields[nest]
         data, budget = f"{launch}.tiling.{fields.member}", self._budgets.names[nest]
-        values = {
-            name: scalar(self._offset(a.view)) for a, name in fields.offsets.items()
-        }
+        values = {name: self._lowest(a) for a, name in fields.offsets.items()}
         for (value, dtype), name in fields.immediates.items():
             values[name] = f"static_cast<{dtype.cpp}>({scalar(value)})"
         lines: _Lines = [f"{data}.{name} = {value};" for name, value in values.items()]

@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ..ir.kernel import Scratch
 from ..ir.tile import Access, Immediate, Nest, Ref
 from ..ir.unit import Unit
 from . import cpp
@@ -51,7 +50,7 @@ class TilingData:
             view = access.view
             if not sweep.is_flat:
                 routes[access] = declare("dslc::Route", view.name)
-            elif isinstance(view.memory, Scratch) or not view.offset.is_constant:
+            elif not (view.parameter and view.offset.is_constant) or view.strides:
                 offsets[access] = declare("int64_t", view.name, "Offset")
         for operand in (x for each in nest.instructions for x in each.operands):
             is_literal = isinstance(operand, Ref) or operand.value.is_constant

@@ -200,11 +200,13 @@ def _with_plain_copy(schedule: Schedule) -> list[Schedule]:
         return [schedule]
     if counts or not copies or not is_vector:
         return [schedule]
-    size = scalars.size(sweep.shape)
+    size, step = scalars.size(sweep.shape), scalars.ONE
+    if all(view.strides for view in views):  # they may all run backwards
+        step = scalars.columns(views[0].known_strides)
     tests = (
-        Scalar("is_contiguous", "bool", (view.known_shape, view.known_strides, size))
-        for view in views
-        if view.strides is not None or view.shape != sweep.shape
+        Scalar("is_contiguous", "bool", (each.known_shape, each.known_strides, size, step))
+        for each in views
+        if each.strides is not None or each.shape != sweep.shape
     )
     is_plain = functools.reduce(scalars.both, dict.fromkeys(tests), TRUE)
     plain = attrs.evolve(sweep, is_flat=True)

@@ -91,8 +91,11 @@ public:
     Grid grid = {};
     int64_t tile = 0;
     Budget costs = {};  // the sweep's budget, with the times of one index of this box
+    double setUpNs = 0;  // for building its tables
 
 private:
+    static constexpr double kTableNs = 150;
+    static constexpr double kTablePasses = 8;
     static constexpr int64_t kEnoughLanes = 512;  // a reduction that streams gains more from rows than from more lanes
 
     bool IsReduced(uint32_t axis) const { return (grid.reduced >> axis & 1) != 0; }
@@ -193,6 +196,7 @@ private:
         double used =
             static_cast<double>(tile) * budget_.bytesPerIndex + static_cast<double>(kept) * budget_.bytesPerKept;
         costs = budget_;
+        setUpNs = 0;
         costs.loadNs = costs.storeNs = 0;
         costs.traffic = 0;
         costs.vectorNs = budget_.vectorNs * static_cast<double>(Elements()) + budget_.tileNs * (grid.reduced != 0) +
@@ -207,6 +211,7 @@ private:
             const Fare fare =
                 RoutePlanner(*budget_.chip, grid, operand, operand.isKept ? kept : tile, mayReadGaps_).Plan();
             used += static_cast<double>(operand.copies * route.bytes + route.workBytes);
+            setUpNs += route.tableBytes == 0 ? 0 : kTableNs + kTablePasses * route.tableBytes * budget_.chip->movedByte;
             const bool isOnceAPart = operand.isKept && reduction_ == Reduction::kStreamed;
             (operand.role == Role::kStore ? costs.storeNs : costs.loadNs) += isOnceAPart ? 0 : fare.copy;
             costs.vectorNs += isOnceAPart ? 0 : fare.vector;

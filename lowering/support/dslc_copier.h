@@ -205,11 +205,12 @@ public:
     template <typename T>
     __aicore__ inline void Load(const Local<T>& staged, const Box& box)
     {
-        const Bursts bursts(*this->route_, box, WIDTH);
-        changed_ = this->route_->tileBytes == 0 || bursts.Lowest() != lowest_;
-        for (uint32_t axis = 0; axis < kMaxAxes; ++axis) {
-            changed_ = changed_ || box.counts[axis] != counts_[axis];
-            counts_[axis] = box.counts[axis];
+        const Route& route = *this->route_;
+        const Bursts bursts(route, box, WIDTH);
+        changed_ = route.tileBytes == 0 || bursts.Lowest() != lowest_ || this->Reach(route.tiled, box) > filled_;
+        for (uint32_t at = 0; at < route.axes; ++at) {
+            changed_ = changed_ || box.counts[route.order[at]] != counts_[at];
+            counts_[at] = box.counts[route.order[at]];
         }
         lowest_ = bursts.Lowest();
         if (changed_) {
@@ -249,9 +250,11 @@ private:
             Move(tile[done], tile, Least(done, bytes - done));
             VectorBarrier();
         }
+        filled_ = bytes;
     }
 
     int64_t lowest_ = 0;
+    uint32_t filled_ = 0;  // bytes of its own tile
     uint32_t counts_[kMaxAxes] = {};
     bool changed_ = true;
 };

@@ -36,11 +36,17 @@ public:
         for (uint32_t done = 0; done < count; done += piece) {
             BuildPiece(table[done], scratch, scratch[digits_ > 2 ? piece : 0], done, Least(piece, count - done));
         }
-        if (most >= 0 && digits_ > 1) {
+        int64_t lowest = first_;
+        int64_t highest = first_;
+        for (uint32_t at = 0; at < digits_; ++at) {
+            const uint32_t largest = (at == 0 ? count - 1 : Least(count, places_[at - 1]) - 1) / places_[at];
+            (weights_[at] < 0 ? lowest : highest) += int64_t{weights_[at]} * largest;
+        }
+        if (most >= 0 && highest > most) {
             AscendC::Mins(table, table, most, count);
             VectorBarrier();
         }
-        if (most >= 0 && digits_ > 1 && first_ != 0) {
+        if (most >= 0 && lowest < 0) {
             AscendC::Maxs(table, table, 0, count);
             VectorBarrier();
         }

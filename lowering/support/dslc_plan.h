@@ -52,7 +52,8 @@ struct Schedule {
     uint32_t cores = 1;
     bool fits = true;  // UB holds a tile of every sweep
     bool tuned = false;
-    double ns = 0;  // a rough time
+    double ns = 0;  // a rough time,
+    double launchNs = 0;  // and how much of it is for starting the cores
     uint64_t workspaceBytes = 0;
     Summary main;
 
@@ -65,7 +66,7 @@ struct Schedule {
         return static_cast<int64_t>(offset);
     }
 
-    void Add(const Summary& sweep, uint32_t itsCores, double itsNs)
+    void Add(const Summary& sweep, uint32_t itsCores, double itsNs, double itsLaunchNs)
     {
         if (sweep.indices > main.indices) {
             main = sweep;
@@ -73,7 +74,8 @@ struct Schedule {
         }
         ++sweeps;
         cores = Maximum(cores, itsCores);
-        ns += itsNs;
+        ns += itsNs + Maximum(itsLaunchNs - launchNs, 0.0);
+        launchNs = Maximum(launchNs, itsLaunchNs);
     }
 };
 

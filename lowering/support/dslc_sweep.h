@@ -45,36 +45,68 @@ public:
     }
 
 private:
+    // One way to lay a box out.
+    struct Attempt {
+        bool fits = false;
+        double ns = 0;
+        double launchNs = 0;
+        Split split = {};
+        Grid grid = {};
+        Summary summary;
+    };
+
     void Plan(const Platform& platform, bool mayReadGaps, Split& split, Grid& grid, Schedule& schedule)
     {
         const int64_t indices = axes_.SizeOf(false) * axes_.SizeOf(true);
         const bool isEmpty = axes_.SizeOf(false) == 0;
         schedule.fits = schedule.fits && (isEmpty || indices > 0 || reduction_ == Reduction::kStreamed);
         if (isEmpty || !schedule.fits) {
-            schedule.Add({}, 0, 0);
+            schedule.Add({}, 0, 0, 0);
             return;
         }
         axes_.Simplify(reduction_ != Reduction::kNone);
-        const int64_t room = RoomOf(platform, budget_);
-        Budget budget = {};
-        bool turned = false;
-        if (!ChooseLayout(platform, mayReadGaps, budget, turned)) {
-            schedule.fits = false;
-            return;
+        const Attempt turned = axes_.rank == 1 ? Attempt{} : Try(platform, mayReadGaps, true);
+        Attempt best = Try(platform, mayReadGaps, false);
+        if (turned.fits && (!best.fits || turned.ns + turned.launchNs < best.ns + best.launchNs)) {
+            best = Try(platform, mayReadGaps, true);  // again, since the routes are those of the last
         }
-        const Split flat = SplitTiles(platform, budget, indices);
+        schedule.fits = best.fits;
+        split = best.split;
+        grid = best.grid;
+        schedule.Add(best.summary, split.cores, best.ns, best.launchNs);
+    }
+
+    // The times of the largest box decide the cores and the tile; those of the box for that tile, the attempt's.
+    Attempt Try(const Platform& platform, bool mayReadGaps, bool turned) const
+    {
+        Attempt attempt;
+        const int64_t indices = axes_.SizeOf(false) * axes_.SizeOf(true);
+        const int64_t room = RoomOf(platform, budget_);
         BoxPlanner box(budget_, axes_, reduction_, turned, mayReadGaps);
+        const int64_t largest = box.Fit(Largest(platform), room);
+        if (largest == 0) {
+            return attempt;
+        }
+        Budget budget = box.costs;
+        budget.bytesPerIndex = 1;
+        budget.tileLimit = largest;
+        const Split flat = SplitTiles(platform, budget, indices);
         if (box.Fit(flat.tile, room, platform.tile != 0 && reduction_ == Reduction::kNone) == 0) {
             box.Fit(Largest(platform), room);
         }
-        grid = box.grid;
-        Summary summary = Summarise(box, budget.tileLimit, indices);
-        split = ShareOut(platform, budget, box, flat, grid, summary);
-        split.tile = summary.split.tile = static_cast<uint32_t>(box.tile);
+        attempt.fits = true;
+        attempt.grid = box.grid;
+        attempt.summary = Summarise(box, largest, indices);
+        Split& split = attempt.split = ShareOut(platform, budget, box, flat, attempt.grid, attempt.summary);
+        split.tile = attempt.summary.split.tile = static_cast<uint32_t>(box.tile);
         split.bypassL2 = flat.bypassL2;
         const double busiest = static_cast<double>(LongestShare(split)) / static_cast<double>(split.total);
-        const int64_t share = ToInt(busiest * static_cast<double>(indices));
-        schedule.Add(summary, split.cores, TimeOf(platform, budget, split, indices, share));
+        budget.loadNs = box.costs.loadNs;
+        budget.vectorNs = box.costs.vectorNs;
+        budget.storeNs = box.costs.storeNs;
+        attempt.ns = box.setUpNs + TimeOf(platform, budget, split, indices, ToInt(busiest * static_cast<double>(indices)));
+        attempt.launchNs = LaunchTime(budget, split.cores);
+        return attempt;
     }
 
     // The largest tile there would be if no operand had to be rearranged.
@@ -86,28 +118,6 @@ private:
             direct.bytesPerIndex += static_cast<double>(operand.isKept ? 0 : operand.copies * operand.width);
         }
         return MaxTile(platform, direct);
-    }
-
-    // Takes the faster way to lay a box out. `budget` gets its times, and its largest tile as the limit.
-    bool ChooseLayout(const Platform& platform, bool mayReadGaps, Budget& budget, bool& turned) const
-    {
-        double best = 0;
-        for (const bool turns : {false, true}) {
-            if (turns && axes_.rank == 1) {
-                break;
-            }
-            BoxPlanner box(budget_, axes_, reduction_, turns, mayReadGaps);
-            const int64_t largest = box.Fit(Largest(platform), RoomOf(platform, budget_));
-            const double pace = largest == 0 ? 0 : box.costs.Pace() + box.costs.Others() / 4;
-            if (largest != 0 && (best == 0 || pace < best)) {
-                best = pace;
-                turned = turns;
-                budget = box.costs;
-                budget.bytesPerIndex = 1;
-                budget.tileLimit = largest;
-            }
-        }
-        return best != 0;
     }
 
     // Counts the indices of the step axis, once for each box of the other kept or reduced axes.

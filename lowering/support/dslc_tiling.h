@@ -77,6 +77,11 @@ inline double PaceOf(const Platform& platform, const Budget& budget)
     return Maximum(budget.Pace(), kRoundTripNs / static_cast<double>(MaxTile(platform, budget)));
 }
 
+inline double LaunchTime(const Budget& budget, uint32_t cores)
+{
+    return cores * (budget.chip->core + cores * budget.chip->crowding);
+}
+
 // As many cores as pay for their launch, if work could be cut anywhere: one more has to save more than it costs.
 inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t indices)
 {
@@ -152,8 +157,7 @@ inline Split BalanceNear(const Platform& platform, const Budget& budget, int64_t
     const auto timeOf = [&](const Split& split) {
         const int64_t share = LongestShare(split) * indices;
         const double unhidden = TilesFor(budget, share) == 1 ? budget.Others() : budget.Others() / 2;
-        return static_cast<double>(share) * (PaceOf(platform, budget) + unhidden) +
-               split.cores * (budget.chip->core + split.cores * budget.chip->crowding);
+        return static_cast<double>(share) * (PaceOf(platform, budget) + unhidden) + LaunchTime(budget, split.cores);
     };
     const int64_t units = total / unit;
     const int64_t longest = CeilDivide(units, best.cores);
@@ -193,7 +197,8 @@ inline double TimeOf(const Platform& platform, const Budget& budget, const Split
     const double bytes = static_cast<double>(indices) * static_cast<double>(budget.traffic);
     const double memory = bytes / (ExceedsL2(platform, budget, indices) != 0 ? kHbmBytesPerNs : kL2BytesPerNs);
     const double first = static_cast<double>(Minimum<int64_t>(split.tile, share)) * budget.Others();
-    return kSweepNs + first + Maximum(memory, static_cast<double>(share) * PaceOf(platform, budget));
+    const double pipes = static_cast<double>(share) * PaceOf(platform, budget);
+    return kSweepNs + first + Maximum(memory, pipes) + Minimum(memory, pipes) / 8;  // they never overlap in full
 }
 
 // Whether a schedule of so many sweeps is worth planning, beside the best so far.
@@ -207,11 +212,11 @@ inline Split PlanFlat(const Platform& platform, const Budget& budget, int64_t to
     summary.maxTile = MaxTile(platform, budget);
     schedule.fits = schedule.fits && summary.maxTile > 0;
     if (total == 0 || !schedule.fits) {
-        schedule.Add(summary, 0, 0);
+        schedule.Add(summary, 0, 0, 0);
         return {};
     }
     const Split split = summary.split = SplitTiles(platform, budget, total);
-    schedule.Add(summary, split.cores, TimeOf(platform, budget, split, total, LongestShare(split)));
+    schedule.Add(summary, split.cores, TimeOf(platform, budget, split, total, LongestShare(split)), LaunchTime(budget, split.cores));
     return split;
 }
 

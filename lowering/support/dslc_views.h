@@ -129,11 +129,11 @@ inline View Merged(const View& view)
     return merged;
 }
 
-// Whether a view is `size` elements that follow each other.
-inline bool IsContiguous(const Shape& shape, const Shape& strides, int64_t size)
+// Whether a view is `size` elements that follow each other: upwards if `step` is 1, and downwards if it is -1.
+inline bool IsContiguous(const Shape& shape, const Shape& strides, int64_t size, int64_t step)
 {
     const View merged = Merged({0, 1, shape, strides});
-    return Size(shape) == size && merged.shape.rank <= 1 && Extent(merged.strides, 0) == 1;
+    return Size(shape) == size && merged.shape.rank <= 1 && Magnitude(step) == 1 && Extent(merged.strides, 0) == step;
 }
 
 // `count` runs of `width` bytes, the first at `offset` and each `step` after the one before.
@@ -179,6 +179,8 @@ inline Runs RunsOf(const View& whole)
     }
     return runs;
 }
+
+inline int64_t Lowest(const View& view) { return RunsOf(view).Begin(); }
 
 // Whether two views of one memory are sure to share no byte.
 inline bool AreApart(const View& a, const View& b)
