@@ -51,14 +51,18 @@ def moves(report, soc):
     times = {shape: cold("transpose", soc, floats(*shape)) for shape in SPLITS[1:]}
     worst(report, f"2-d transpose, {chip} / copy", times, base, 2.5)
     times = {
-        (shape, order): cold("permute", soc, floats(*shape), **dict(zip(AXES, order, strict=True)))
+        (shape, order): cold(
+            "permute", soc, floats(*shape), **dict(zip(AXES, order, strict=True))
+        )
         for shape in FOUR_AXES
         for order in itertools.permutations(range(4))
     }
     worst(report, f"4-d permutation, {chip} / copy", times, base, 5)
     x, weights = floats(4, 64, 128, 128), floats(64)
     times = {
-        f"{groups} groups": cold("group_norm", soc, x, weights, weights, groups=groups, epsilon=1e-5)
+        f"{groups} groups": cold(
+            "group_norm", soc, x, weights, weights, groups=groups, epsilon=1e-5
+        )
         for groups in GROUPS
     }
     worst(report, f"group norm, {chip} / copy", times, base, 2)

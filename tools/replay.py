@@ -97,7 +97,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         try:
-            then = measured_in(checked_out(options.revision, folder), folder / "a", names)
+            then = measured_in(
+                checked_out(options.revision, folder), folder / "a", names
+            )
             now = measured_in(ROOT, folder / "b", names)
         except subprocess.CalledProcessError:
             return 2  # it has said why

@@ -19,7 +19,9 @@ def reduce(op: str, context: Context, span: Span, x: Argument, *how: Argument) -
 
 
 def mean(context: Context, span: Span, x: Argument, *how: Argument) -> Value:
-    return _mean(context, *_over("mean", context, span, x, *how), scalars.ZERO, span)
+    return _mean(
+        "mean", context, *_over("mean", context, span, x, *how), scalars.ZERO, span
+    )
 
 
 def var(
@@ -34,13 +36,13 @@ def var(
     values = context.values
     value, over = _over("var", context, span, x, axis, keepdims)
     centred = values.binary(
-        "-", value, _mean(context, value, _kept(over), scalars.ZERO, span), span
+        "-", value, _mean("mean", context, value, _kept(over), scalars.ZERO, span), span
     )
     parts = values.whole_parts(centred, span) if value.dtype.lanes == 2 else (centred,)
     squares, *more = (values.binary("*", part, part, span) for part in parts)
     for square in more:
         squares = values.binary("+", squares, square, span)
-    return _mean(context, squares, over, numbers.as_int(*ddof), span)
+    return _mean("variance", context, squares, over, numbers.as_int(*ddof), span)
 
 
 def position(
@@ -112,7 +114,7 @@ def _reduced_part(over: Over) -> Scalar:
 
 
 def _mean(
-    context: Context, value: Value, over: Over, ddof: Scalar, span: Span
+    name: str, context: Context, value: Value, over: Over, ddof: Scalar, span: Span
 ) -> Value:
     count = scalars.size(_reduced_part(over))
     if over.axes == scalars.ONE:
@@ -123,6 +125,7 @@ def _mean(
         )
         count = integer("maximum", integer("-", count, ddof), 0)
     total = context.values.reduce("sum", value, over, span)
+    context.values.name(total, f"for_{name}", is_authors=False)
     return context.values.binary(
         "/", total, context.code.share("count", count, span), span
     )

@@ -5,6 +5,7 @@ from ..interface import Parameter
 from ..ir.unit import Unit
 from . import cpp
 from .kernel import entry_parameters
+from .names import Names
 from .tiling import member_type
 
 _C_TYPES = {
@@ -56,11 +57,16 @@ def _entry_name(unit: Unit, key: int) -> str:
 
 def enqueue(unit: Unit) -> list[cpp.Node]:
     """Enqueue, which puts a plan's launches on a stream."""
-    addresses = [f"args.{p.cpp_name}.data" for p in unit.tensors] + ["workspace"]
-    arguments = [
-        *(f"static_cast<uint8_t*>({each})" for each in addresses),
-        "launch.tiling",
+    names = Names()
+    sources = {
+        names.fresh(p.name, "Gm"): f"args.{p.cpp_name}.data" for p in unit.tensors
+    }
+    sources[names.fresh("workspace", "Gm")] = "workspace"
+    addresses: list[cpp.Node] = [
+        f"auto* const {name} = static_cast<uint8_t*>({source});"
+        for name, source in sources.items()
     ]
+    arguments = [*sources, "launch.tiling"]
     configuration = "<<<launch.cores, nullptr, stream>>>"
     cases = [
         (
@@ -83,7 +89,7 @@ def enqueue(unit: Unit) -> list[cpp.Node]:
         "void* workspace",
         "aclrtStream stream",
     ]
-    return [cpp.function("static void Enqueue", parameters, [loop])]
+    return [cpp.function("static void Enqueue", parameters, [*addresses, loop])]
 
 
 def _python_entry(unit: Unit) -> list[cpp.Node]:

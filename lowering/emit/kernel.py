@@ -37,6 +37,8 @@ def kernel_file(unit: Unit, data: TilingData) -> KernelFile:
         title, is_template = _title(first, variant), len(set(map(_element, group))) > 1
         if titles[title] > 1 and not is_template:
             title += _dtype_names(first)
+        elif is_template and first.sweep.element.lanes == 2 and titles[title] > 1:
+            title += "Complex"
         name = names.fresh(title, "Kernel")
         for nest in group:
             class_names[nest] = f"{name}<{_element(nest)}>" if is_template else name

@@ -12,6 +12,7 @@ from ..ir.sweeps import Clash, Reduction, described
 from ..ir.tile import Access, Nest
 from ..ir.unit import Unit, Variant
 from . import cpp
+from .blanks import Blanks
 from .budgets import Budgets, choices_name
 from .scalars import ScalarWriter
 from .tiling_data import TilingData
@@ -21,12 +22,18 @@ _Lines = list[cpp.Node]
 
 class LaunchWriter:
     def __init__(
-        self, unit: Unit, data: TilingData, budgets: Budgets, scalar: ScalarWriter
+        self,
+        unit: Unit,
+        data: TilingData,
+        budgets: Budgets,
+        scalar: ScalarWriter,
+        blanks: Blanks,
     ) -> None:
         self._unit = unit
         self._data = data
         self._budgets = budgets
         self._scalar = scalar
+        self._blank = blanks
         self._scratch: dict[Scratch, Scalar] = {}  # its offset in the workspace
 
     def launch(self, launch: host.Launch) -> _Lines:
@@ -35,7 +42,11 @@ class LaunchWriter:
             launch.kernel,
             self._scalar,
         )
-        added = cpp.call("plan.Add", str(variants[0].key), scalar(kernel.size))
+        added = cpp.call(
+            "plan.Add",
+            self._blank("uint64_t", "key", variants[0].key),
+            scalar(kernel.size),
+        )
         body: _Lines = [f"Launch& launch = {added};"]
         body += [self._operand(operand) for operand in kernel.operands]
         if len(variants) == 1:
@@ -70,9 +81,13 @@ class LaunchWriter:
         return cpp.call(f"launch.{verb}", str(position), tensor, elements) + ";"
 
     def _view(self, view: View, width: int) -> str:
-        return self._scalar(
-            described(attrs.evolve(view, offset=self._offset(view)), width)
-        )
+        elements = described(attrs.evolve(view, offset=self._offset(view)))
+        offset, _, *rest = map(self._scalar, elements.arguments)
+        size = self._blank("int64_t", "width", width)
+        return cpp.call(f"dslc::{elements.op.title()}", offset, size, *rest)
+
+    def _number(self, variant: Variant) -> str:
+        return self._blank("uint32_t", "schedule", variant.number)
 
     def _offset(self, view: View) -> Scalar:
         if isinstance(view.memory, Scratch):
@@ -105,7 +120,7 @@ class LaunchWriter:
     def _variant(self, variant: Variant, launch: str) -> _Lines:
         scalar, platform = self._scalar, "platform"
         also = f"{launch}.tiling.variant = " if self._data.has_variant else ""
-        lines: _Lines = [f"{launch}.variant = {also}{variant.number};"]
+        lines: _Lines = [f"{launch}.variant = {also}{self._number(variant)};"]
         if variant.choices:
             following = cpp.call(
                 "dslc::Following", platform, choices_name(variant), launch
@@ -128,7 +143,9 @@ class LaunchWriter:
 
     def _sweep(self, nest: Nest, launch: str, platform: str) -> _Lines:
         sweep, scalar, fields = nest.sweep, self._scalar, self._data.fields[nest]
-        data, budget = f"{launch}.tiling.{fields.member}", self._budgets.names[nest]
+        data, budget = f"{launch}.tiling.{fields.member}", self._blank(
+            "const dslc::Budget&", "budget", self._budgets.names[nest]
+        )
         values = {name: self._lowest(a) for a, name in fields.offsets.items()}
         for (value, dtype), name in fields.immediates.items():
             values[name] = f"static_cast<{dtype.cpp}>({scalar(value)})"
@@ -172,22 +189,21 @@ class LaunchWriter:
     def _clashes(self, variants: list[Variant]) -> _Lines:
         """Refuses one array for two parameters, where the statements need two."""
         operands = variants[0].launch.kernel.operands
-        found: dict[tuple[int, int, bool], tuple[Clash, list[int]]] = {}
+        found: dict[tuple[int, int, bool], tuple[Clash, list[Variant]]] = {}
         for variant in variants:
             for clash in variant.schedule.clashes:
                 if clash.store in operands and clash.other in operands:
                     pair = operands.index(clash.store), operands.index(clash.other)
                     key = (*pair, clash.unless_same)
-                    found.setdefault(key, (clash, []))[1].append(variant.number)
+                    found.setdefault(key, (clash, []))[1].append(variant)
         lines: _Lines = []
-        for (store, other, unless_same), (clash, numbers) in found.items():
+        for (store, other, unless_same), (clash, some) in found.items():
             tests = [f"launch.Meet({store}, {other})"]
             if unless_same:
                 tests.append(f"!launch.AreSame({store}, {other})")
-            if len(numbers) < len(variants):
-                tests.append(
-                    f"({' || '.join(f'launch.variant == {n}' for n in numbers)})"
-                )
+            if len(some) < len(variants):
+                taken = (f"launch.variant == {self._number(each)}" for each in some)
+                tests.append(f"({' || '.join(taken)})")
             lines.append(cpp.when(" && ".join(tests), refusal(clash.span, _why(clash))))
         return lines
 

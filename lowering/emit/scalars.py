@@ -42,13 +42,13 @@ class ScalarWriter:
 
     def __init__(self, parameters: tuple[Parameter, ...]) -> None:
         self._parameters = {parameter.name: parameter for parameter in parameters}
-        self._names = Names("blank", "trial", "sweep", "kChip")
+        self.names = Names("blank", "trial", "sweep", "kChip")
         self._variables: dict[Scalar, str] = {}
         self.used: set[Scalar] = set()
 
     def declare(self, variable: Scalar) -> str:
         if variable not in self._variables:
-            self._variables[variable] = self._names.fresh(variable.value[0])
+            self._variables[variable] = self.names.fresh(variable.value[0])
         return self._variables[variable]
 
     def argument(self, name: str) -> str:

@@ -28,6 +28,7 @@ class _Method:
         self._symbols = symbols
         self._buffers: dict[Allocation, str] = {}
         self._views: dict[tuple[Allocation, DType], str] = {}
+        self._aliases: dict[tuple[str, str], str] = {}
         self._line: tuple[str, int] | None = None
 
     def point_to(self, span: Span) -> None:
@@ -83,10 +84,12 @@ class _Method:
         )
         is_own = register not in self.tensors and not place.is_queue
         if name and is_own and name != place.buffer.name:
-            source = self._temporary(register)
-            self.tensors[register] = self.declare(
-                name, register.dtype, source, self.body
-            )
+            key = (name, self._temporary(register))
+            if key not in self._aliases:
+                self._aliases[key] = self.declare(
+                    name, register.dtype, key[1], self.body
+                )
+            self.tensors[register] = self._aliases[key]
 
     def declare(
         self, name: str, dtype: DType, source: str, into: list[cpp.Node] | None = None

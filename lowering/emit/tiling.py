@@ -5,9 +5,10 @@ from ..ir import host
 from ..ir.tile import Nest
 from ..ir.unit import Unit
 from . import cpp
+from .blanks import Blank, Blanks, shared
 from .budgets import Budgets
 from .launch import LaunchWriter, refusal
-from .names import camel
+from .names import Names, camel
 from .scalars import CPP_TYPES, ScalarWriter
 from .tiling_data import TilingData
 
@@ -69,29 +70,38 @@ def _functions(unit: Unit, data: TilingData, budgets: Budgets) -> list[list[cpp.
         "Fills `plan`, and gives each output of an operator its shape. "
         "Returns null, or why the call is refused."
     )
-    bodies = [
-        _Writer(unit, data, budgets).function_body(each.body)
-        for each in unit.specialisations
-    ]
-    if not unit.is_operator:
-        return [
-            [*doc, cpp.function("inline const char* Tiling", _PARAMETERS, bodies[0])]
-        ]
     functions: list[list[cpp.Node]] = []
-    dispatch: list[cpp.Node] = []
-    for specialisation, body in zip(unit.specialisations, bodies, strict=True):
-        signature = specialisation.signature
-        shown = signature[:1] if len(set(signature)) == 1 else signature
-        name = "Tiling" + "".join(camel(dtype.name) for dtype in shown)
-        functions.append(
-            [cpp.function(f"inline const char* {name}", _PARAMETERS, body)]
+    calls: dict[int, str] = {}
+    names = Names()
+    for group in _alike(unit, data, budgets):
+        first = unit.specialisations[next(iter(group))]
+        taken = _Writer(unit, data, budgets, Blanks())
+        taken.function_body(first.body)
+        sharing = shared(list(group.values()), taken.scalar.names)
+        writer = _Writer(unit, data, budgets, Blanks(sharing.texts))
+        body = writer.function_body(first.body)
+        if not unit.is_operator:
+            return [
+                [*doc, cpp.function("inline const char* Tiling", _PARAMETERS, body)]
+            ]
+        types = dict.fromkeys(camel(dtype.name) for dtype in first.signature)
+        name = names.fresh(
+            "TilingLike" + "".join(types)
+            if len(group) > 1
+            else "Tiling" + "".join(types)
         )
-        pairs = zip(unit.tensors, signature, strict=True)
+        parameters = [*_PARAMETERS, *sharing.parameters]
+        functions.append([cpp.function(f"inline const char* {name}", parameters, body)])
+        for number, more in zip(group, sharing.arguments, strict=True):
+            calls[number] = cpp.call(name, "platform", "args", "plan", *more)
+    dispatch: list[cpp.Node] = []
+    for number, specialisation in enumerate(unit.specialisations):
+        pairs = zip(unit.tensors, specialisation.signature, strict=True)
         test = " && ".join(
             f"args.{p.cpp_name}.dtype == dslc::k{camel(dtype.name)}"
             for p, dtype in pairs
         )
-        dispatch.append(cpp.when(test, f"return {name}(platform, args, plan);"))
+        dispatch.append(cpp.when(test, f"return {calls[number]};"))
     refused = 'return "the operator does not take this combination of dtypes";'
     return [
         *functions,
@@ -104,17 +114,31 @@ def _functions(unit: Unit, data: TilingData, budgets: Budgets) -> list[list[cpp.
     ]
 
 
+def _alike(
+    unit: Unit, data: TilingData, budgets: Budgets
+) -> list[dict[int, list[Blank]]]:
+    """The blanks of each specialisation, in groups whose text is otherwise the same."""
+    groups: dict[str, dict[int, list[Blank]]] = {}
+    for number, specialisation in enumerate(unit.specialisations):
+        blanks = Blanks()
+        body = _Writer(unit, data, budgets, blanks).function_body(specialisation.body)
+        groups.setdefault(cpp.render(body), {})[number] = blanks.found
+    return list(groups.values())
+
+
 class _Writer:
     """Writes one specialisation."""
 
-    def __init__(self, unit: Unit, data: TilingData, budgets: Budgets) -> None:
-        self._scalar = ScalarWriter(unit.parameters)
-        self._launches = LaunchWriter(unit, data, budgets, self._scalar)
+    def __init__(
+        self, unit: Unit, data: TilingData, budgets: Budgets, blanks: Blanks
+    ) -> None:
+        self.scalar = ScalarWriter(unit.parameters)
+        self._launches = LaunchWriter(unit, data, budgets, self.scalar, blanks)
 
     def function_body(self, block: host.Block) -> list[cpp.Node]:
         for statement in host.statements(block):
             if isinstance(statement, host.Assign):
-                self._scalar.declare(statement.variable)
+                self.scalar.declare(statement.variable)
         body = self._block(block)
         return body if _returns(block) else [*body, "return nullptr;"]
 
@@ -124,7 +148,7 @@ class _Writer:
         return [node for nodes in reversed(written) for node in nodes]
 
     def _statement(self, statement: host.Statement) -> list[cpp.Node]:
-        scalar = self._scalar
+        scalar = self.scalar
         match statement:
             case host.Assign(variable, value, mutable):
                 if variable not in scalar.used:

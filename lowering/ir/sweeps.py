@@ -93,9 +93,9 @@ class Schedule:
         return any(sweep.meets for sweep in self.sweeps)
 
 
-def described(view: View, width: int = 0) -> Scalar:
-    """A view as a host expression. `width` is the bytes of an index of a group."""
-    parts = [view.offset, scalars.constant(width or view.dtype.size), view.known_shape]
+def described(view: View) -> Scalar:
+    """A view as a host expression."""
+    parts = [view.offset, scalars.constant(view.dtype.size), view.known_shape]
     if view.strides is None:
         return Scalar("dense", "view", tuple(parts))
     return Scalar("strided", "view", (*parts, view.strides))

@@ -67,7 +67,9 @@ class Fusion:
         for store in kernel.stores:
             self._add(self._draft([store]))
             following = (store.view.memory, store.version + 1)
-            self._copy_aside(x for x in snapshots if (x.view.memory, x.version) == following)
+            self._copy_aside(
+                x for x in snapshots if (x.view.memory, x.version) == following
+            )
         self._close()
 
     def _copy_aside(self, loads: Iterable[Load]) -> None:
@@ -270,8 +272,10 @@ class Fusion:
             self._replaced[value] = scratch.read_back(store, value)
 
     def _name_of(self, value: Value) -> str:
-        tops = [value] if isinstance(value, Reduce) else self._tops([value])
-        return self._kernel.names.get(value) or (tops[0].op.name if tops else "value")
+        names, tops = self._kernel.names, self._tops([value])
+        if value in names or not tops:
+            return names.get(value, "value")
+        return names.get(tops[0], tops[0].op.name)
 
     # Values
 

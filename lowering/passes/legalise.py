@@ -102,6 +102,8 @@ class Legaliser:
     def _stored(self, value: Value, form: Form) -> Ref:
         out, op, dtype = self.out, value.op.name, value.dtype
         own = value.form or form
+        if op == "complex" and (made := self._pairwise(value, form)):
+            return made
         if dtype.category == "complex" and (op == "complex" or own != form):
             parts = value.operands if op == "complex" else _parts(value)
             return out.interleave(form, *(self.stored(part, form) for part in parts))
@@ -149,6 +151,22 @@ class Legaliser:
                 UINT8,
             )
         return out.cast(form, self.wide(value, form), dtype)
+
+    def _pairwise(self, value: Value, form: Form) -> Ref | None:
+        """A sum or a difference of stored pairs, which need not be taken apart."""
+        real, imag = value.operands
+        if real.op is not imag.op or real.op.name not in ("add", "subtract"):
+            return None
+        sources = []
+        for a, b in zip(real.operands, imag.operands, strict=True):
+            is_pair = (a.op.name, b.op.name) == ("real", "imag")
+            if not is_pair or a.operands != b.operands or a.form != form:
+                return None
+            sources.append(a.operands[0])
+        if not all(source.is_exact for source in sources):
+            return None
+        x, y = (self.stored(source, form) for source in sources)
+        return self.out.arithmetic(real.op.opcode, times(form, 2), x, y)
 
     def _stored_scalar(self, value: Uniform, form: Form) -> Ref | None:
         dtype, bits = value.dtype, value.scalar

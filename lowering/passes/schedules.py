@@ -204,7 +204,9 @@ def _with_plain_copy(schedule: Schedule) -> list[Schedule]:
     if all(view.strides for view in views):  # they may all run backwards
         step = scalars.columns(views[0].known_strides)
     tests = (
-        Scalar("is_contiguous", "bool", (each.known_shape, each.known_strides, size, step))
+        Scalar(
+            "is_contiguous", "bool", (each.known_shape, each.known_strides, size, step)
+        )
         for each in views
         if each.strides is not None or each.shape != sweep.shape
     )

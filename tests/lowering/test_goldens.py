@@ -12,8 +12,10 @@ from support import A2, A950
         ("real_a2", "real", A2),
         ("ccopy_950", "ccopy", A950),
         ("normalise_a2", sample("normalise"), A2),
+        ("add_a2", "add", A2),
+        ("gelu_950", "gelu", A950),
     ],
-    ids=["real_a2", "ccopy_950", "normalise_a2"],
+    ids=["real_a2", "ccopy_950", "normalise_a2", "add_a2", "gelu_950"],
 )
 def test_generated_code(golden, name, source, soc):
     files = compile_file(source, soc).files
@@ -23,3 +25,13 @@ def test_generated_code(golden, name, source, soc):
 
 def test_staged_form(golden):
     golden("blend_staged.txt", compile_file(sample("blend")).staged())
+
+
+def test_add_has_few_lines_of_its_own(soc):
+    files = compile_file("add", soc).files
+    own = (text for name, text in files.items() if not name.startswith("dslc_"))
+    assert sum(text.count("\n") for text in own) <= 700
+
+
+def test_a_function_becomes_a_method():
+    assert "inline void Erfc(" in compile_file("gelu").files["gelu_kernel.h"]
