@@ -1,19 +1,12 @@
-"""What the compiler hands to its callers.
+"""The records that the compiler takes from its callers, and hands to them."""
 
-A built program also has a C interface, described in support/dslc_call.h, through
-which Python plans and runs it.
-"""
-
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from .chips import Chip
 from .diagnostics import Span
 from .dtypes import DType
-
-if TYPE_CHECKING:
-    from .ir.unit import Unit
 
 Role = Literal["in", "out", "inout", "scalar"]
 ScalarKind = Literal["bool", "int", "float", "complex"]
@@ -113,28 +106,3 @@ class Options(NamedTuple):
     cache_dir: str | None = None  # where the parser's tables may be kept
     # Is given the name of each pass, and the IR that it leaves.
     observe: Callable[[str, object], None] = lambda name, result: None
-
-
-class Program(NamedTuple):
-    """An operator or routine, compiled for one chip."""
-
-    name: str  # of the Python function
-    stem: str  # `name` as it starts file names; the C++ namespace is <stem>_op
-    kind: Literal["operator", "routine"]
-    public_name: str  # the operator type, or the routine's C function
-    doc: str
-    chip: Chip
-    parameters: tuple[Parameter, ...]
-    # Each accepted combination of dtypes, one for each tensor parameter, in order.
-    signatures: tuple[tuple[DType, ...], ...]
-    kernels: tuple[KernelFacts, ...]  # a launch's `variant` is an index into these
-    files: Mapping[str, str]  # generated text by file name, support headers included
-    main_file: str  # the one translation unit
-    kernel_file: str  # the file whose comments point to source lines
-    staged: Callable[[], str]  # prints the program in the staged form
-    unit: "Unit"  # the IR that `files` were written from
-    tuning_file: str | None = None  # where the kernels' choices are from
-
-    @property
-    def tensors(self) -> tuple[Parameter, ...]:
-        return tuple(p for p in self.parameters if p.is_tensor)

@@ -12,20 +12,21 @@ from .chips import Chip
 from .diagnostics import Code, CompileError, Report, error
 from .emit.files import files
 from .emit.kernel import kernel_file
-from .emit.names import plain
 from .emit.tiling_data import TilingData
-from .interface import KernelFacts, Options, Program, SweepFacts
+from .interface import KernelFacts, Options, SweepFacts
 from .ir import host
 from .ir.kernel import Kernel, Reduce
 from .ir.sweeps import Schedule, Sweep
 from .ir.tile import Nest
 from .ir.unit import Unit, Variant
+from .names import plain
 from .passes.allocate import allocate
 from .passes.banks import separate_banks
 from .passes.budget import budget, overflow
 from .passes.schedules import schedules
 from .passes.synchronise import synchronise
 from .passes.tile import tile
+from .program import Program
 from .syntax.source import Sources
 from .tuning import by_buffers, is_for
 

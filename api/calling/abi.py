@@ -9,7 +9,8 @@ from pathlib import Path
 
 import attrs
 
-from dslc.lowering.interface import Buffer, KernelFacts, Program
+from dslc.lowering.interface import Buffer, KernelFacts
+from dslc.lowering.program import Program
 from dslc.runtime.acl import load_library
 
 from ..errors import ArgumentError

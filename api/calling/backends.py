@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dslc.lowering.chips import Chip, find_chip
 from dslc.lowering.diagnostics import CompileError
-from dslc.lowering.interface import Program
+from dslc.lowering.program import Program
 from dslc.runtime.acl import Acl, Stream
 from dslc.runtime.cann import CannToolchain, find_cann
 from dslc.runtime.errors import AclError, ToolchainError

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import BY_NAME, INT64, DType
-from dslc.lowering.interface import Parameter, Program
+from dslc.lowering.interface import Parameter
+from dslc.lowering.program import Program
 
 from ..arrays import refuse_masked
 from ..errors import ArgumentError

@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dslc.lowering.interface import Parameter, Program
+from dslc.lowering.interface import Parameter
+from dslc.lowering.program import Program
 from dslc.runtime.acl import Buffer, Direction
 from dslc.runtime.waiting import wait_for
 

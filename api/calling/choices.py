@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dslc.lowering.interface import Choice, LaunchSize, Program
+from dslc.lowering.interface import Choice, LaunchSize
+from dslc.lowering.program import Program
 from dslc.lowering.tuning import figures
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dslc.lowering.interface import Program
+from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
 from .abi import Launch, Operand

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from dslc.lowering.diagnostics import CompileError, Report
-from dslc.lowering.interface import Program
+from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
 from ..files import write_all

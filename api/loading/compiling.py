@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from dslc.lowering.chips import DEFAULT_SOC, Chip, find_chip
-from dslc.lowering.interface import Options, Program
+from dslc.lowering.interface import Options
+from dslc.lowering.program import Program
 from dslc.runtime.places import cache_root, cann_home
 
 from . import tuning_file

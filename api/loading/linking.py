@@ -7,7 +7,7 @@ import attrs
 
 from dslc.lowering.emit.aclnn import aclnn_files, header_name
 from dslc.lowering.emit.files import support_headers
-from dslc.lowering.interface import Program
+from dslc.lowering.program import Program
 from dslc.runtime import cache
 from dslc.runtime.simulator import Unit, generated_units
 

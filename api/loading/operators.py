@@ -11,7 +11,7 @@ import attrs
 
 from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import Chip
-from dslc.lowering.interface import Program
+from dslc.lowering.program import Program
 
 from ..calling.abi import EntryPoint, Launch, Platform
 from ..calling.backends import Backend, choose_backend, describe

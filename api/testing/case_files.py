@@ -12,7 +12,8 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.interface import Parameter, Program
+from dslc.lowering.interface import Parameter
+from dslc.lowering.program import Program
 
 from ..calling.binding import Scalar, matching_signatures
 from ..errors import ArgumentError

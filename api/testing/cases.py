@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from dslc.lowering.interface import Program
+from dslc.lowering.program import Program
 
 from ..arrays import numpy_dtype
 from ..calling.abi import Launch

@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.interface import Parameter, Program
+from dslc.lowering.interface import Parameter
+from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
 

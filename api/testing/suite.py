@@ -10,7 +10,8 @@ from pathlib import Path
 import attrs
 
 import dslc.ops
-from dslc.lowering.interface import KernelFacts, Program
+from dslc.lowering.interface import KernelFacts
+from dslc.lowering.program import Program
 
 from ..calling.abi import Launch
 from ..calling.backends import describe

@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 
-from dslc.lowering.interface import Parameter, Program
+from dslc.lowering.interface import Parameter
+from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
 from ..loading.operators import Operator

@@ -15,9 +15,9 @@ import torch
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
 from dslc.lowering.dtypes import DType
-from dslc.lowering.interface import Program
 from dslc.lowering.ir import host, scalars
 from dslc.lowering.ir.scalars import Scalar
+from dslc.lowering.program import Program
 
 from ..calling.abi import MAX_RANK
 

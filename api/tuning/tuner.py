@@ -11,7 +11,8 @@ import attrs
 from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import Chip
 from dslc.lowering.diagnostics import Code, CompileError
-from dslc.lowering.interface import Choice, Program
+from dslc.lowering.interface import Choice
+from dslc.lowering.program import Program
 from dslc.runtime.timing import L2State
 
 from ..calling.backends import Backend

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ...dsl.decorators import Entry, Operator
 from ..diagnostics import Code, Report, Span, error
 from ..dtypes import DType
-from ..emit.names import is_reserved
 from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.kernel import View
 from ..ir.scalars import Scalar
+from ..names import is_reserved
 from ..syntax.source import Source, Sources
 from . import signature
 from .context import Context, Frame, TooMuchWork

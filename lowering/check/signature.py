@@ -11,9 +11,9 @@ from ...dsl.decorators import Definition, Entry, Routine
 from .. import dtypes
 from ..diagnostics import Code, CompileError, Report, Span, error
 from ..dtypes import DType
-from ..emit.names import Names
 from ..interface import Parameter, Role, ScalarKind
 from ..limits import MAX_PARAMETERS, MAX_SIGNATURES
+from ..names import Names
 from ..syntax.source import Source, identifier
 from .things import Bindings, dtype_of
 

@@ -6,11 +6,12 @@ Their signatures are those that the vendor's generator gives an exported operato
 import re
 
 from ..dtypes import INT32
-from ..interface import Parameter, Program
+from ..interface import Parameter
 from ..ir.unit import Unit
+from ..names import Names
+from ..program import Program
 from . import cpp
 from .files import support_headers
-from .names import Names
 from .scalars import CPP_TYPES
 
 _WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")

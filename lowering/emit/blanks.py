@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .names import Names
+from ..names import Names
 
 
 class Blank(NamedTuple):

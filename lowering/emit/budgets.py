@@ -6,9 +6,9 @@ from ..interface import Choice
 from ..ir.speeds import CHIP_FIELDS, speeds_of
 from ..ir.tile import Budget, Nest
 from ..ir.unit import Unit, Variant
+from ..names import Names, camel
 from ..tuning import figures
 from . import cpp
-from .names import Names, camel
 
 
 class Budgets:

@@ -3,9 +3,9 @@
 from ..dtypes import DType
 from ..interface import Parameter
 from ..ir.unit import Unit
+from ..names import Names
 from . import cpp
 from .kernel import entry_parameters
-from .names import Names
 from .tiling import member_type
 
 _C_TYPES = {

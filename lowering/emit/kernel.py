@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ..ir.sweeps import Reduction
 from ..ir.tile import Nest
 from ..ir.unit import Unit, Variant
+from ..names import Names, camel
 from . import cpp
 from .kernel_class import class_body, headers
-from .names import Names, camel
 from .symbols import INLINE, Symbols
 from .tiling_data import TilingData
 

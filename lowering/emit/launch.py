@@ -212,7 +212,7 @@ def _why(clash: Clash) -> str:
     first, second = (f"`{each.view.parameter}`" for each in (clash.store, clash.other))
     if clash.other.is_written:
         return f"{first} and {second} would overwrite each other"
-    return f"{first} and {second} overlap, and {second} is read after the store"
+    return f"{first} and {second} overlap, and {second} may be read after the store"
 
 
 def refusal(span: Span, message: str) -> str:

@@ -3,8 +3,8 @@
 from ..interface import Parameter
 from ..ir.operations import OPERATIONS
 from ..ir.scalars import Kind, Scalar
+from ..names import Names, camel
 from . import cpp
-from .names import Names, camel
 
 CPP_TYPES: dict[Kind, str] = {
     "bool": "bool",

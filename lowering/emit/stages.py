@@ -9,8 +9,8 @@ from ..diagnostics import Span
 from ..dtypes import DType
 from ..ir.kernel import Call
 from ..ir.tile import Allocation, Instruction, Phase, Ref, Register, Transfer
+from ..names import Names, camel
 from . import cpp
-from .names import Names, camel
 from .symbols import INLINE, Symbols, times
 
 _LEAST_METHOD = 4  # instructions; a function of fewer is written where it is called

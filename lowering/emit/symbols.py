@@ -6,8 +6,8 @@ from .. import dtypes
 from ..dtypes import DType
 from ..ir.kernel import Axes, Form, Memory, Positions, Scratch
 from ..ir.tile import Access, Allocation, Helper, Immediate, Nest, Register, Size
+from ..names import Names
 from . import cpp
-from .names import Names
 from .tiling_data import Fields
 
 INLINE = "__aicore__ inline void"

@@ -4,11 +4,11 @@ from ..interface import Parameter
 from ..ir import host
 from ..ir.tile import Nest
 from ..ir.unit import Unit
+from ..names import Names, camel
 from . import cpp
 from .blanks import Blank, Blanks, shared
 from .budgets import Budgets
 from .launch import LaunchWriter, refusal
-from .names import Names, camel
 from .scalars import CPP_TYPES, ScalarWriter
 from .tiling_data import TilingData
 

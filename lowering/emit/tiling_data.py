@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ..ir.tile import Access, Immediate, Nest, Ref
 from ..ir.unit import Unit
+from ..names import Names, camel
 from . import cpp
-from .names import Names, camel
 
 
 class Fields(NamedTuple):

@@ -9,8 +9,9 @@ import attrs
 from ..chips import Chip
 from ..dtypes import DType
 from ..emit.aclnn import snake_name
-from ..interface import KernelFacts, Parameter, Program
+from ..interface import KernelFacts, Parameter
 from ..ir.unit import Unit
+from ..program import Program
 
 Kind = Literal["ops-math", "ops-blas", "custom-op"]
 Language = Literal["zh", "en"]

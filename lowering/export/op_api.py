@@ -6,9 +6,9 @@ from ..emit.aclnn import (
     aclnn_parameters,
     first_phase_parameters,
 )
-from ..emit.names import Names
 from ..interface import Parameter
 from ..ir.unit import Unit
+from ..names import Names
 from .job import Job, attributes, inputs, outputs
 from .registration import ATTRIBUTE_TYPES, literal, range_checks
 from .text import fill

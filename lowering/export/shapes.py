@@ -5,12 +5,12 @@ dslc_shapes.h; a number or a condition is computed only if all that it needs is 
 """
 
 from ..emit import cpp
-from ..emit.names import Names, camel
 from ..emit.scalars import CPP_TYPES, ScalarWriter
 from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.scalars import Scalar
 from ..ir.unit import Unit
+from ..names import Names, camel
 from .job import dtypes_of, inputs
 
 _PARTIAL = {

@@ -58,6 +58,11 @@ class Sweep:
         return list(loads_in(self.values))
 
     @property
+    def has_one_total(self) -> bool:
+        is_single = all(store.shape == scalars.shape() for store in self.stores)
+        return is_single and self.reduction is not Reduction.NONE
+
+    @property
     def element(self) -> DType:
         """The type that a generic form of the sweep would abstract from."""
         views = [load.view for load in self.loads] + [s.view for s in self.stores]

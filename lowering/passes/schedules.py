@@ -55,7 +55,7 @@ class _Order:
         ):
             message = f"a kernel has at most {MAX_SWEEPS} sweeps, {MAX_OPERANDS} copies"
             raise error(Code.TOO_LARGE, kernel.span, message, "split the operator")
-        meets = [False, *itertools.starmap(_must_meet, itertools.pairwise(drafts))]
+        meets = list(_meetings(drafts))
         self._meets = dict(zip(drafts, meets, strict=True))
         self._epochs = dict(zip(drafts, itertools.accumulate(meets), strict=True))
         self._loads = [(draft, load) for draft in drafts for load in draft.loads]
@@ -162,10 +162,26 @@ class _Order:
         )
 
 
-def _must_meet(earlier: Draft, later: Draft) -> bool:
-    """Only the parts of one join may overlap in time."""
-    joins = {store.join for store in (*earlier.stores, *later.stores)}
-    return len(joins) > 1 or None in joins
+def _meetings(drafts: list[Draft]) -> Iterator[bool]:
+    """For each sweep, whether it needs all cores to have ended those before it."""
+    running: list[Draft] = []
+    for draft in drafts:
+        meets = any(_depends(draft, earlier) for earlier in running)
+        running = [draft] if meets else [*running, draft]
+        yield meets
+
+
+def _depends(later: Draft, earlier: Draft) -> bool:
+    """Whether one touches memory that the other stores to. A join's parts never do."""
+    overwrites = any(
+        load.view.memory == store.view.memory and not load.is_apart
+        for load, store in itertools.product(earlier.loads, later.stores)
+    )
+    both_store = any(
+        a.view.memory == b.view.memory and not (a.join and a.join is b.join)
+        for a, b in itertools.product(earlier.stores, later.stores)
+    )
+    return overwrites or both_store or Fusion.follows(later, earlier)
 
 
 def _may_be_apart(a: View, b: View) -> bool:

@@ -60,18 +60,21 @@ def _with_barriers(
 
 
 def _traces(nest: Nest) -> list[list[_Step]]:
-    """Two turns of each loop show all that can follow what. Pieces may have none."""
-    orders = dict.fromkeys(tuple(_unrolled(nest.body, pieces)) for pieces in (2, 0))
+    """Two turns of each loop show all that can follow what. Pieces may have none, and
+    a core has one box of a sweep that makes a single total."""
+    boxes = 1 if nest.sweep.has_one_total else 2
+    choices = ({Walk.TILES: 2, Walk.BOXES: boxes, Walk.PIECES: n} for n in (2, 0))
+    orders = dict.fromkeys(tuple(_unrolled(nest.body, turns)) for turns in choices)
     return [list(_steps(nest, order)) for order in orders]
 
 
-def _unrolled(body: Iterable[Statement], pieces: int) -> Iterator[Phase]:
+def _unrolled(body: Iterable[Statement], turns: dict[Walk, int]) -> Iterator[Phase]:
     for statement in body:
         if isinstance(statement, Phase):
             yield statement
             continue
-        for _ in range(pieces if statement.walk is Walk.PIECES else 2):
-            yield from _unrolled(statement.body, pieces)
+        for _ in range(turns[statement.walk]):
+            yield from _unrolled(statement.body, turns)
 
 
 def _steps(nest: Nest, order: Iterable[Phase]) -> Iterator[_Step]:

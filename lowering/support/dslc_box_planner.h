@@ -90,7 +90,7 @@ public:
 
     Grid grid = {};
     int64_t tile = 0;
-    Budget costs = {};  // the sweep's budget, with the times of one index of this box
+    Budget costs = {};   // the sweep's budget, with the times of one index of this box
     double setUpNs = 0;  // for building its tables
 
 private:

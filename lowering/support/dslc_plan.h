@@ -52,7 +52,7 @@ struct Schedule {
     uint32_t cores = 1;
     bool fits = true;  // UB holds a tile of every sweep
     bool tuned = false;
-    double ns = 0;  // a rough time,
+    double ns = 0;        // a rough time,
     double launchNs = 0;  // and how much of it is for starting the cores
     uint64_t workspaceBytes = 0;
     Summary main;

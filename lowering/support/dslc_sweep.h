@@ -104,7 +104,8 @@ private:
         budget.loadNs = box.costs.loadNs;
         budget.vectorNs = box.costs.vectorNs;
         budget.storeNs = box.costs.storeNs;
-        attempt.ns = box.setUpNs + TimeOf(platform, budget, split, indices, ToInt(busiest * static_cast<double>(indices)));
+        attempt.ns =
+            box.setUpNs + TimeOf(platform, budget, split, indices, ToInt(busiest * static_cast<double>(indices)));
         attempt.launchNs = LaunchTime(budget, split.cores);
         return attempt;
     }

@@ -216,7 +216,8 @@ inline Split PlanFlat(const Platform& platform, const Budget& budget, int64_t to
         return {};
     }
     const Split split = summary.split = SplitTiles(platform, budget, total);
-    schedule.Add(summary, split.cores, TimeOf(platform, budget, split, total, LongestShare(split)), LaunchTime(budget, split.cores));
+    schedule.Add(summary, split.cores, TimeOf(platform, budget, split, total, LongestShare(split)),
+                 LaunchTime(budget, split.cores));
     return split;
 }
 

@@ -1,4 +1,4 @@
-"""Small operators that between them reach every layout and every support header."""
+"""Small operators that between them reach every schedule and every support header."""
 
 from typing import TypeVar
 
@@ -49,3 +49,16 @@ def exchange(n: dl.int32, x: dl.InOut[dl.float32], y: dl.InOut[dl.float32]) -> N
 @dl.routine("aclblasThin")
 def thin(n: dl.int32, x: dl.In[dl.int16], incx: dl.int32, y: dl.Out[dl.int16]) -> None:
     y[:n] = dl.strided(x, n, incx)
+
+
+@dl.operator("FirstPeak")
+def first_peak(x: dl.In[dl.float32], y: dl.Out[dl.int64]) -> None:
+    y.assign(dl.argmax(x, axis=0))
+
+
+T = TypeVar("T", dl.int8, dl.float32)
+
+
+@dl.operator("Border")
+def border(x: dl.In[T], y: dl.Out[T]) -> None:
+    y.assign(dl.pad(x.T, ((0, 1), (2, 0)), "reflect"))

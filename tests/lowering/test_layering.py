@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 import sys
 from pathlib import Path
 
@@ -70,3 +71,23 @@ def test_every_part_of_api_has_a_place_in_the_order():
     api = ROOT / "api"
     parts = {Path(path.relative_to(api).parts[0]).stem for path in api.rglob("*.py")}
     assert parts == {*API_ORDER, "__init__", "__main__", "pytest_plugin"}
+
+
+def test_the_compiler_imports_in_one_direction():
+    order = [
+        "interface",
+        "ir",
+        "syntax",
+        "check",
+        "passes",
+        "emit",
+        "pipeline",
+        "export",
+    ]
+    for path in (ROOT / "lowering").rglob("*.py"):
+        own = path.relative_to(ROOT / "lowering").parts[0].removesuffix(".py")
+        later = order[order.index(own) + 1 :] if own in order else order[2:]
+        later += ["check", "passes"] if own == "emit" else []
+        text = path.read_text("utf-8")
+        dots = r"\." * len(path.relative_to(ROOT / "lowering").parts)
+        assert not set(re.findall(rf"from {dots}(\w+)", text)) & set(later), path

@@ -37,7 +37,7 @@ def ones(shape, dtype=np.float32):
 
 def ccopy_calls():
     n = 4001
-    for incx, incy in [(1, 1), (-1, -1), (2, 3), (2, -3), (40, 40), (40, -40)]:
+    for incx, incy in [(1, 1), (-1, -1), (1, 3), (2, 3), (2, -3), (40, 40), (40, -40)]:
         yield n, ones(n * abs(incx), "c8"), incx, ones(n * abs(incy), "c8"), incy
 
 
@@ -58,9 +58,17 @@ SUBJECTS = {
         for shape in [(50, 101), (50, 1), (101,)]
     ],
     sample("normalise"): lambda: [
-        (ones(s), ones(s[1])) for s in [(301, 5), (41, 130), (6, 3001)]
+        (ones(s), ones(s[1])) for s in [(301, 5), (41, 130), (6, 3001), (3, 3001)]
     ],
     sample("total"): lambda: [(ones(9001, "i4"),)],
+    sample("first_peak"): lambda: [
+        (ones(s),) for s in [(5, 301), (130, 41), (2001, 3), (301, 70), (400, 900)]
+    ],
+    sample("border"): lambda: [
+        (ones(shape, dtype),)
+        for shape in [(70, 131), (9, 3001)]
+        for dtype in ("i1", "f4")
+    ],
     sample("rotate"): lambda: [(ones(9001, "c8"),)],
     sample("exchange"): exchange_calls,
     sample("thin"): lambda: [
