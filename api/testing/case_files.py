@@ -110,7 +110,7 @@ class CaseFormat:
     def as_file(self, cases: Sequence[Case]) -> str:
         """The text that `read_file` reads, and for a routine, ops-blas too."""
         is_routine = self._program.kind == "routine"
-        prefix = "ACLBLAS_STATUS_" * is_routine
+        prefix = "ACLBLAS_STATUS_" if is_routine else ""
         rows, has_marks = [], False
         for case in self.writable(cases):
             name, about = mark_as_text(case.name), mark_as_text(case.description)

@@ -80,15 +80,15 @@ def parse_fill(text: str) -> Fill:
             advice = suggest(word, _PATTERNS, "a number is like 2.5, N999, 1E6 or INF")
             raise ArgumentError(f"unknown word `{word}` in the fill `{text}`; {advice}")
     fill = Fill(method, tuple(map(_number, words)), pattern)
-    widths = 2 * (pattern == "BANDED")
+    widths = 2 if pattern == "BANDED" else 0
     if method in _UPSTREAM and len(words) > _UPSTREAM[method] + widths:
         raise ArgumentError(f"the fill `{text}` has too many numbers")
     if method == "RANDOM" and not all(map(math.isfinite, fill.numbers)):
         raise ArgumentError(f"the fill `{text}` needs finite bounds")
     if method in _OURS:
-        bounds = len(words) - (method == "ONE")
+        bounds = len(words) - 1 if method == "ONE" else len(words)
         if bounds in (-1, 1) or not fill.domain.low <= fill.domain.high:
-            form = f"{method}{'_value' * (method == 'ONE')}[_low_high]"
+            form = "ONE_value[_low_high]" if method == "ONE" else f"{method}[_low_high]"
             raise ArgumentError(f"the fill `{text}` must be {form}, with low <= high")
     return fill
 
@@ -140,7 +140,7 @@ def _smallest(dtype: DType) -> tuple[float, float]:
 
 
 def _upstream_values(fill: Fill, dtype: DType, count: int, seed: int) -> NDArray[Any]:
-    numbers = fill.numbers[2 * (fill.pattern == "BANDED") :]
+    numbers = fill.numbers[2:] if fill.pattern == "BANDED" else fill.numbers
     most = value_range(dtype)[1]
     if fill.pattern == "ALTER":
         values = np.arange(1.0, count + 1)

@@ -213,7 +213,7 @@ class _Maker:
             least, most = value_range(dtype)
             ends = (max(least, domain.low), min(most, domain.high))
             is_float = dtype.category in ("float", "complex")
-            specials = [math.nan, math.inf, -math.inf] * is_float
+            specials = [math.nan, math.inf, -math.inf] if is_float else []
             fills = [
                 *(
                     ("one special value", Fill("ONE", (value, *tensor.fill.numbers)))

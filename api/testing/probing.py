@@ -174,7 +174,7 @@ class Prober:
             str(parameter.kind), complex
         )
         inside = (v for v in default + values if v.real in domain and v.real == v.real)
-        nans = [math.nan] * (domain != EVERYTHING and math.nan in domain)
+        nans = [math.nan] if domain != EVERYTHING and math.nan in domain else []
         return list(dict.fromkeys(map(kind, [*inside, *nans])))
 
 

@@ -179,7 +179,8 @@ def _run(
     verdicts, mistake = [], None
     for name, expected in judge.expected.items():
         verdict, wrong = judge.judge(name, results[name])
-        verdicts += [verdict] * bool(verdict.elements)
+        if verdict.elements:
+            verdicts.append(verdict)
         if wrong.size and problem is None:
             mistake = describe_mistake(call, name, wrong[0], results[name], expected)
             problem = f"{verdict.wrong} of {verdict.elements} elements of `{name}` "

@@ -15,6 +15,7 @@ from dslc.lowering.program import Program
 
 from ..calling.abi import Launch
 from ..calling.backends import describe
+from ..calling.describing import counted
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from ..loading.references import Reference
@@ -149,8 +150,11 @@ class Suite:
         return case
 
     def _call_in_words(self, case: Case) -> str:
-        limits = [f"{case.cores} core{'s' * (case.cores != 1)}"] * bool(case.cores)
-        limits += [f"{case.ub_bytes} bytes of UB"] * bool(case.ub_bytes)
+        limits = []
+        if case.cores:
+            limits.append(counted(case.cores, "core"))
+        if case.ub_bytes:
+            limits.append(f"{case.ub_bytes} bytes of UB")
         chip = f", shrunk to {' and '.join(limits)}" if limits else ""
         return f"{self}{chip}: {case.arguments}"
 
@@ -158,7 +162,8 @@ class Suite:
         operator = self.operator
         words = ["dslc", "test", self.source, "--soc", operator.soc]
         words += ["--backend", operator.backend]
-        words += ["--precision", self.precision] * (self.precision != "auto")
+        if self.precision != "auto":
+            words += ["--precision", self.precision]
         command = shlex.join([*words, "--row", self.format.as_row(case)])
         if self._reference is operator.reference:
             return command
