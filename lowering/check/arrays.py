@@ -114,14 +114,16 @@ def laid_over(
 
 
 def in_scratch(context: Context, value: Value, span: Span) -> Value:
-    if value not in context.kept:
+    if value not in context.code.path.kept:
 
         def recipe(body: Body, view: View) -> None:
             body.put(view, value, None, value.span)
 
         name = _name_of(context, value)
-        context.kept[value] = made(context, name, [value], value.shape, recipe, span)
-    return context.kept[value]
+        context.code.path.kept[value] = made(
+            context, name, [value], value.shape, recipe, span
+        )
+    return context.code.path.kept[value]
 
 
 def made(

@@ -21,6 +21,7 @@ from ..ir.kernel import (
     Written,
 )
 from ..ir.scalars import Scalar, compare, either
+from ..limits import MAX_OPERANDS, MAX_VALUES
 from .host_code import HostCode, is_null
 from .stages import Stages
 from .things import Index, Thing, is_tuple
@@ -182,10 +183,17 @@ class Body:
 
     def _add(self, store: Store) -> None:
         memory = store.view.memory
+        if max(store.version, len(self.stores)) >= MAX_VALUES:
+            message = f"a kernel has at most {MAX_VALUES} operations"
+            raise error(Code.TOO_LARGE, store.span, message, "store whole slices")
         if isinstance(memory, Scratch):
             memory.stores.append(store)
             return
-        if all(each.view != store.view for each in self.stores):
+        views = {each.view for each in self.stores}
+        if len(views | {store.view}) > MAX_OPERANDS:
+            message = f"a kernel has at most {MAX_OPERANDS} copies"
+            raise error(Code.TOO_LARGE, store.span, message, "store whole slices")
+        if store.view not in views:
             self._note(Operand(store.view, True, store.multiple), store.span)
         self.stores.append(store)
 

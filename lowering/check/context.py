@@ -74,7 +74,6 @@ class Context:
         self.inline = inline
         self.values = Values(code)
         self.recipes: dict[Scratch, Recipe] = {}
-        self.kept: dict[Value, Value] = {}  # as they are read from scratch
         self.body = self.new_body()
         self.frames: list[Frame] = []
         self.used_queues: set[Queue] = set()

@@ -9,7 +9,7 @@ import attrs
 from ..diagnostics import Code, Span, error
 from ..interface import Parameter
 from ..ir import host, scalars
-from ..ir.kernel import View
+from ..ir.kernel import Value, View
 from ..ir.scalars import Kind, Scalar
 from ..ir.shapes import ShapeFacts
 from ..limits import MAX_LAUNCHES
@@ -27,6 +27,7 @@ class Path:
     launches: int = 0  # at most
     facts: ShapeFacts = attrs.Factory(ShapeFacts)
     shared: dict[Scalar, Scalar] = attrs.Factory(dict)  # the variable of an expression
+    kept: dict[Value, Value] = attrs.Factory(dict)  # as they are read from scratch
 
     def fork(self, condition: Scalar) -> "Path":
         path = attrs.evolve(
@@ -36,6 +37,7 @@ class Path:
             shapes=dict(self.shapes),
             facts=self.facts.copy(),
             shared=dict(self.shared),
+            kept=dict(self.kept),
         )
         path.learn(condition)
         return path

@@ -193,8 +193,7 @@ class Rows(Loop):
     def over(self, op: str, value: Value, span: Span) -> Over:
         _check_reducible(op, value, self._kept, span)
         pairing.check_together(self._code, self.shape, value, span)
-        space = self._code.facts.broadcast(value.shape, self._kept)
-        return Over(space, scalars.ONE, scalars.TRUE)
+        return Over(value.shape, scalars.ONE, scalars.TRUE, self._kept)
 
     def _with_width(self, width: Scalar, name: str, span: Span) -> Scalar:
         if width == scalars.columns(self.shape):
@@ -290,7 +289,7 @@ def _is_vector(view: View) -> bool:
 
 
 def _check_reducible(op: str, value: Value, kept: Scalar, span: Span) -> None:
-    if value.multiple != 1 or value.shape == kept:
+    if value.multiple != 1 or value.shape in (kept, scalars.shape()):
         message = f"dl.{op} needs a value with one element for each index"
         help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
         raise error(Code.LENGTH_MISMATCH, span, message, help)

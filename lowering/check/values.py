@@ -5,6 +5,7 @@ arithmetic becomes arithmetic on the parts here.
 """
 
 import functools
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from .host_code import HostCode
 from .things import Choice, ComplexScalar, Thing, is_number, mismatch
 
 _KEPT_BY_PATTERN = {1: 2, 2: 2, 3: 4, 4: 4, 5: 4, 6: 4, 7: 1}  # one element in so many
+_MOST_SHAPE_NODES = 200  # a larger expression for a shape goes into a variable
 _DEFAULT_DTYPES = {"bool": BOOL, "int": dtypes.INT32, "float": dtypes.FLOAT32}
 
 
@@ -39,6 +41,7 @@ class Over(NamedTuple):
     space: Scalar
     axes: Scalar  # a bit for each, the last axis first
     keepdims: Scalar
+    shape: Scalar | None = None  # of the totals, if it is known by a simpler name
 
 
 class Values:
@@ -95,6 +98,8 @@ class Values:
             names = listed_parameters(operands) or "the operands"
             message = f"the shapes of {names} must broadcast together"
             self._code.imply(scalars.is_valid(shape), message, span)
+        if next(itertools.islice(shape.walk(), _MOST_SHAPE_NODES, None), None):
+            return self._code.share("shape", shape, span)
         return shape
 
     def _is_bounded(self, shape: Scalar) -> bool:
@@ -375,7 +380,7 @@ class Values:
         total = Reduce(
             op=OPERATIONS[op],
             dtype=x.dtype,
-            shape=scalars.reduced(*over),
+            shape=over.shape or scalars.reduced(over.space, over.axes, over.keepdims),
             span=span,
             operands=(x,),
             scope=self.scope,

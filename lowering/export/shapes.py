@@ -152,7 +152,10 @@ class _Expressions(ScalarWriter):
         if op == "shape":
             return f"dslc::MakeShape({{{', '.join(map(self._extent, arguments))}}})", 0
         if op in _PARTIAL:
-            return cpp.call(_PARTIAL[op], *map(self, arguments)), 0
+            text = cpp.call(_PARTIAL[op], *map(self, arguments))
+            numbers = (each for each in arguments if each.kind != "shape")
+            known = " && ".join(dict.fromkeys(filter(None, map(self.known, numbers))))
+            return f"({known} ? {text} : dslc::UnknownRank())" if known else text, 0
         if op == "is_null":
             return "false", 0
         text, level = super()._write(scalar)

@@ -143,7 +143,7 @@ class Value:
             return dtypes.holds(self.dtype, number)
         if isinstance(self, Map) and self.op.rule is Rule.CONVERSION:
             return self.detail == scalars.TRUE
-        keeps = self.op.picks or self.op.moves
+        keeps = (self.op.picks or self.op.moves) and not isinstance(self, Reduce)
         return keeps and all(operand.is_exact for operand in self.operands)
 
 

@@ -33,8 +33,9 @@ class ShapeFacts:
         if shape in self.aliases:
             return self.resolved(self.aliases[shape])
         if shape.op == "broadcast":
-            parts = [self.resolved(each) for each in shape.arguments]
-            return functools.reduce(self.broadcast, parts)
+            parts = (_members(self.resolved(each)) for each in shape.arguments)
+            members = list(dict.fromkeys(member for part in parts for member in part))
+            return functools.reduce(scalars.broadcast, members)
         if shape.op == "subshape":
             whole, start, stop = shape.arguments
             return scalars.subshape(self.resolved(whole), start, stop)
@@ -58,13 +59,13 @@ class ShapeFacts:
         return right if self.covers(right, left) else scalars.broadcast(left, right)
 
 
-def _members(shape: Scalar) -> set[Scalar]:
+def _members(shape: Scalar) -> list[Scalar]:
     if shape.op != "broadcast":
-        return {shape}
-    return {member for part in shape.arguments for member in _members(part)}
+        return [shape]
+    return [member for part in shape.arguments for member in _members(part)]
 
 
-def _covers(members: set[Scalar], shape: Scalar) -> bool:
+def _covers(members: list[Scalar], shape: Scalar) -> bool:
     if shape in members or shape == scalars.shape():
         return True
     if shape.op == "broadcast":

@@ -41,6 +41,7 @@ class Draft:
     stores: list[Store] = attrs.Factory(list)
     equals: list[Scalar] = attrs.Factory(list)  # shapes that must be its shape
     parts: Scalar | None = None
+    combines: bool = False  # the parts of a sweep that streams
 
     @property
     def loads(self) -> list[Load]:
@@ -113,6 +114,8 @@ class Fusion:
             return False
         if any(self._facts.same(draft.shape, s) for s in (last.shape, *last.equals)):
             return True
+        if last.combines or draft.combines:  # its shape is not known until planned
+            return False
         shares_work = not set(last.loads).isdisjoint(draft.loads)
         return self._hopeful and shares_work and not draft.stores[0].join
 
@@ -169,7 +172,9 @@ class Fusion:
         if group not in self._streamed:
             self._streamed[group] = self._stream(group)
         combined = self._streamed[group][anchor]
-        return Draft(combined.space, Reduction.RESIDENT, combined.reduced)
+        return Draft(
+            combined.space, Reduction.RESIDENT, combined.reduced, combines=True
+        )
 
     def _stream(self, group: tuple[Reduce, ...]) -> dict[Value, Reduce]:
         """Adds a sweep that stores each part's totals. Gives what combines those."""

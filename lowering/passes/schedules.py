@@ -109,7 +109,7 @@ class _Order:
             written = self._origin(store).view
             if not read.parameter or written.parameter in ("", read.parameter):
                 continue
-            is_simple = read.strides is None and written.strides is None
+            is_simple = all(v.is_whole and v.strides is None for v in (read, written))
             in_step = at is to and self._lines_up(load, store)
             if self._epochs[at] >= self._epochs[to] and not (in_step and is_simple):
                 pair = Operand(written, True, store.multiple), Operand(
@@ -174,7 +174,7 @@ def _meetings(drafts: list[Draft]) -> Iterator[bool]:
 def _depends(later: Draft, earlier: Draft) -> bool:
     """Whether one touches memory that the other stores to. A join's parts never do."""
     overwrites = any(
-        load.view.memory == store.view.memory and not load.is_apart
+        _may_be_one(load.view, store.view) and not load.is_apart
         for load, store in itertools.product(earlier.loads, later.stores)
     )
     both_store = any(
@@ -182,6 +182,13 @@ def _depends(later: Draft, earlier: Draft) -> bool:
         for a, b in itertools.product(earlier.stores, later.stores)
     )
     return overwrites or both_store or Fusion.follows(later, earlier)
+
+
+def _may_be_one(read: View, written: View) -> bool:
+    """Parameters of one shape and element size may be an array updated in place."""
+    is_alike = (read.shape, read.dtype.size) == (written.shape, written.dtype.size)
+    are_given = bool(read.parameter and written.parameter)
+    return read.memory == written.memory or (are_given and is_alike)
 
 
 def _may_be_apart(a: View, b: View) -> bool:

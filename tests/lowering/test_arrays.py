@@ -7,7 +7,7 @@ import types
 import ml_dtypes
 import numpy as np
 import pytest
-from lowering_support import load_text, operator
+from lowering_support import UNARY, load_text, operator
 
 import dslc
 from support import A2, A950
@@ -278,3 +278,23 @@ def test_a_transpose_onto_its_own_input_is_refused(tmp_path):
 def test_refused_calls(tmp_path, body, message):
     with pytest.raises(dslc.ArgumentError, match=message):
         load_text(tmp_path, operator(body))(numbers((4, 4)))
+
+
+def test_totals_of_another_tensor_than_the_loops(tmp_path):
+    body = """
+        y.shape = x.shape[:-1]
+        for row in dl.rows(x):
+            y[row] = dl.sum(x[row] * w[row]) + dl.max(w[row, 1:])
+    """
+    op = load_text(tmp_path, operator(body, f"w: dl.In[f32], {UNARY}"))
+    x, w = numbers((6, 6)), numbers((6, 6), seed=1)
+    np.testing.assert_array_equal(op(w, x), (x * w).sum(-1) + w[:, 1:].max(-1))
+
+
+def test_a_total_may_replace_an_element_that_all_cores_read(tmp_path):
+    body = "x[:n] = x[:n] * scale[()]\nresult[()] = 7"
+    parameters = "n: dl.int32, x: dl.InOut[f32], scale: dl.In[f32], result: dl.Out[f32]"
+    op = load_text(tmp_path, operator(body, parameters, 'routine("aclblasOp")'))
+    x, one = np.ones(100_000, "f4"), np.full(1, 3, "f4")
+    op(x.size, x, one, one)
+    assert set(x) == {3} and one == 7

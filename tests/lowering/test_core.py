@@ -60,7 +60,7 @@ def passes(tmp_path, body, parameters=UNARY):
 
 
 def outline(schedule):
-    """A letter for each sweep: flat, boxes, resident or streamed. A bar is a meeting."""
+    """A letter a sweep: flat, boxes, resident or streamed. A bar is a meeting."""
     letters = {"NONE": "b", "RESIDENT": "r", "STREAMED": "s"}
     return "".join(
         ("|" if each.meets else "")
