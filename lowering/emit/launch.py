@@ -5,6 +5,7 @@ import functools
 import attrs
 
 from ..diagnostics import Span
+from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.kernel import Axes, Operand, Positions, Scratch, View
 from ..ir.scalars import Scalar
@@ -204,15 +205,22 @@ class LaunchWriter:
             if len(some) < len(variants):
                 taken = (f"launch.variant == {self._number(each)}" for each in some)
                 tests.append(f"({' || '.join(taken)})")
-            lines.append(cpp.when(" && ".join(tests), refusal(clash.span, _why(clash))))
+            lines.append(
+                cpp.when(
+                    " && ".join(tests),
+                    refusal(clash.span, _why(clash, self._unit.parameters)),
+                )
+            )
         return lines
 
 
-def _why(clash: Clash) -> str:
-    first, second = (f"`{each.view.parameter}`" for each in (clash.store, clash.other))
+def _why(clash: Clash, parameters: tuple[Parameter, ...]) -> str:
+    read, pair = clash.other.view.parameter, (clash.store, clash.other)
+    names = {operand.view.parameter for operand in pair}
+    both = " and ".join(f"`{p.name}`" for p in parameters if p.name in names)
     if clash.other.is_written:
-        return f"{first} and {second} would overwrite each other"
-    return f"{first} and {second} overlap, and {second} may be read after the store"
+        return f"{both} would overwrite each other"
+    return f"{both} overlap, and `{read}` may be read after the store"
 
 
 def refusal(span: Span, message: str) -> str:

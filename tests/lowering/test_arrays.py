@@ -260,7 +260,7 @@ def test_scratch_keeps_what_16_bits_would_round(tmp_path):
 
 def test_a_transpose_onto_its_own_input_is_refused(tmp_path):
     op, x = load_text(tmp_path, operator("y.assign(x.T)")), numbers((40, 40))
-    with pytest.raises(dslc.ArgumentError, match="`y` and `x` overlap"):
+    with pytest.raises(dslc.ArgumentError, match="`x` and `y` overlap"):
         op(x, out=x)
 
 
