@@ -232,7 +232,8 @@ public:
     }
 
 private:
-    // Gather is slow. So where the tile is one run over and over, it makes only the first, which is then doubled.
+    // Gather is slow. So where the tile is one run over and over, it makes only the first, which is then
+    // repeated or doubled.
     __aicore__ inline void Arrange(const Local<uint8_t>& staged, const Box& box)
     {
         const Route& route = *this->route_;
@@ -246,11 +247,29 @@ private:
             Move(tile, staged, Least(run, route.bytes));
         }
         VectorBarrier();
-        for (uint32_t done = run; done < bytes; done *= 2) {
+        if (run == kBlockBytes && bytes > run) {
+            RepeatBlock(tile.ReinterpretCast<uint32_t>(), (bytes - 1) / kBlockBytes);
+            VectorBarrier();
+        }
+        for (uint32_t done = run; run != kBlockBytes && done < bytes; done *= 2) {
             Move(tile[done], tile, Least(done, bytes - done));
             VectorBarrier();
         }
         filled_ = bytes;
+    }
+
+    // Copies the first block to so many after it.
+    __aicore__ inline static void RepeatBlock(const Local<uint32_t>& words, uint32_t blocks)
+    {
+        constexpr uint32_t kWords = kBlockBytes / sizeof(uint32_t);
+        constexpr uint32_t kBlocks = kRepeatBytes / kBlockBytes;
+        for (uint32_t done = 0; done < blocks;) {
+            const uint32_t each = Least(kBlocks, blocks - done);
+            const uint32_t repeats = Least(kMaxRepeats, (blocks - done) / each);
+            AscendC::Copy(words[(1 + done) * kWords], words, uint64_t{each * kWords}, static_cast<uint8_t>(repeats),
+                          AscendC::CopyRepeatParams{1, 0, kBlocks, 0});
+            done += each * repeats;
+        }
     }
 
     int64_t lowest_ = 0;
