@@ -86,9 +86,9 @@ class _Walk:
             case "variable":
                 return self._variables[scalar]()
             case "attribute":
-                return self._attributes[scalar.value]
+                return self._attributes[scalar.symbol]
             case "shape_of":
-                return self.shapes[scalar.value]
+                return self.shapes[scalar.symbol]
             case "fits":  # left to the call, so that it puts no guard on a size
                 return True
             case "and":

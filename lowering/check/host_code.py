@@ -74,7 +74,7 @@ class HostCode:
 
     def variable(self, name: str, kind: Kind) -> Scalar:
         self._variables += 1
-        return Scalar("variable", kind, (), (name, self._variables))
+        return scalars.variable(name, kind, self._variables)
 
     def name(self, name: str, value: Scalar, span: Span) -> Scalar:
         """Keeps a computed scalar in a variable, so that expressions stay small."""

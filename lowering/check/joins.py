@@ -179,7 +179,7 @@ def _widths(viewer: Viewer, given: Argument, rank: Scalar) -> _Widths:
         message = f"the tensor must have rank {len(pairs)}, as its padding has"
         viewer.imply(compare("==", rank, len(pairs)), message)
         return pairs
-    count = rank.value if rank.is_constant and rank.value else MAX_RANK
+    count = rank.whole if rank.is_constant and rank.whole else MAX_RANK
     share = functools.partial(viewer.code.share, "width", span=span)
     return [
         (share(choose(has, pairs[0][0], ZERO)), share(choose(has, pairs[0][1], ZERO)))

@@ -55,7 +55,7 @@ def _unchecked_range(scalar: Scalar, known: Mapping[Scalar, Range]) -> Range:
     if scalar.kind == "float":
         return _ANY
     if scalar.is_constant:
-        return scalar.value, scalar.value
+        return scalar.whole, scalar.whole
     if op in ("shape_of", "rank"):
         return _SIZES
     if op not in (

@@ -71,7 +71,7 @@ class Viewer:
             inside = compare("!=", bit, 0)
             if axis.is_constant:
                 inside = compare(">", rank, max(axis.value, -1 - axis.value))
-                bit = integer("<<", 1, -1 - axis.value) if -64 < axis.value < 0 else bit
+                bit = integer("<<", 1, -1 - axis.whole) if -64 < axis.whole < 0 else bit
             self.imply(inside, "the axis must be one that the tensor has")
             bits, total = integer("|", bits, bit), integer("+", total, bit)
         self.imply(compare("==", bits, total), "an axis must not be named twice")
@@ -234,7 +234,7 @@ class Viewer:
                 self.imply(compare("==", integer("%", size, known), 0), message)
             if front == scalars.shape() and scalars.rank(back) == ONE:
                 is_group = known.is_constant and known.value <= _MAX_GROUP
-                group = known.value if is_group and view.strides is None else 1
+                group = known.whole if is_group and view.strides is None else 1
             found = scalars.shape(integer("//", size, known))
             shape = scalars.concatenate(scalars.concatenate(front, found), back)
             if shape.op != "shape":

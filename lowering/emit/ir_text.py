@@ -36,11 +36,11 @@ def _indented(lines: Iterable[str]) -> Iterator[str]:
 
 def _scalar(scalar: Scalar) -> str:
     if scalar.op == "variable":
-        return str(scalar.value[0])
+        return scalar.symbol
     if scalar.op == "shape_of":
-        return f"{scalar.value}.shape"
+        return f"{scalar.symbol}.shape"
     if not scalar.arguments and scalar.op != "shape":
-        return str(scalar.value)
+        return scalar.symbol or str(scalar.number)
     arguments = ", ".join(map(_scalar, scalar.arguments))
     return f"({arguments})" if scalar.op == "shape" else f"{scalar.op}({arguments})"
 

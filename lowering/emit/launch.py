@@ -126,10 +126,10 @@ class LaunchWriter:
             following = cpp.call(
                 "dslc::Following", platform, choices_name(variant), launch
             )
-            platform = scalar.declare(Scalar("variable", "int", value=("tuned", 0)))
+            platform = scalar.declare(Scalar("variable", "int", symbol="tuned"))
             lines.append(f"const dslc::Platform {platform} = {following};")
         for each in variant.schedule.scratch:
-            offset = Scalar("variable", "int", value=(f"{each.name}_at", id(each)))
+            offset = Scalar("variable", "int", (), f"{each.name}_at", id(each))
             self._scratch[each] = offset
             size = scalars.integer("*", scalars.size(each.shape), each.dtype.size)
             reserved = cpp.call(f"{launch}.Reserve", scalar(size))

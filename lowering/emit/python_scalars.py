@@ -67,9 +67,9 @@ def scalar(of: Scalar, names: PythonNames, nested: bool = False) -> str:
 
 
 def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
-    op, value = of.op, of.value
+    op = of.op
     if op == "constant":
-        return number(value), not number(value).startswith("-")
+        return number(of.value), not number(of.value).startswith("-")
     is_made = of in names.implied or op in ("expanded", "concatenate")
     if is_made and (shaped := names.views.pop(of, None)):
         text = f"{view(shaped, names)}.shape"
@@ -78,19 +78,19 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
     if of in names.implied:
         return _scalar(names.implied[of], names)
     if op == "variable":
-        return names.of(of, value[0]), True
+        return names.of(of, of.symbol), True
     if op == "is_null":
-        return f"{value} is None", False
+        return f"{of.symbol} is None", False
     if not of.arguments and op != "shape":
         member = {"attribute": "", "shape_of": ".shape"}.get(op, f".{op}")
-        return value + member, True
+        return of.symbol + member, True
     plain = [scalar(argument, names) for argument in of.arguments]
     inner = [scalar(argument, names, nested=True) for argument in of.arguments]
     first = of.arguments[0] if of.arguments else of
     if op == "size" and first.op == "shape_of":
-        return f"{first.value}.size", True
+        return f"{first.symbol}.size", True
     if op == "not" and first.op == "is_null":
-        return f"{first.value} is not None", False
+        return f"{first.symbol} is not None", False
     if op in _CALLS:
         return f"{_CALLS[op]}({', '.join(plain)})", True
     if op in _SPELLINGS:

@@ -48,7 +48,7 @@ class ScalarWriter:
 
     def declare(self, variable: Scalar) -> str:
         if variable not in self._variables:
-            self._variables[variable] = self.names.fresh(variable.value[0])
+            self._variables[variable] = self.names.fresh(variable.symbol)
         return self._variables[variable]
 
     def argument(self, name: str) -> str:
@@ -99,7 +99,7 @@ class ScalarWriter:
         if op == "choose":
             return "{} ? {} : {}".format(*(self(a, _OR) for a in arguments)), _CHOICE
         if op == "not" and arguments[0].op == "is_null":
-            return self._null(arguments[0].value, False)
+            return self._null(arguments[0].symbol, False)
         if op in ("not", "invert", "negative"):
             sign = {"not": "!", "invert": "~", "negative": "-"}[op]
             return sign + self(self._widened(arguments[0], scalar), _ATOM), _UNARY
@@ -154,18 +154,19 @@ class ScalarWriter:
         return f"{self.argument(name)}.data {'==' if is_null else '!='} nullptr", _OTHER
 
     def _leaf(self, scalar: Scalar) -> tuple[str, int]:
-        op, value = scalar.op, scalar.value
+        op, name = scalar.op, scalar.symbol
         if op == "constant":
+            value = scalar.value
             if scalar.kind == "bool":
                 return str(value).lower(), _ATOM
-            text = cpp.integer(value) if scalar.kind == "int" else cpp.floating(value)
+            text = cpp.integer(value) if isinstance(value, int) else cpp.floating(value)
             return text, _UNARY if text.startswith("-") else _ATOM
         if op == "variable":
             self.used.add(scalar)
             return self.declare(scalar), _ATOM
         if op == "is_null":
-            return self._null(value, True)
+            return self._null(name, True)
         if op == "shape_of":
-            return f"{self.argument(value)}.shape", _ATOM
-        number = self.argument(value) + ".value" * self._parameters[value].host_pointer
+            return f"{self.argument(name)}.shape", _ATOM
+        number = self.argument(name) + ".value" * self._parameters[name].host_pointer
         return number if op == "attribute" else f"{number}.{op}", _ATOM

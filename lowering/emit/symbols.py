@@ -73,9 +73,10 @@ class Symbols:
         if not value.is_constant:
             return f"tiling_->{self.fields.immediates[operand]}"
         is_float = dtype.category == "float"
-        text = cpp.floating(value.value, "f") if is_float else cpp.integer(value.value)
+        number = value.value
+        text = cpp.floating(number, "f") if is_float else cpp.integer(int(number))
         has_literals = self.type(dtype) in ("float", "int32_t")
-        if has_literals and (is_float or value.value > -(2**31)):
+        if has_literals and (is_float or number > -(2**31)):
             return text
         return f"static_cast<{self.type(dtype)}>({text})"
 

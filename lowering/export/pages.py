@@ -136,7 +136,7 @@ def _shape(job: Job, parameter: Parameter) -> str:
             return say(job, "scalar_shape")
         if any(each.op not in ("shape_of", "broadcast") for each in leaves):
             return f"`{statement.span.text.strip()}`"
-        names = [f"`{each.value}`" for each in leaves if each.op == "shape_of"]
+        names = [f"`{each.symbol}`" for each in leaves if each.op == "shape_of"]
         key = "same_shape" if len(names) == 1 else "broadcast_shape"
         return say(job, key, ", ".join(names))
 

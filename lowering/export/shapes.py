@@ -86,7 +86,7 @@ def _stands_alone(unit: Unit, shape: Scalar) -> bool:
     given = {p.name for p in inputs(unit)}
     return not any(
         each.op in ("variable", *_GUARDED)
-        or (each.op == "shape_of" and each.value not in given)
+        or (each.op == "shape_of" and each.symbol not in given)
         for each in shape.walk()
     )
 
@@ -159,8 +159,8 @@ class _Expressions(ScalarWriter):
         if op == "is_null":
             return "false", 0
         text, level = super()._write(scalar)
-        known = op == "choose" and scalar.kind == "shape" and self.known(arguments[0])
-        if known:
+        chooses_shape = op == "choose" and scalar.kind == "shape"
+        if chooses_shape and (known := self.known(arguments[0])):
             return f"({known} ? ({text}) : dslc::UnknownRank())", 0
         return text, level
 

@@ -7,7 +7,7 @@ while compiling.
 import math
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 
@@ -44,7 +44,7 @@ _FOLD: dict[str, Callable[..., float]] = {
     "range_length": _range_length,
     "axis_bit": _axis_bit,
 }
-_PYTHON_TYPE: dict[Kind, Callable[[Any], Any]] = {
+_PYTHON_TYPE: dict[Kind, Callable[[float], float]] = {
     "bool": bool,
     "int": int,
     "float": float,
@@ -55,27 +55,41 @@ _PYTHON_TYPE: dict[Kind, Callable[[Any], Any]] = {
 class Scalar:
     """`op` applied to `arguments`. Integers are 64-bit and floats are doubles.
 
-    Leaves keep what they are in `value`: a "constant" its number; a "variable", an
-    "attribute", a "shape_of" or an "is_null" a name.
+    A "constant" has a `number`. Any other leaf has a `symbol`, the name of its variable
+    or parameter, and a `serial` tells variables of one name apart.
     """
 
     op: str
     kind: Kind
     arguments: tuple["Scalar", ...] = ()
-    value: Any = attrs.field(default=None, eq=repr)  # by repr, so -0.0 is not 0.0
+    symbol: str = ""
+    serial: int = 0
+    number: float | None = attrs.field(default=None, eq=repr)  # so -0.0 is not 0.0
 
     @property
     def is_constant(self) -> bool:
         return self.op == "constant"
 
     @property
+    def value(self) -> float:
+        """The number of a constant: a bool, an int or a float, as `kind` says."""
+        assert self.number is not None, f"`{self.op}` is not a constant"
+        return self.number
+
+    @property
+    def whole(self) -> int:
+        """The number of a constant that is an int or a bool."""
+        assert isinstance(self.number, int), f"`{self.op}` is not a constant integer"
+        return self.number
+
+    @property
     def name(self) -> str:
         """A name for the expression, after the first attribute or variable in it."""
         for leaf in self.walk():
             if leaf.op in ("attribute", "variable", "real", "imag"):
-                name = leaf.value[0] if leaf.op == "variable" else leaf.value
-                name += f"_{leaf.op}" * (leaf.op in ("real", "imag"))
-                return str(name if leaf is self else f"from_{name}")
+                is_part = leaf.op in ("real", "imag")
+                name = f"{leaf.symbol}_{leaf.op}" if is_part else leaf.symbol
+                return name if leaf is self else f"from_{name}"
         return "scalar"
 
     def walk(self) -> Iterator["Scalar"]:
@@ -88,7 +102,11 @@ def constant(value: bool | int | float) -> Scalar:
     kind: Kind = "float"
     if isinstance(value, int):
         kind = "bool" if isinstance(value, bool) else "int"
-    return Scalar("constant", kind, (), _PYTHON_TYPE[kind](value))
+    return Scalar("constant", kind, number=_PYTHON_TYPE[kind](value))
+
+
+def variable(name: str, kind: Kind, serial: int) -> Scalar:
+    return Scalar("variable", kind, symbol=name, serial=serial)
 
 
 TRUE, FALSE, ZERO, ONE = constant(True), constant(False), constant(0), constant(1)
@@ -168,7 +186,7 @@ def subshape(of: Scalar, start: Scalar | int, stop: Scalar | int) -> Scalar:
     start, stop = _lift(start), _lift(stop)
     if start.is_constant and stop.is_constant:
         if of.op == "shape":
-            return shape(*of.arguments[start.value : stop.value])
+            return shape(*of.arguments[start.whole : stop.whole])
         if start == stop:
             return shape()
         if start == ZERO and stop.value >= MAX_RANK:
@@ -217,7 +235,7 @@ def extent(of: Scalar, axis: Scalar | int) -> Scalar:
     """The extent of an axis; 1 if the shape lacks it."""
     axis, count = _lift(axis), len(of.arguments)
     if of.op == "shape" and axis.is_constant:
-        return of.arguments[axis.value] if -count <= axis.value < count else ONE
+        return of.arguments[axis.whole] if -count <= axis.value < count else ONE
     return integer("extent", of, axis)
 
 

@@ -179,7 +179,7 @@ class Fusion:
     def _stream(self, group: tuple[Reduce, ...]) -> dict[Value, Reduce]:
         """Adds a sweep that stores each part's totals. Gives what combines those."""
         first = group[0]
-        parts = Scalar("variable", "int", (), ("parts", -next(_VARIABLES)))
+        parts = scalars.variable("parts", "int", -next(_VARIABLES))
         draft = Draft(first.space, Reduction.STREAMED, first.reduced, parts=parts)
         kept = scalars.reduced(first.space, first.reduced, scalars.FALSE)
         count = scalars.size(kept)

@@ -124,7 +124,7 @@ class Legaliser:
             source = value.operands[0].form or form
             return out.gather_mask(
                 self.stored(value.operands[0], source),
-                _detail(value).value,
+                _detail(value).whole,
                 source,
                 form,
             )
@@ -256,7 +256,7 @@ class Legaliser:
         if rule is Rule.CONVERSION:
             return self._convert(first, value.dtype, form)
         if op.name == "gather_mask":
-            source, pattern = first.form or form, _detail(value).value
+            source, pattern = first.form or form, _detail(value).whole
             return out.gather_mask(self.wide(first, source), pattern, source, form)
         if rule is Rule.REDUCTION:
             return out.reduce(op.name.title(), self.wide(first, Form(Axes.ALL)))
