@@ -60,6 +60,6 @@ class Names:
         found, number = stem + suffix, 1
         while found in self._taken:
             number += 1
-            found = f"{stem}{'_' * stem[-1].isdigit()}{number}{suffix}"
+            found = f"{stem}{'_' if stem[-1].isdigit() else ''}{number}{suffix}"
         self._taken.add(found)
         return found

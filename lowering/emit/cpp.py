@@ -118,7 +118,7 @@ def floating(value: float, suffix: str = "") -> str:
     if math.isnan(value):
         return f'__builtin_nan{suffix}("")'
     if math.isinf(value):
-        return f"{'-' * (value < 0)}__builtin_inf{suffix}()"
+        return f"{'-' if value < 0 else ''}__builtin_inf{suffix}()"
     for digits in range(1, 10) if suffix else ():
         short = float(f"{value:.{digits}g}")
         if abs(short) < 3.4028235677973366e38 and struct.pack(
@@ -148,7 +148,8 @@ def _lines(nodes: Iterable[Node], indent: str) -> Iterator[str]:
             yield from _wrap(
                 node.head if node.is_function else f"{node.head} {{".lstrip(), indent
             )
-            yield from [f"{indent}{{"] * node.is_function
+            if node.is_function:
+                yield f"{indent}{{"
             yield from _lines(node.body, indent + _INDENT)
             yield f"{indent}}}{node.tail}"
         elif isinstance(node, Branches):

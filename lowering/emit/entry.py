@@ -52,7 +52,7 @@ def kernel_entries(unit: Unit) -> list[list[cpp.Node]]:
 
 def _entry_name(unit: Unit, key: int) -> str:
     synchronises = any(variant.schedule.synchronises for variant in unit.by_key()[key])
-    return f"{unit.stem}_kernel{'_synchronised' * synchronises}"
+    return f"{unit.stem}_kernel{'_synchronised' if synchronises else ''}"
 
 
 def enqueue(unit: Unit) -> list[cpp.Node]:
@@ -149,7 +149,8 @@ def routine_parameters(unit: Unit) -> list[str]:
     for parameter in unit.parameters:
         kind = _c_type(parameter.dtype or dtypes[parameter])
         if parameter.is_tensor or parameter.host_pointer:
-            kind = f"{'const ' * (parameter.role in ('in', 'scalar'))}{kind}*"
+            is_read_only = parameter.role in ("in", "scalar")
+            kind = f"const {kind}*" if is_read_only else f"{kind}*"
         parameters.append(f"{kind} {parameter.cpp_name}")
     return parameters
 

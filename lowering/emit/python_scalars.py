@@ -102,7 +102,7 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
     if op in OPERATIONS and op not in (*_PREFIX, "and", "or"):
         return f"dl.{op}({', '.join(plain)})", True
     if op == "shape":
-        return f"({', '.join(plain)}{',' * (len(plain) == 1)})", True
+        return f"({', '.join(plain)}{',' if len(plain) == 1 else ''})", True
     if op == "extent":
         return f"{inner[0]}[{plain[1]}]", True
     if op == "columns":  # unlike shape[-1], this takes a shape with no axes

@@ -150,7 +150,7 @@ class ScalarWriter:
 
     def _null(self, name: str, is_null: bool) -> tuple[str, int]:
         if self._parameters[name].host_pointer:
-            return f"{'!' * is_null}{self.argument(name)}.given", _UNARY
+            return f"{'!' if is_null else ''}{self.argument(name)}.given", _UNARY
         return f"{self.argument(name)}.data {'==' if is_null else '!='} nullptr", _OTHER
 
     def _leaf(self, scalar: Scalar) -> tuple[str, int]:
@@ -168,5 +168,7 @@ class ScalarWriter:
             return self._null(name, True)
         if op == "shape_of":
             return f"{self.argument(name)}.shape", _ATOM
-        number = self.argument(name) + ".value" * self._parameters[name].host_pointer
+        number = self.argument(name)
+        if self._parameters[name].host_pointer:
+            number += ".value"
         return number if op == "attribute" else f"{number}.{op}", _ATOM

@@ -52,13 +52,13 @@ class _Writer:
             *indented(self._dispatch()),
         ]
         functions = "\n\n\n".join(map("\n".join, [*self._definitions, entry]))
-        variables = ['T = TypeVar("T")'] * ("[T]" in functions)
+        variables = ['T = TypeVar("T")'] if "[T]" in functions else []
         for column, name in self._variables.items():
             choices = ", ".join(map(_dtype, dict.fromkeys(column)))
             variables.append(f'{name} = TypeVar("{name}", {choices})')
-        imports = ["import math"] * ("math." in functions) + [
-            "from typing import TypeVar"
-        ] * bool(variables)
+        imports = ["import math"] if "math." in functions else []
+        if variables:
+            imports.append("from typing import TypeVar")
         head = [
             [f'"""{unit.public_name}, in the staged form."""'],
             imports,
@@ -80,9 +80,9 @@ class _Writer:
             launch, staged = members[0]
             if len({each.element for _, each in members}) == 1:
                 staged = StagedKernel(launch.kernel, generic=False)
-            wanted = launch.kernel.name + "_kernel" * (
-                launch.kernel.name == self._unit.name
-            )
+            wanted = launch.kernel.name
+            if wanted == self._unit.name:
+                wanted += "_kernel"
             name = self._globals.of(text, wanted)
             self._definitions.append(staged.lines(name))
             self._kernels |= {each: (name, written) for each, written in members}
@@ -146,10 +146,9 @@ class _Writer:
                 f"{'elif' if lines else 'if'} {' or '.join(tests)}:",
                 *indented(list(body)),
             ]
-        refusal = ["else:", "    dl.require(False)"] * (
-            combinations > len(unit.specialisations)
-        )
-        return lines + refusal
+        if combinations > len(unit.specialisations):
+            lines += ["else:", "    dl.require(False)"]
+        return lines
 
     def _block(self, block: host.Block, names: PythonNames) -> list[str]:
         lines = [
@@ -167,7 +166,7 @@ class _Writer:
                     f"{python.scalar(variable, names)} = {python.scalar(value, names)}"
                 ]
             case host.Require(condition, message, implied=False):
-                said = f", {message!r}" * bool(message)
+                said = f", {message!r}" if message else ""
                 return [f"dl.require({python.scalar(condition, names)}{said})"]
             case host.SetShape(parameter, shape, implied=False):
                 return [f"{parameter}.shape = {python.scalar(shape, names)}"]
@@ -177,14 +176,17 @@ class _Writer:
                     *indented(self._block(then, names)),
                 ]
                 rest = self._block(otherwise, names)
-                return lines + ["else:", *indented(rest)] * (rest != ["pass"])
+                if rest != ["pass"]:
+                    lines += ["else:", *indented(rest)]
+                return lines
             case host.Return():
                 return ["return"]
             case host.Launch(key=key):
                 name, staged = self._kernels[statement]
                 arguments = [python.view(view, names) for view in staged.arguments]
                 arguments += [python.scalar(scalar, names) for scalar in staged.scalars]
-                arguments += [f"key={key}"] * (key is not None)
+                if key is not None:
+                    arguments.append(f"key={key}")
                 return [f"{name}({', '.join(arguments)})"]
         return []
 

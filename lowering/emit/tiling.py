@@ -54,7 +54,7 @@ def _most_launches(block: host.Block) -> int:
     for statement in reversed(block):
         if isinstance(statement, host.If):
             most = max(
-                _most_launches(branch) + most * (not _returns(branch))
+                _most_launches(branch) + (0 if _returns(branch) else most)
                 for branch in (statement.then, statement.otherwise)
             )
         most += isinstance(statement, host.Launch)

@@ -69,7 +69,7 @@ def _scalar_type(unit: Unit, parameter: Parameter) -> str:
 def _member(parameter: Parameter) -> str:
     """A name that the base class of a case's parameters does not have."""
     taken = parameter.cpp_name in ("description", "row")
-    return parameter.cpp_name + "Arg" * taken
+    return f"{parameter.cpp_name}Arg" if taken else parameter.cpp_name
 
 
 def test_parameters(job: Job) -> str:
@@ -141,9 +141,9 @@ def golden(job: Job) -> str:
     unit = job.unit
     arguments = []
     for parameter in unit.parameters:
-        sign = "*" * parameter.host_pointer
+        sign = "*" if parameter.host_pointer else ""
         if parameter.kind == "complex":
-            sign = "&" * (not parameter.host_pointer)
+            sign = "" if parameter.host_pointer else "&"
         arguments.append(sign + parameter.cpp_name)
     last, function, target = unit.parameters[-1], _cblas_function(job), ""
     if last.role == "out":
@@ -184,7 +184,8 @@ def npu_wrapper(job: Job, target: Target) -> str:
         "blas_npu_wrapper.h",
         Name=_title(job),
         arrays=", ".join(
-            f"{'const ' * (p.role == 'in')}HostArray<{_element(unit, p)}>& {name}Host"
+            ("const " if p.role == "in" else "")
+            + f"HostArray<{_element(unit, p)}>& {name}Host"
             for p, name in arrays.items()
         ),
         uploads=[f"DeviceCopy {name}Device({name}Host);" for name in arrays.values()],

@@ -135,7 +135,7 @@ def _dtypes(unit: Unit, kernel: KernelFacts) -> str:
 def _buffer(job: Job, buffer: Buffer) -> str:
     size = f"{float(buffer.per_index):g}n" if buffer.per_index else ""
     size = " + ".join(filter(None, [size, str(buffer.fixed or "")]))
-    copies = f"{buffer.copies} x " * (buffer.copies > 1)
+    copies = f"{buffer.copies} x " if buffer.copies > 1 else ""
     size = f"({size})" if copies and "+" in size else size
     return f"`{buffer.name}` ({say(job, f'{buffer.kind}_buffer')}) {copies}{size}"
 
@@ -233,7 +233,7 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
     if unit.is_operator:
         start = chart.node(say(job, "dtype_step"), [(start, "")], "{}")
     for each in (unit.specialisations[number] for number in shown):
-        label = ", ".join(map(type_name, each.signature)) * unit.is_operator
+        label = ", ".join(map(type_name, each.signature)) if unit.is_operator else ""
         ends = draw(each.body, [(start, label)], ScalarWriter(unit.parameters))
         finished.extend(ends)
     chart.node(say(job, "return_step"), finished, "([])")

@@ -64,8 +64,8 @@ def _values(dtype: DType, values: tuple[float, ...]) -> str:
         if dtype.part in _DECODERS:
             return f"{bits_of(value, dtype.part):#06x}"
         if dtype.category in ("float", "complex"):
-            return cpp.floating(value, "f" * (dtype.part == FLOAT32))
-        return cpp.integer(int(value)) + "u" * (value >= 2**63)
+            return cpp.floating(value, "f" if dtype.part == FLOAT32 else "")
+        return cpp.integer(int(value)) + ("u" if value >= 2**63 else "")
 
     return braces(map(spelt, values))
 
@@ -73,10 +73,9 @@ def _values(dtype: DType, values: tuple[float, ...]) -> str:
 def _upload(unit: Unit, parameter: Parameter, array: Array) -> list[cpp.Node]:
     name, dtype = parameter.cpp_name, array.dtype
     start = f"const std::vector<{host_type(dtype)}> {name}Values"
-    notes = [
-        *["real and imaginary parts in turn"] * (dtype.lanes == 2),
-        *[f"as the bits of {dtype.part}"] * (dtype.part in _DECODERS),
-    ]
+    notes = ["real and imaginary parts in turn"] if dtype.lanes == 2 else []
+    if dtype.part in _DECODERS:
+        notes.append(f"as the bits of {dtype.part}")
     nodes: list[cpp.Node] = [
         cpp.Comment(
             ", ".join([f"{parameter.name}: {dtype}{list(array.shape)}", *notes])
@@ -163,7 +162,7 @@ def _blas_call(job: Job, sample: Sample) -> list[cpp.Node]:
         nodes.append(
             f"const {kind} {name} = {literal(sample.scalars[parameter.name])};"
         )
-        arguments.append("&" * parameter.host_pointer + name)
+        arguments.append(f"&{name}" if parameter.host_pointer else name)
     return [*nodes, f"CHECK({cpp.call(job.unit.public_name, 'handle', *arguments)});"]
 
 

@@ -121,7 +121,8 @@ def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
         return say(job, parameter.role), _shape(job, parameter), names, "ND"
     default = parameter.default
     note = say(job, "required") if default is None else say(job, "default", default)
-    note += say(job, "graph_only") * parameter.graph_only
+    if parameter.graph_only:
+        note += say(job, "graph_only")
     return say(job, "scalar"), note, str(parameter.kind).upper(), "-"
 
 

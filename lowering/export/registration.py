@@ -34,7 +34,7 @@ def literal(value: Number) -> str:
     if isinstance(value, complex):
         return braces(map(literal, (value.real, value.imag)))
     if isinstance(value, float):
-        return cpp.floating(value, "f" * (abs(value) < 3.4e38))
+        return cpp.floating(value, "f" if abs(value) < 3.4e38 else "")
     return str(value).lower() if isinstance(value, bool) else cpp.integer(value)
 
 
@@ -83,10 +83,9 @@ def shapes_header(job: Job) -> str:
     ]
     body = infer_shapes(unit)
     may_leave_open = "return nullptr;" in cpp.render(body[:-1])
-    parameters = ["Arguments& args"]
-    function = cpp.function(
-        "inline const char* InferShapes", parameters, [*unknown * may_leave_open, *body]
-    )
+    if may_leave_open:
+        body = [*unknown, *body]
+    function = cpp.function("inline const char* InferShapes", ["Arguments& args"], body)
     return fill(job, "shapes.h", function=[function])
 
 
@@ -163,9 +162,10 @@ def _read_arguments(unit: Unit, for_tiling: bool) -> list[cpp.Node]:
         for number, p in enumerate(attributes(unit))
     ]
     failure = _refuse("an argument is missing, or has no valid shape of up to 8 axes")
-    checked = [cpp.when(" || ".join(f"!{read}" for read in reads), failure)]
+    any_fails = " || ".join(f"!{read}" for read in reads)
+    checked = [cpp.when(any_fails, failure)] if reads else []
     misfits = (cpp.when(test, _refuse(why)) for test, why in range_checks(unit))
-    return [f"{unit.namespace}::Arguments args;", *checked * bool(reads), *misfits]
+    return [f"{unit.namespace}::Arguments args;", *checked, *misfits]
 
 
 def range_checks(unit: Unit) -> list[tuple[str, str]]:
@@ -247,10 +247,10 @@ def _key_macros(job: Job) -> dict[int, str]:
         dtypes = dict.fromkeys(dtype.name for dtype in signature if not shared)
         words[key] = "_".join(dtypes) or plain(variant.launch.kernel.name)
     names = list(words.values())
-    return {
-        key: f"{job.name}_key_{word}{f'_{key}' * (names.count(word) > 1)}".upper()
-        for key, word in sorted(words.items())
-    }
+    for key, word in words.items():
+        if names.count(word) > 1:
+            words[key] = f"{word}_{key}"
+    return {key: f"{job.name}_key_{words[key]}".upper() for key in sorted(words)}
 
 
 def key_macro(job: Job, key: int | None) -> str:

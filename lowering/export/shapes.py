@@ -207,19 +207,20 @@ class _Writer:
             return [
                 test for side in condition.arguments for test in self._failures(side)
             ]
+        if condition == scalars.TRUE:
+            return []
         known, failed = self._scalar.known(condition), self._scalar.negated(condition)
         if known and ("||" in failed or "?" in failed):
             failed = f"({failed})"
-        return [f"{known} && {failed}" if known else failed] * (
-            condition != scalars.TRUE
-        )
+        return [f"{known} && {failed}" if known else failed]
 
     def _assign(self, statement: host.Assign) -> list[cpp.Node]:
         scalar, variable, value = self._scalar, statement.variable, statement.value
         kind, name = CPP_TYPES[variable.kind], scalar.declare(variable)
         flag = scalar.flags.get(variable)
         if value is None:
-            return [f"{kind} {name} = {{}};", *[f"bool {flag} = true;"] * bool(flag)]
+            declared = f"{kind} {name} = {{}};"
+            return [declared, f"bool {flag} = true;"] if flag else [declared]
         typed, bool_typed = (
             "" if statement.mutable else f"const {each} " for each in (kind, "bool")
         )
