@@ -1,0 +1,164 @@
+"""Runs the text of an array program with NumPy standing in for `dl`.
+
+Numbers stay whole and small enough for their dtype, so that every result is exact.
+"""
+
+import ast
+import functools
+import types
+
+import numpy as np
+from model_values import numpy_dtype
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from dslc.lowering.limits import MAX_RANK
+
+MOST_ELEMENTS = 1_000_000
+FLOATS = {"bfloat16": 2**8, "float16": 2**11, "float32": 2**22, "complex64": 2**22}
+INTEGERS = ("int8", "uint8", "int16", "uint16", "int32")
+MOVED = ("int64", "uint32", "uint64", "float64", "complex32")
+
+
+class Unjudged(Exception):
+    """The call would be inexact, too large, or past a stated limit of the language."""
+
+
+def checked(value, most=MOST_ELEMENTS):
+    if isinstance(value, np.ndarray | np.generic):
+        if value.ndim > MAX_RANK or value.size > most:
+            raise Unjudged
+        if not np.all(abs(value) < FLOATS.get(value.dtype.name, np.inf)):
+            raise Unjudged
+    return value
+
+
+def _reduction(name):
+    def reduce(x, axis=None, keepdims=False, **more):
+        x = np.asarray(x)
+        axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
+        is_empty = 0 in (x.shape[each] for each in axes)
+        if is_empty and name not in ("sum", "prod", "any", "all"):
+            raise Unjudged
+        wide = x.astype(np.float32) if x.dtype.name in ("float16", "bfloat16") else x
+        if name == "sum" and x.dtype.name in FLOATS:
+            checked(np.sum(abs(wide), axis))
+        total = getattr(np, name)(wide, axis, keepdims=keepdims, **more)
+        return total if name.startswith("arg") else total.astype(x.dtype)
+
+    return reduce
+
+
+def _floor(x):
+    if np.any(abs(x - np.rint(x)) < 1e-4 + 1e-5 * abs(x)):
+        raise Unjudged
+    return np.floor(x)
+
+
+def _slice_axis(x, axis, start, stop, step=1):
+    return np.moveaxis(np.moveaxis(x, axis, 0)[start:stop:step], 0, axis)
+
+
+def _as_strided(x, shape, strides, offset=0):
+    reach = [(extent - 1) * each for extent, each in zip(shape, strides, strict=True)]
+    low, high = (offset + sum(pick(r, 0) for r in reach) for pick in (min, max))
+    if min(shape) < 1 or np.prod(shape) > MOST_ELEMENTS:
+        raise Unjudged
+    if low < 0 or high >= x.size:
+        raise ValueError("the view leaves its array")
+    steps = [each * x.itemsize for each in strides]
+    return np.lib.stride_tricks.as_strided(np.ravel(x)[offset:], shape, steps)
+
+
+def _pad(x, widths, mode="constant", **more):
+    widest = np.broadcast_to(widths, (x.ndim, 2)).max(axis=1, initial=0)
+    if np.prod(widest + x.shape, dtype=float) > MOST_ELEMENTS or not x.ndim:
+        raise Unjudged
+    if mode == "reflect" and np.any((widest > 0) & (widest >= x.shape)):
+        raise Unjudged
+    return np.pad(x, widths, mode, **more)
+
+
+def _full(shape, fill, dtype):
+    return np.full(shape, fill).astype(dtype)
+
+
+def _store(target, index, value):
+    """The language also fills a target in order from another shape of its size."""
+    shape, own = target[index].shape, np.shape(value)
+    if own != shape and (len(own) > len(shape) or np.size(value) == np.prod(shape) > 1):
+        if own != shape[len(shape) - len(own) :]:
+            raise Unjudged
+    target[index] = np.copy(value)
+
+
+_REDUCTIONS = "sum prod max min any all mean var argmax argmin"
+NUMPY = types.SimpleNamespace(
+    **{name: getattr(np, name) for name in np.__all__}
+    | {name: numpy_dtype(name) for name in (*FLOATS, *INTEGERS, *MOVED, "bool")}
+    | {name: _reduction(name) for name in _REDUCTIONS.split()}
+    | {"slice_axis": _slice_axis, "as_strided": _as_strided, "pad": _pad}
+    | {"floor": _floor, "full": _full}
+)
+
+
+class _Checks(ast.NodeTransformer):
+    def visit_Call(self, node):
+        return _call("checked", self.generic_visit(node))
+
+    visit_BinOp = visit_Subscript = visit_Call
+
+    def visit_Assign(self, node):
+        if isinstance(node.targets[0], ast.Subscript):
+            return self._stored(node.targets[0], node.value)
+        if isinstance(node.targets[0], ast.Attribute):  # y.shape = ...
+            name = ast.Name(node.targets[0].value.id, ast.Store())
+            kind = ast.Constant(name.id)
+            return ast.Assign([name], _call("output", kind, self.visit(node.value)))
+        return self.generic_visit(node)
+
+    def visit_AugAssign(self, node):
+        old = ast.parse(ast.unparse(node.target), mode="eval").body
+        return self._stored(node.target, ast.BinOp(old, node.op, node.value))
+
+    def visit_Expr(self, node):
+        """`y.assign(value)`"""
+        name = ast.Name(node.value.func.value.id, ast.Store())
+        return ast.Assign([name], _call("copied", self.visit(node.value.args[0])))
+
+    def _stored(self, target, value):
+        index = ast.Subscript(ast.Name("index", ast.Load()), target.slice, ast.Load())
+        return ast.Expr(
+            _call("store", self.visit(target.value), index, self.visit(value))
+        )
+
+
+def _call(name, *arguments):
+    return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
+
+
+@functools.lru_cache(4096)
+def _compiled(text, mode):
+    tree = _Checks().visit(ast.parse(text, mode=mode))
+    return compile(ast.fix_missing_locations(tree), "<program>", mode)
+
+
+class Model:
+    """`names` holds the arguments, the named values and the outputs so far."""
+
+    def __init__(self, outputs, budget=200):
+        """`outputs` gives their dtypes, and a first input has about `budget` elements."""
+        self.budget = budget
+        self.names = {"dl": NUMPY, "store": _store, "index": np.s_}
+        self.names["copied"] = functools.partial(np.array, order="C")
+        self.names["checked"] = functools.partial(checked, most=8 * budget + 4000)
+        self.names["output"] = lambda name, shape: np.zeros(
+            shape, numpy_dtype(outputs[name])
+        )
+
+    def value(self, text):
+        with np.errstate(all="ignore"):
+            return eval(_compiled(text, "eval"), self.names)
+
+    def run(self, line):
+        with np.errstate(all="ignore"):
+            exec(_compiled(line, "exec"), self.names)
