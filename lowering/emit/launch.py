@@ -168,7 +168,7 @@ class LaunchWriter:
             isinstance(load.view.memory, Scratch) and load.view.memory in written
             for load in sweep.loads
         )
-        quiet = "false" if rewrites else f"{launch}.GapsAreQuiet()"
+        quiet = "false" if rewrites else f"{launch}.GapsAreQuiet(sweep.HasOneAxis())"
         plan = cpp.call("sweep.Plan", platform, quiet, data, launch)
         return [
             *lines,

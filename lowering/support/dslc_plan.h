@@ -107,13 +107,15 @@ struct Launch : Schedule {
         return a.InMemory().offset == b.InMemory().offset && a.order == b.order;
     }
 
-    // Whether a load may take the gaps between its elements along: no store lands in any.
-    bool GapsAreQuiet() const
+    // Whether a load may take the gaps between its elements along: no store lands in any. In a sweep over
+    // several axes, the gaps of a box hold the elements of other boxes.
+    bool GapsAreQuiet(bool hasOneAxis) const
     {
         for (int i = 0; i < operandCount; ++i) {
             for (int j = 0; j < operandCount; ++j) {
                 const bool meets = operands[i].InMemory().SpanMeets(operands[j].InMemory());
-                if (!operands[i].written && operands[j].written && meets && !(AreSame(i, j) && operands[i].isVector)) {
+                const bool sharesGaps = hasOneAxis && operands[i].isVector && AreSame(i, j);
+                if (!operands[i].written && operands[j].written && meets && !sharesGaps) {
                     return false;
                 }
             }

@@ -36,6 +36,8 @@ public:
     }
     void CountsKept(Route& route, const View& view) { axes_.Add(route, Role::kPositions, true, view, 0); }
 
+    bool HasOneAxis() const { return axes_.rank == 1; }
+
     // Fills in `data`, and returns the number of parts.
     template <typename Data>
     int64_t Plan(const Platform& platform, bool mayReadGaps, Data& data, Schedule& schedule)
