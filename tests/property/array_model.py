@@ -84,8 +84,10 @@ def _full(shape, fill, dtype):
 
 def _store(target, index, value):
     """The language also fills a target in order from another shape of its size."""
-    shape, own = target[index].shape, np.shape(value)
-    if own != shape and (len(own) > len(shape) or np.size(value) == np.prod(shape) > 1):
+    shape, own = checked(target[index]).shape, np.shape(value)
+    if own != shape and (
+        len(own) > len(shape) or np.size(value) == np.prod(shape) != 1
+    ):
         if own != shape[len(shape) - len(own) :]:
             raise Unjudged
     target[index] = np.copy(value)

@@ -17,6 +17,7 @@ from model_values import numpy_dtype
 FAMILY = 20  # programs of one dtype, which share a build
 _DTYPES = """float32 int8 float16 int64 int32 bool complex64 uint16 float32 bfloat16
     uint8 float64 int16 complex32 float32 uint32 int32 uint64""".split()
+_LENGTHS = (100, 130, 130, 170, 170, 220, 300, 500)  # most programs are cheap to build
 _INPUTS, _INTS, _FLAGS = 6, 28, 4
 _FAILURES = (Unjudged, ValueError, IndexError, TypeError, ZeroDivisionError)
 
@@ -577,10 +578,13 @@ def _divisor(chance, size):
 def array_program(number):
     dtype = _DTYPES[number // FAMILY % len(_DTYPES)]
     chance = random.Random(f"arrays {number}")
+    longest = chance.choice(_LENGTHS)
     while True:
         writer = Writer(dtype, chance)
         try:
             writer.write()
         except _FAILURES:
             continue
-        return Program(number, dtype, writer.steps)
+        program = Program(number, dtype, writer.steps)
+        if len("".join(program.lines)) <= longest:
+            return program
