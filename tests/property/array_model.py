@@ -85,11 +85,9 @@ def _full(shape, fill, dtype):
 def _store(target, index, value):
     """The language also fills a target in order from another shape of its size."""
     shape, own = checked(target[index]).shape, np.shape(value)
-    if own != shape and (
-        len(own) > len(shape) or np.size(value) == np.prod(shape) != 1
-    ):
-        if own != shape[len(shape) - len(own) :]:
-            raise Unjudged
+    is_other = own != shape and np.size(value) == np.prod(shape) != 1
+    if is_other or len(own) > len(shape):
+        raise Unjudged
     target[index] = np.copy(value)
 
 
@@ -148,7 +146,7 @@ class Model:
     """`names` holds the arguments, the named values and the outputs so far."""
 
     def __init__(self, outputs, budget=200):
-        """`outputs` gives their dtypes, and a first input has about `budget` elements."""
+        """`outputs` gives their dtypes. `budget` is about a first input's size."""
         self.budget = budget
         self.names = {"dl": NUMPY, "store": _store, "index": np.s_}
         self.names["copied"] = functools.partial(np.array, order="C")

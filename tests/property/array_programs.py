@@ -15,8 +15,11 @@ from array_model import INTEGERS, MOVED, Model, Unjudged
 from model_values import numpy_dtype
 
 FAMILY = 20  # programs of one dtype, which share a build
-_DTYPES = """float32 int8 float16 int64 int32 bool complex64 uint16 float32 bfloat16
-    uint8 float64 int16 complex32 float32 uint32 int32 uint64""".split()
+_DTYPES = (
+    *("float32", "int8", "float16", "int64", "int32", "bool", "complex64", "uint16"),
+    *("float32", "bfloat16", "uint8", "float64", "int16", "complex32", "float32"),
+    *("uint32", "int32", "uint64"),
+)
 _LENGTHS = (100, 130, 130, 170, 170, 220, 300, 500)  # most programs are cheap to build
 _INPUTS, _INTS, _FLAGS = 6, 28, 4
 _FAILURES = (Unjudged, ValueError, IndexError, TypeError, ZeroDivisionError)
@@ -436,13 +439,13 @@ class Writer:
 
     def partner(self, v):
         """It has the dtype of `v`, and is likely to broadcast with it."""
-        dtype = self.type_of(v)
+        dtype, end = self.type_of(v), self.pick("0, 1", "-1, None")
         makers = [
             lambda: self.tensor_like(v),
             lambda: self.tensor_like(v),
             lambda: self.flip(v),
             lambda: self.filled(v),
-            lambda: f"dl.slice_axis({v}, {self.axis(v)}, {self.pick('0, 1', '-1, None')})",
+            lambda: f"dl.slice_axis({v}, {self.axis(v)}, {end})",
             lambda: self.cast(self.pick(v, *self.named), dtype),
             lambda: self.cast(self.positions(v), dtype),
             lambda: self.cast(self.total(v, "True"), dtype),
