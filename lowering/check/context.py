@@ -133,7 +133,8 @@ class Context:
         outer = {free: cell.cell_contents for free, cell in cells if free == name}
         for scope in (outer, body.__globals__, vars(builtins)):
             if name in scope:
-                return from_python(scope[name], frame.bindings, span)
+                found = from_python(scope[name], frame.bindings, span)
+                return found.labelled(name) if isinstance(found, Scalar) else found
         visible = [*frame.names, *(n for n in body.__globals__ if n[0] != "_")]
         help = suggest(
             name, visible, "define it, or import it at the top of the module"

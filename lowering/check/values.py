@@ -173,7 +173,10 @@ class Values:
             raise mismatch(span, f"a {dtype} value", thing, "use a value or a number")
         scalar = self._fit(thing, dtype, span)
         uniform = Uniform(dtype=dtype, span=span, scalar=scalar)
-        return self._made.setdefault((dtype, scalar), uniform)
+        made = self._made.setdefault((dtype, scalar), uniform)
+        assert isinstance(made, Uniform)
+        made.labels.add(thing.label)
+        return made
 
     def explicit(self, thing: Thing, dtype: DType, span: Span) -> Value:
         """`dl.float16(thing)` and its like, which round at once."""
@@ -185,7 +188,8 @@ class Values:
         ):
             number = dtypes.round_to(value.scalar.value, dtypes.FLOAT32)
             number = dtypes.round_to(number, dtype)
-            return self.coerce(scalars.constant(number), dtype, span)
+            rounded = scalars.constant(number).labelled(value.labelled.label)
+            return self.coerce(rounded, dtype, span)
         return self.rounded(value, span)
 
     def _fit(self, scalar: Scalar, dtype: DType, span: Span) -> Scalar:

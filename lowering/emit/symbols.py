@@ -76,9 +76,9 @@ class Symbols:
         number = value.value
         text = cpp.floating(number, "f") if is_float else cpp.integer(int(number))
         has_literals = self.type(dtype) in ("float", "int32_t")
-        if has_literals and (is_float or number > -(2**31)):
-            return text
-        return f"static_cast<{self.type(dtype)}>({text})"
+        if not (has_literals and (is_float or number > -(2**31))):
+            text = f"static_cast<{self.type(dtype)}>({text})"
+        return f"{text} /* {value.label} */" if value.label else text
 
     def side_by_side(
         self, registers: Iterable[Register], tiling: str, tile: str

@@ -164,6 +164,12 @@ class Uniform(Value):
     shape: Scalar = attrs.Factory(scalars.shape)
     multiple: int = 0
     scalar: Scalar
+    labels: set[str] = attrs.Factory(set)  # one for each way it is written; "" if bare
+
+    @property
+    def labelled(self) -> Scalar:
+        """Equal numbers are one value, so it has a name only if all its uses agree."""
+        return self.scalar.labelled(min(self.labels) if len(self.labels) == 1 else "")
 
 
 @attrs.frozen(eq=False, kw_only=True, slots=False)

@@ -65,6 +65,7 @@ class Scalar:
     symbol: str = ""
     serial: int = 0
     number: float | None = attrs.field(default=None, eq=repr)  # so -0.0 is not 0.0
+    label: str = attrs.field(default="", eq=False)  # the author's name for a constant
 
     @property
     def is_constant(self) -> bool:
@@ -91,6 +92,9 @@ class Scalar:
                 name = f"{leaf.symbol}_{leaf.op}" if is_part else leaf.symbol
                 return name if leaf is self else f"from_{name}"
         return "scalar"
+
+    def labelled(self, label: str) -> "Scalar":
+        return attrs.evolve(self, label=label) if self.is_constant else self
 
     def walk(self) -> Iterator["Scalar"]:
         yield self

@@ -44,12 +44,13 @@ def literal(value: float, dtype: DType) -> Immediate:
 
 def immediate(value: Scalar, dtype: DType) -> Immediate:
     """Constants are wrapped or rounded to `dtype` here, others by the tiling code."""
+    label = value.label
     if value.is_constant and dtype.category == "int":
         low, high = dtype.limits
         value = scalars.constant((int(value.value) - low) % (high - low + 1) + low)
     elif value.is_constant:
         value = scalars.constant(dtypes.round_to(float(value.value), dtype))
-    return Immediate(value, dtype)
+    return Immediate(value.labelled(label), dtype)
 
 
 class Assembler:
@@ -122,12 +123,15 @@ class Assembler:
             x, y = y, x
         x = self.fill(x, form)
         if isinstance(y, Immediate):
+            label = y.value.label
             if opcode == "Sub":
-                opcode, y = "Add", immediate(
-                    scalars.apply("negative", y.value.kind, y.value), dtype
-                )
+                negated = scalars.apply("negative", y.value.kind, y.value)
+                negated = negated.labelled(label and f"-{label}")
+                opcode, y = "Add", immediate(negated, dtype)
             elif opcode == "Div" and _has_exact_reciprocal(y.value):
-                opcode, y = "Mul", literal(1 / y.value.value, dtype)
+                inverse = scalars.constant(1 / y.value.value)
+                inverse = inverse.labelled(label and f"1 / {label}")
+                opcode, y = "Mul", immediate(inverse, dtype)
             if opcode != "Div":
                 return self.emit(f"{opcode}s", dtype, form, x, y)
         return self.emit(opcode, dtype, form, x, self.fill(y, form))

@@ -205,7 +205,7 @@ class Legaliser:
             return None
         x, y = (
             (
-                immediate(x.scalar, dtype)
+                immediate(x.labelled, dtype)
                 if isinstance(x, Uniform) and dtype != BFLOAT16
                 else self.stored(x, form)
             )
@@ -238,7 +238,7 @@ class Legaliser:
                 break
             source = source.operands[0]
         if isinstance(source, Uniform):
-            return immediate(source.scalar, self._computing_type(source.dtype))
+            return immediate(source.labelled, self._computing_type(source.dtype))
         if modular and (value.form or form) == form:
             return self._loose(value, form)
         return self.wide(value, form)
@@ -247,7 +247,7 @@ class Legaliser:
         out, op, rule = self.out, value.op, value.op.rule
         dtype = self._computing_type(value.dtype, op)
         if isinstance(value, Uniform) and dtype != INT64:
-            return out.fill(immediate(value.scalar, dtype), form)
+            return out.fill(immediate(value.labelled, dtype), form)
         rounds = rule is Rule.CONVERSION and value.dtype in HALVES and _rounds(value)
         is_picked = op.name == "gather_mask" and _is_exact(value)
         if op.name in (*_MOVES, "scalar") or rounds or is_picked:

@@ -1,7 +1,9 @@
 """Snapshots of generated code, so that a change to it is read in review."""
 
+import re
+
 import pytest
-from lowering_support import compile_file, sample
+from lowering_support import compile_file, operator, sample, save
 
 from support import A2, A950
 
@@ -35,3 +37,22 @@ def test_add_has_few_lines_of_its_own(soc):
 
 def test_a_function_becomes_a_method():
     assert "inline void Erfc(" in compile_file("gelu").files["gelu_kernel.h"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "operands"),
+    [
+        ("x * GAIN", ["4.0f /* GAIN */"]),
+        ("x / GAIN", ["0.25f /* 1 / GAIN */"]),
+        ("x - GAIN", ["-4.0f /* -GAIN */"]),
+        ("x * COUNT + GAIN", ["3.0f /* COUNT */", "4.0f /* GAIN */"]),
+        ("x * (GAIN + 1)", ["5.0f"]),
+        ("x * GAIN + BIAS", ["4.0f"]),
+        ("x * GAIN + 4", ["4.0f"]),
+    ],
+)
+def test_a_constant_shows_its_own_name_and_no_other(tmp_path, formula, operands):
+    text = "GAIN = BIAS = 4.0\nCOUNT = 3\n" + operator(f"y.assign({formula})")
+    kernel = compile_file(save(tmp_path, text)).files["op_kernel.h"]
+    found = re.findall(r"AscendC::(?:Muls|Adds)\(\w+, \w+, ([^,]+),", kernel)
+    assert list(dict.fromkeys(found)) == operands
