@@ -7,6 +7,7 @@ from .. import dtypes
 from ..diagnostics import Code, Span, error
 from ..ir import scalars
 from ..ir.kernel import Value, View
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, both, compare, either, integer
 from . import arrays, indexing, joins, numbers, operators, reductions, views
 from .context import Context
@@ -74,7 +75,7 @@ def assign(context: Context, span: Span, y: Argument, /, value: Argument) -> Non
         code.set_shape(target.parameter, stored.shape, span)
     view = code.with_shape(target, span)
     same = compare("==", views.shape_of(view, span), stored.shape)
-    code.imply(same, f"`{view.name}` must have the shape of what it is assigned", span)
+    code.imply(same, Need.ASSIGNED_SHAPE(view.name), span)
     context.body.store(view, None, stored, span, value.span)
 
 
@@ -86,7 +87,7 @@ def _full(
         thing = context.values.explicit(thing, as_dtype(dtype), span)
     value = arrays.array(context, thing, span)
     fits = Scalar("broadcasts_to", "bool", (value.shape, wanted))
-    message = "the shape must be valid, and what fills it must broadcast to it"
+    message = Need.FILL()
     context.code.imply(both(scalars.is_valid(wanted), fits), message, span)
     return context.values.shaped(value, wanted, span)
 
@@ -113,7 +114,7 @@ def _arange(context: Context, span: Span, *arguments: Argument) -> Value:
             help = "give ints, or floats and a float `dtype`"
             raise mismatch(span, f"a bound that suits {dtype}", each, help)
     arrays.check_outside_loops(context, span)
-    code.imply(compare("!=", step, 0), "a step must not be 0", span)
+    code.imply(compare("!=", step, 0), Need.STEP(), span)
     length = code.share("length", _length_of_range(code, start, stop, step, span), span)
     made = arrays.positions(context, scalars.shape(length), span)
     if dtype.category == "float":
@@ -128,7 +129,7 @@ def _arange(context: Context, span: Span, *arguments: Argument) -> Value:
             ends, either(compare("==", length, 0), numbers.within(last, low, high))
         )
         kind = dtype if dtype.size < 4 else dtypes.INT32
-        code.imply(fits, f"the numbers of dl.arange must fit in {kind}", span)
+        code.imply(fits, Need.ARANGE_FITS(kind), span)
     if step != scalars.ONE:
         made = values.binary("*", made, step, span)
     if start != scalars.ZERO:

@@ -24,6 +24,7 @@ from ..ir.kernel import (
     above_reductions,
     in_order,
 )
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare
 from . import views
 from .bodies import Body, Part, Recipe
@@ -151,7 +152,7 @@ def read(context: Context, view: View, dtype: DType, span: Span) -> Value:
 def positions(context: Context, shape: Scalar, span: Span) -> Value:
     """0, 1, 2, ... as int32, in this shape."""
     few = compare("<", scalars.size(shape), 2**31)
-    context.code.imply(few, "positions must fit in int32", span)
+    context.code.imply(few, Need.POSITIONS_FIT(), span)
     view = View(Positions.ALL, INT32, shape, name="position")
     return context.body.load(Part(view, shape), span)
 

@@ -5,6 +5,7 @@ import attrs
 from ..diagnostics import Code, CompileError, Span, error
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
+from ..ir.needs import Need
 from ..ir.scalars import Scalar
 from ..syntax.source import Node, identifier
 from . import arrays, indexing, numbers
@@ -72,7 +73,7 @@ def named(context: Context, name: str, thing: Thing, span: Span) -> Thing:
 def _unpack(context: Context, thing: Thing, count: int, span: Span) -> list[Thing]:
     if numbers.is_shape(thing):
         fits = scalars.compare("==", scalars.rank(thing), count)
-        context.code.imply(fits, f"the tensor must have rank {count}", span)
+        context.code.imply(fits, Need.RANK(count), span)
         return [scalars.extent(thing, axis) for axis in range(count)]
     if not is_tuple(thing) or len(thing) != count:
         found = f"a tuple of {len(thing)}" if is_tuple(thing) else describe(thing)

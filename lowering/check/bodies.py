@@ -20,6 +20,7 @@ from ..ir.kernel import (
     View,
     Written,
 )
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare, either
 from ..limits import MAX_OPERANDS, MAX_VALUES
 from .host_code import HostCode, is_null
@@ -90,7 +91,7 @@ class Body:
                     same_size if facts.covers(own, shape) else either(same_size, fits)
                 )
             names = listed_parameters([value], view.name)
-            message = f"the shapes of {names} must broadcast to that of `{view.name}`"
+            message = Need.BROADCAST_TO(names, view.name)
             self._code.imply(fits, message, span)
             if keeps_order(view) and not (are_vectors or facts.covers(own, shape)):
                 either_shape = scalars.choose(same_size, own, shape)
@@ -215,7 +216,7 @@ class Body:
         if not self._code.is_operator:
             is_empty = compare("==", scalars.size(view.known_shape), 0)
             given = either(is_empty, scalars.negation(is_null(view.parameter)))
-            self._code.imply(given, f"`{view.name}` must not be null", span)
+            self._code.imply(given, Need.NOT_NULL(view.name), span)
 
 
 def _part_of(store: Store) -> Part:

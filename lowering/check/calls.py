@@ -19,6 +19,7 @@ from ..diagnostics import Code, CompileError, Span, error
 from ..dtypes import DType
 from ..ir import scalars
 from ..ir.kernel import Queue, View
+from ..ir.needs import Need
 from ..ir.operations import OPERATIONS
 from ..limits import MAX_BUFFERS, MAX_UNROLL
 from . import array_calls, arrays, numbers, operators, views
@@ -137,9 +138,7 @@ def _loop(word: str) -> Handler:
 def _broadcast_shapes(context: Context, span: Span, *shapes: Argument) -> Thing:
     given = (numbers.as_shape(*shape) for shape in shapes)
     shape = functools.reduce(scalars.broadcast, given, scalars.shape())
-    context.code.imply(
-        scalars.is_valid(shape), "the shapes must broadcast together", span
-    )
+    context.code.imply(scalars.is_valid(shape), Need.SHAPES_BROADCAST(), span)
     return shape
 
 

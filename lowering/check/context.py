@@ -9,6 +9,7 @@ from ...dsl.decorators import Definition, Function
 from ..diagnostics import Code, Report, Span, error, suggest
 from ..ir import scalars
 from ..ir.kernel import Queue, Scratch, Value, View
+from ..ir.needs import Need
 from ..ir.scalars import Scalar
 from ..limits import MAX_STEPS
 from ..syntax.source import Node, Source, Sources
@@ -145,7 +146,7 @@ class Context:
         """What a thing is worth in arithmetic: tensors are loaded, queues are read."""
         if isinstance(thing, HostPointer):
             given = scalars.negation(is_null(thing.name))
-            self.code.imply(given, f"`{thing.name}` must not be null", span)
+            self.code.imply(given, Need.NOT_NULL(thing.name), span)
             return thing.number
         if isinstance(thing, Queue):
             return self.body.stages.read(thing, span)

@@ -10,6 +10,7 @@ from ..diagnostics import Code, Span, error
 from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.kernel import Value, View
+from ..ir.needs import Message, Need
 from ..ir.scalars import Kind, Scalar
 from ..ir.shapes import ShapeFacts
 from ..limits import MAX_LAUNCHES
@@ -57,7 +58,7 @@ class HostCode:
         self.is_operator = is_operator
         self.path = Path()
         self._guard = scalars.TRUE
-        self._unguarded: list[tuple[Scalar, str, Span]] = []
+        self._unguarded: list[tuple[Scalar, Message, Span]] = []
         self._variables = 0
         self.ranges: dict[Scalar, overflow.Range] = {
             Scalar("attribute", "int", (), p.name): p.dtype.limits
@@ -103,9 +104,9 @@ class HostCode:
 
     def checked(self, result: Scalar, span: Span) -> Scalar:
         """Refuses a call in which the operation that gives `result` overflows."""
-        message = "this integer must fit in 64 bits"
+        message = Need.FITS_INT64()
         if result.op == "int":
-            message = "int() needs a finite number that fits in 64 bits"
+            message = Need.FINITE_INT()
         self.imply(overflow.fits(result, self.ranges), message, span)
         return result
 
@@ -114,15 +115,16 @@ class HostCode:
         self.add(host.Require(condition, message, span))
         self.path.learn(condition)
 
-    def imply(self, condition: Scalar, message: str, span: Span) -> None:
+    def imply(self, condition: Scalar, message: Message, span: Span) -> None:
         """Adds a check that an operation needs, unless it is known to hold."""
         if condition == scalars.FALSE and self._guard == scalars.TRUE:
-            raise error(Code.BAD_VALUE, span, message, "as written, this never holds")
+            help = "as written, this never holds"
+            raise error(Code.BAD_VALUE, span, message.english, help)
         if self._guard != scalars.TRUE:
             self._unguarded.append((condition, message, span))
         condition = scalars.either(scalars.negation(self._guard), condition)
         if not self._holds(condition):
-            self.add(host.Require(condition, message, span, implied=True))
+            self.add(host.Require(condition, message.english, span, implied=message))
             self.path.learn(condition)
 
     def _holds(self, condition: Scalar) -> bool:
@@ -142,7 +144,7 @@ class HostCode:
         return left.kind == right.kind == "shape" and self.facts.same(left, right)
 
     @contextlib.contextmanager
-    def collecting_guarded(self) -> Iterator[list[tuple[Scalar, str, Span]]]:
+    def collecting_guarded(self) -> Iterator[list[tuple[Scalar, Message, Span]]]:
         """Gives the checks that are implied inside under a guard, without it."""
         outer, self._unguarded = self._unguarded, []
         try:
@@ -190,9 +192,7 @@ class HostCode:
             message = f"`{parameter}` has its shape already"
             help = "set an output's shape once, before its first use"
             raise error(Code.MISPLACED, span, message, help)
-        self._shape(
-            host.SetShape(parameter, shape, span), f"`{parameter}` needs a valid shape"
-        )
+        self._shape(host.SetShape(parameter, shape, span), Need.VALID_SHAPE(parameter))
         self.path.shaped |= {parameter}
 
     def shape_outputs(self, span: Span) -> None:
@@ -219,10 +219,10 @@ class HostCode:
             inputs = [p.name for p in self.parameters if p.role in ("in", "inout")]
             shapes = map(shape_of, inputs)
             shape = functools.reduce(scalars.broadcast, shapes, scalars.shape())
-            message = f"the shapes of {', '.join(inputs)} must broadcast together"
+            message = Need.BROADCAST(", ".join(inputs))
             self._shape(host.SetShape(parameter, shape, span, implied=True), message)
 
-    def _shape(self, statement: host.SetShape, message: str) -> None:
+    def _shape(self, statement: host.SetShape, message: Message) -> None:
         parameter, shape = statement.parameter, statement.shape
         self.imply(scalars.is_valid(shape), message, statement.span)
         self.add(statement)

@@ -7,6 +7,7 @@ import attrs
 from ..diagnostics import Code, error
 from ..ir import scalars
 from ..ir.kernel import Step, View
+from ..ir.needs import Need
 from ..ir.scalars import ONE, ZERO, Scalar, both, choose, compare, integer
 from ..limits import MAX_RANK
 from . import overflow
@@ -32,7 +33,7 @@ def subscript(viewer: Viewer, view: View, index: Thing) -> View:
     if is_tuple(index) and not index:
         if view.shape is not None:
             single = compare("==", scalars.size(view.shape), 1)
-            viewer.imply(single, f"`{view.name}` must have one element")
+            viewer.imply(single, Need.ONE_ELEMENT(view.name))
         is_whole = view.shape is not None
         return viewer.made(
             view, Step("{}[()]", ()), scalars.shape(), None, ZERO, is_whole
@@ -49,7 +50,7 @@ def subscript(viewer: Viewer, view: View, index: Thing) -> View:
     if view.shape is None and isinstance(index, Slice) and index.stop is not None:
         stretch = _take_from_pointer(viewer, view, Slice(index.start, index.stop))
         rising = compare(">", as_int(index.step, viewer.span), 0)
-        viewer.imply(rising, "a step through a pointer must be positive")
+        viewer.imply(rising, Need.POINTER_STEP())
         return subscript(viewer, stretch, Slice(None, None, index.step))
     return _take(viewer, view, items)
 
@@ -118,7 +119,7 @@ def _cut(viewer: Viewer, piece: Slice, extent: Scalar) -> _Cut:
         return _Cut(
             first, integer("maximum", length, 0) if start and stop else length, ONE
         )
-    viewer.imply(compare("!=", step, 0), "a step must not be 0")
+    viewer.imply(compare("!=", step, 0), Need.STEP())
     rises, last = compare(">", step, 0), integer("-", extent, 1)
     first, end = (
         integer("slice_start", bound, step, extent) if bound else default
@@ -140,7 +141,7 @@ def _take(viewer: Viewer, view: View, items: list[Thing]) -> View:
     gap = next((at for at, item in enumerate(items) if item is Ellipsis), len(items))
     front, back = items[:gap], items[gap + 1 :]
     ahead, behind = (sum(item is not None for item in side) for side in (front, back))
-    message = f"`{view.name}` must have rank {ahead + behind} or more"
+    message = Need.LEAST_RANK_OF(view.name, ahead + behind)
     if ahead + behind:
         viewer.imply(compare(">=", scalars.rank(shape), ahead + behind), message)
     moved, sides = ZERO, []
@@ -169,7 +170,7 @@ def _take(viewer: Viewer, view: View, items: list[Thing]) -> View:
         for of, before, after in zip((shape, strides), *sides, strict=True)
     )
     if any(item is None for item in items):
-        viewer.imply(scalars.is_valid(shape), f"a shape has at most {MAX_RANK} axes")
+        viewer.imply(scalars.is_valid(shape), Need.FEW_AXES(MAX_RANK))
     is_dense = view.strides is None and _stays_dense(items)
     is_whole = all(map(_covers, items))
     taken = viewer.made(
@@ -185,7 +186,7 @@ def _pick(viewer: Viewer, view: View, item: Thing, extent: Scalar) -> _Cut:
     inside = both(
         compare("<", item, extent), compare(">=", item, integer("negative", extent))
     )
-    viewer.imply(inside, f"the index must be inside `{view.name}`")
+    viewer.imply(inside, Need.INDEX_INSIDE(view.name))
     return _Cut(integer("clamp", item, extent), ONE, ONE)
 
 
@@ -205,15 +206,13 @@ def _take_from_pointer(viewer: Viewer, view: View, index: Thing) -> View:
     code, span = viewer.code, viewer.span
     first = index.start if isinstance(index, Slice) else index
     start = ZERO if first is None else as_int(first, span)
-    viewer.imply(
-        compare(">=", start, 0), "an index into a pointer must not be negative"
-    )
+    viewer.imply(compare(">=", start, 0), Need.POINTER_INDEX())
     if overflow.range_of(start, code.ranges)[1] > overflow.MOST_ELEMENTS:
         near = compare("<=", start, overflow.MOST_ELEMENTS)
-        viewer.imply(near, f"`{view.name}` is too long for the chip to address")
+        viewer.imply(near, Need.ADDRESSABLE(view.name))
     shape: Scalar | None = None if isinstance(index, Slice) else scalars.shape()
     if isinstance(index, Slice) and index.stop is not None:
         length = integer("-", as_int(index.stop, span), start)
         shape = scalars.shape(code.checked(length, span))
-        viewer.imply(scalars.is_valid(shape), "a slice must not end before it starts")
+        viewer.imply(scalars.is_valid(shape), Need.SLICE_ORDER())
     return viewer.made(view, step_of([index]), shape, None, start, is_whole=False)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..diagnostics import Code, Span, error
 from ..ir import scalars
 from ..ir.kernel import Step, Value, View
+from ..ir.needs import Need
 from ..ir.scalars import ZERO, Scalar, choose, compare, either, integer
 from ..limits import MAX_OPERANDS, MAX_RANK
 from . import arrays, numbers
@@ -34,9 +35,10 @@ def concatenate(context: Context, span: Span, items: Argument, axis: Argument) -
         length = scalars.extent(part.shape, at)
         agrees = compare("==", scalars.spliced(first.shape, at, 1, length), part.shape)
         if not context.code.facts.same(part.shape, first.shape):
-            viewer.imply(agrees, "the parts must have one shape, but for their axis")
+            viewer.imply(agrees, Need.PARTS_AGREE())
         bounds.append(context.code.share("end", integer("+", bounds[-1], length), span))
-    shape = _valid(viewer, scalars.spliced(first.shape, at, 1, bounds[-1]), "joined")
+    shape = scalars.spliced(first.shape, at, 1, bounds[-1])
+    shape = _valid(viewer, shape, "joined", Need.JOINED_SIZE)
 
     def recipe(body: Body, view: View) -> None:
         join = object()
@@ -73,7 +75,7 @@ def split(
         )
         extent = scalars.extent(shape, viewer.axis(axis.thing, scalars.rank(shape)))
         is_even = compare("==", integer("%", extent, count), 0)
-        viewer.imply(is_even, f"the axis must split into {count} equal sections")
+        viewer.imply(is_even, Need.EQUAL_SECTIONS(count))
         length = context.code.share("section", integer("//", extent, count), span)
         bounds = [integer("*", length, number) for number in range(count + 1)]
     pairs = itertools.pairwise(bounds)
@@ -104,7 +106,8 @@ def pad(
         integer("+", integer("+", a, n), b)
         for (a, b), n in zip(widths, inner, strict=True)
     ]
-    shape = _valid(viewer, scalars.subshape(scalars.shape(*outer), 0, rank), "padded")
+    shape = scalars.subshape(scalars.shape(*outer), 0, rank)
+    shape = _valid(viewer, shape, "padded", Need.PADDED_SIZE)
 
     def ranked(by: Viewer, view: View) -> View:
         """With an axis of one index for each width that the rank lacks."""
@@ -152,9 +155,9 @@ def _listed(items: Argument) -> list[Thing]:
     return list(items.thing)
 
 
-def _valid(viewer: Viewer, shape: Scalar, name: str) -> Scalar:
+def _valid(viewer: Viewer, shape: Scalar, name: str, need: Need) -> Scalar:
     shape = viewer.code.share(f"{name}_shape", shape, viewer.span)
-    viewer.imply(scalars.is_valid(shape), f"the {name} array is too large")
+    viewer.imply(scalars.is_valid(shape), need())
     return shape
 
 
@@ -173,10 +176,10 @@ def _widths(viewer: Viewer, given: Argument, rank: Scalar) -> _Widths:
         help = "write `n`, `(before, after)`, or such a pair for each axis"
         raise mismatch(span, "the widths of the padding", thing, help)
     for width in (width for pair in pairs for width in pair):
-        message = "a width of padding must be from 0 to 2 ** 56"
+        message = Need.PADDING_WIDTH()
         viewer.imply(numbers.within(width, 0, 2**56), message)
     if len(pairs) > 1:
-        message = f"the tensor must have rank {len(pairs)}, as its padding has"
+        message = Need.PADDING_RANK(len(pairs))
         viewer.imply(compare("==", rank, len(pairs)), message)
         return pairs
     count = rank.whole if rank.is_constant and rank.whole else MAX_RANK
@@ -190,9 +193,9 @@ def _widths(viewer: Viewer, given: Argument, rank: Scalar) -> _Widths:
 def _check_widths(viewer: Viewer, mode: str, widest: Scalar, extent: Scalar) -> None:
     none = compare("==", widest, 0)
     if mode == "edge":
-        viewer.imply(either(none, compare(">", extent, 0)), "an empty axis has no edge")
+        viewer.imply(either(none, compare(">", extent, 0)), Need.EDGE())
     elif mode == "reflect":
-        message = "a reflection must be shorter than its axis"
+        message = Need.REFLECTION()
         viewer.imply(either(none, compare("<", widest, extent)), message)
 
 

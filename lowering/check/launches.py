@@ -16,6 +16,7 @@ from ..ir.kernel import (
     loads_in,
     through_scratch,
 )
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare, either
 from ..limits import MAX_OPERANDS, MAX_VALUES
 from .bodies import Body
@@ -95,7 +96,7 @@ def _check_extremes(code: HostCode, store: Store) -> None:
                 continue
             unseen = either(_is_empty(store.shape), _is_empty(value.shape))
             holds = either(unseen, scalars.negation(_is_empty(value.space)))
-            code.imply(holds, f"dl.{value.op} needs at least one element", value.span)
+            code.imply(holds, Need.NOT_EMPTY(value.op), value.span)
 
 
 def _is_empty(shape: Scalar) -> Scalar:

@@ -22,6 +22,7 @@ from ..ir.kernel import (
     in_order,
     loads_in,
 )
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, both, compare, either, integer
 from . import indexing, pairing
 from .bodies import Body, Part, Recipe
@@ -52,7 +53,7 @@ class Loop(Body):
         self.written = Written(over.word, over.views, self.shape)
         self.align = over.align
         if self.shape.op == "broadcast":
-            message = "the shapes of the operands must broadcast together"
+            message = Need.OPERANDS_BROADCAST()
             code.imply(scalars.is_valid(self.shape), message, span)
 
     def _shape(self, over: Iteration, span: Span) -> Scalar:
@@ -63,14 +64,14 @@ class Loop(Body):
         shape = shape_of(view, span)
         fits = compare("==", scalars.size(shape), scalars.size(self.shape))
         spreads = Scalar("broadcasts_to", "bool", (shape, self.shape))
-        message = "must have the size that the loop goes over"
+        need = Need.LOOP_SIZE
         if may_broadcast:
             fits = either(fits, spreads) if keeps_order(view) else spreads
-            message = "must broadcast to the shape that the loop goes over"
+            need = Need.LOOP_BROADCAST
         elif not keeps_order(view):
             fits = both(fits, spreads)
-            message = "must have the shape that the loop goes over"
-        self._code.imply(fits, f"`{view.name}` {message}", span)
+            need = Need.LOOP_SHAPE
+        self._code.imply(fits, need(view.name), span)
         return Part(view, self.shape)
 
     def _check_index(self, view: View, index: Thing, span: Span) -> None:
@@ -105,7 +106,7 @@ class Tiles(Loop):
             return self._lines_up(view, may_broadcast and not _is_vector(view), span)
         total = integer("*", scalars.size(self.shape), view.group)
         fits = compare("==", scalars.size(view.known_shape), total)
-        message = f"`{view.name}` must have the size that the loop goes over"
+        message = Need.LOOP_SIZE(view.name)
         self._code.imply(fits, message, span)
         return Part(view, self.shape, view.group)
 
@@ -131,7 +132,7 @@ class Whole(Loop):
         if value.shape != scalars.shape():
             raise _too_many(view, "each index", span)
         single = compare("==", scalars.size(shape_of(view, span)), 1)
-        self._code.imply(single, f"`{view.name}` must have one element", span)
+        self._code.imply(single, Need.ONE_ELEMENT(view.name), span)
         return Part(view, scalars.shape())
 
     def over(self, op: str, value: Value, span: Span) -> Over:
@@ -139,7 +140,7 @@ class Whole(Loop):
         pairing.check_together(self._code, self.shape, value, span)
         loads = loads_in(in_order([value], above_reductions))
         own = scalars.size(loop_shape((load.view for load in loads), span))
-        message = f"dl.{op} must go over all that the launch goes over"
+        message = Need.WHOLE_LAUNCH(op)
         self._code.imply(compare("==", own, scalars.size(self.shape)), message, span)
         return super().over(op, value, span)
 
@@ -186,8 +187,7 @@ class Rows(Loop):
             raise _too_many(view, "each row", span)
         fits = Scalar("broadcasts_to", "bool", (value.shape, part.shape))
         if value.shape != self._kept:
-            message = f"what is stored to `{view.name}` must have its number of columns"
-            self._code.imply(fits, message, span)
+            self._code.imply(fits, Need.COLUMNS(view.name), span)
         return part
 
     def over(self, op: str, value: Value, span: Span) -> Over:
@@ -216,9 +216,7 @@ class Rows(Loop):
                 fits = either(fits, spreads) if keeps_order(view) else spreads
             elif not keeps_order(view):
                 fits = both(fits, spreads)
-            message = (
-                f"`{view.name}` must broadcast to the rows that the loop goes over"
-            )
+            message = Need.LOOP_ROWS(view.name)
             self._code.imply(fits, message, span)
         return Part(view, lined_up)
 
@@ -248,7 +246,7 @@ class Rows(Loop):
         width = scalars.columns(shape_of(view, span))
         viewer.imply(
             compare(">=", scalars.rank(view.known_shape), 1),
-            f"`{view.name}` must have rank 1 or more",
+            Need.LEAST_RANK_OF(view.name, 1),
         )
         whole = self._rows(view, width, reads, span)
         if self._code.facts.same(whole.shape, view.known_shape):
@@ -261,14 +259,14 @@ class Rows(Loop):
     def _one_a_row(self, view: View, span: Span) -> Part:
         rows = scalars.size(scalars.subshape(self.shape, 0, -1))
         fits = compare("==", scalars.size(shape_of(view, span)), rows)
-        self._code.imply(fits, f"`{view.name}` must have one element a row", span)
+        self._code.imply(fits, Need.ONE_A_ROW(view.name), span)
         return Part(view, self._kept)
 
     def _shared_row(self, view: View, span: Span) -> Part:
         shape = shape_of(view, span)
         width = scalars.columns(shape)
         is_row = compare("==", scalars.size(shape), width)
-        self._code.imply(is_row, f"`{view.name}` must broadcast along the rows", span)
+        self._code.imply(is_row, Need.ALONG_ROWS(view.name), span)
         view = attrs.evolve(view, steps=(*view.steps, SHARED_ROW))
         if self._code.facts.covers(self.shape, shape) or self._is_as_wide(shape):
             return Part(view, self.shape)

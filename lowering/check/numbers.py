@@ -3,6 +3,7 @@
 from ..diagnostics import Code, Span, error
 from ..dtypes import DType
 from ..ir import scalars
+from ..ir.needs import Need
 from ..ir.scalars import Kind, Scalar
 from ..limits import MAX_RANK, MAX_UNROLL
 from .host_code import HostCode
@@ -65,7 +66,7 @@ def as_shape(thing: Thing, span: Span) -> Scalar:
     if not is_tuple(thing):
         raise mismatch(span, "a shape", thing, "write a tuple of ints, such as (n,)")
     if len(thing) > MAX_RANK:
-        message = f"a shape has at most {MAX_RANK} axes"
+        message = Need.FEW_AXES(MAX_RANK).english
         raise error(Code.BAD_VALUE, span, message, "merge some of them")
     return scalars.shape(*(as_int(extent, span) for extent in thing))
 
@@ -139,13 +140,13 @@ def index_sequence(code: HostCode, of: Thing, index: Thing, span: Span) -> Thing
         shape = as_shape(of, span)
         rank, axis = scalars.rank(shape), as_int(index, span)
         inside = scalars.compare("!=", scalars.integer("axis_bit", axis, rank), 0)
-        code.imply(inside, "the axis must be one that the tensor has", span)
+        code.imply(inside, Need.AXIS_EXISTS(), span)
         return scalars.extent(shape, axis)
     position = _position(index, span)
     needed = position + 1 if position >= 0 else -position
     if not is_tuple(of):
         enough = scalars.compare(">=", scalars.rank(of), needed)
-        code.imply(enough, f"the tensor must have rank {needed} or more", span)
+        code.imply(enough, Need.LEAST_RANK(needed), span)
         if position == -1 or enough == scalars.FALSE:
             return scalars.columns(of)
         return scalars.extent(of, position)
@@ -197,9 +198,9 @@ def _arithmetic(
             return scalars.compare("!=", left, right)
         return (scalars.both if op == "&" else scalars.either)(left, right)
     if op in ("//", "%"):
-        code.imply(scalars.compare("!=", right, 0), "the divisor must not be 0", span)
+        code.imply(scalars.compare("!=", right, 0), Need.DIVISOR(), span)
     if op in ("<<", ">>"):
-        code.imply(within(right, 0, 63), "a shift must be from 0 to 63", span)
+        code.imply(within(right, 0, 63), Need.HOST_SHIFT(), span)
         if right.is_constant and not 0 <= right.value <= 63:
             return left  # the check above refuses whenever this is reached
     if kind == "float":

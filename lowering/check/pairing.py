@@ -9,6 +9,7 @@ import functools
 from ..diagnostics import Span
 from ..ir import scalars
 from ..ir.kernel import Value, View, above_reductions, in_order, loads_in
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, both, compare, either
 from .host_code import HostCode
 
@@ -32,7 +33,7 @@ def check_together(code: HostCode, loop: Scalar, value: Value, span: Span) -> No
     for size in map(scalars.size, dict.fromkeys([result, *shapes])):
         flat = both(flat, either(compare("==", size, total), compare("==", size, 1)))
     names = ", ".join(dict.fromkeys(f"`{view.parameter}`" for view in named.values()))
-    message = f"the shapes of {names} must broadcast to one shape of the loop's size"
+    message = Need.LOOP_PAIRING(names)
     code.imply(either(_spreads(result, loop), flat), message, span)
 
 
@@ -47,7 +48,7 @@ def check_one_a_row(code: HostCode, loop: Scalar, view: View, span: Span) -> Non
     )
     kept = both(compare("==", scalars.columns(shape), 1), _spreads(leading, rows))
     fits = either(is_list, either(_spreads(shape, rows), kept))
-    code.imply(fits, f"`{view.parameter}` must broadcast across the rows", span)
+    code.imply(fits, Need.ACROSS_ROWS(view.parameter), span)
 
 
 def _spreads(shape: Scalar, target: Scalar) -> Scalar:

@@ -4,6 +4,7 @@ from .. import dtypes
 from ..diagnostics import Code, Span, error
 from ..ir import scalars
 from ..ir.kernel import Value
+from ..ir.needs import Need
 from ..ir.scalars import Scalar, integer
 from . import arrays, numbers
 from .context import Context
@@ -120,9 +121,7 @@ def _mean(
     if over.axes == scalars.ONE:
         count = scalars.columns(over.space)
     if ddof != scalars.ZERO:
-        context.code.imply(
-            numbers.within(ddof, -(2**56), 2**56), "`ddof` is too large", span
-        )
+        context.code.imply(numbers.within(ddof, -(2**56), 2**56), Need.DDOF(), span)
         count = integer("maximum", integer("-", count, ddof), 0)
     total = context.values.reduce("sum", value, over, span)
     context.values.name(total, f"for_{name}", is_authors=False)

@@ -24,6 +24,7 @@ from ..ir.kernel import (
     in_order,
     loads_in,
 )
+from ..ir.needs import Need
 from ..ir.operations import OPERATIONS, Rule, by_host_name
 from ..ir.scalars import Scalar
 from . import numbers
@@ -95,8 +96,8 @@ class Values:
         shapes = list(dict.fromkeys(operand.shape for operand in operands))
         shape = functools.reduce(self._code.facts.broadcast, shapes)
         if shape not in shapes and not self._is_bounded(shape):
-            names = listed_parameters(operands) or "the operands"
-            message = f"the shapes of {names} must broadcast together"
+            names = listed_parameters(operands)
+            message = Need.BROADCAST(names) if names else Need.OPERANDS_BROADCAST()
             self._code.imply(scalars.is_valid(shape), message, span)
         if next(itertools.islice(shape.walk(), _MOST_SHAPE_NODES, None), None):
             return self._code.share("shape", shape, span)
@@ -205,7 +206,7 @@ class Values:
         low, high = (0, 1) if dtype == BOOL else dtype.limits
         if dtype != dtypes.INT64:
             fits = numbers.within(scalar, low, min(high, 2**63 - 1))
-            self._code.imply(fits, f"the number must fit in {dtype}", span)
+            self._code.imply(fits, Need.FITS_DTYPE(dtype), span)
         return scalars.compare("!=", scalar, 0) if dtype == BOOL else scalar
 
     def unite(self, left: Thing, right: Thing, span: Span) -> tuple[Value, Value]:
@@ -243,7 +244,7 @@ class Values:
         if not is_number(count) or count.kind != "int":
             raise mismatch(span, "an int to shift by", count, "shift by a host integer")
         most = 8 * x.dtype.size - 1
-        message = f"a shift of {x.dtype} must be from 0 to {most}"
+        message = Need.SHIFT(x.dtype, most)
         self._code.imply(numbers.within(count, 0, most), message, span)
         return self._make(op, x.dtype, span, x, detail=count)
 

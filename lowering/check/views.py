@@ -11,6 +11,7 @@ from ..diagnostics import Code, Span, error
 from ..dtypes import DType
 from ..ir import scalars
 from ..ir.kernel import Step, View
+from ..ir.needs import Message, Need
 from ..ir.scalars import ONE, ZERO, Scalar, both, compare, integer
 from ..limits import MAX_RANK
 from .host_code import HostCode
@@ -28,7 +29,7 @@ class Viewer:
         self.code = code
         self.span = span
 
-    def imply(self, condition: Scalar, message: str) -> None:
+    def imply(self, condition: Scalar, message: Message) -> None:
         self.code.imply(condition, message, self.span)
 
     def made(
@@ -72,9 +73,9 @@ class Viewer:
             if axis.is_constant:
                 inside = compare(">", rank, max(axis.value, -1 - axis.value))
                 bit = integer("<<", 1, -1 - axis.whole) if -64 < axis.whole < 0 else bit
-            self.imply(inside, "the axis must be one that the tensor has")
+            self.imply(inside, Need.AXIS_EXISTS())
             bits, total = integer("|", bits, bit), integer("+", total, bit)
-        self.imply(compare("==", bits, total), "an axis must not be named twice")
+        self.imply(compare("==", bits, total), Need.AXES_DIFFER())
         return bits
 
     # Axes
@@ -86,7 +87,7 @@ class Viewer:
             shape, strides = scalars.reversal(shape), scalars.reversal(strides)
             return self.made(view, step, shape, strides)
         order = _items(axes, self.span)
-        message = f"`{view.name}` must have rank {len(order)}, as its new order has"
+        message = Need.ORDER_RANK(view.name, len(order))
         self.imply(compare("==", scalars.rank(shape), len(order)), message)
         self.axes(order, scalars.constant(len(order)))
         shape, strides = (
@@ -158,7 +159,7 @@ class Viewer:
         if self.code.facts.same(shape, target):
             return view
         fits = Scalar("broadcasts_to", "bool", (shape, target))
-        message = f"`{view.name}` must broadcast to the new shape"
+        message = Need.NEW_SHAPE(view.name)
         self.imply(both(scalars.is_valid(target), fits), message)
         step = Step("dl.broadcast_to({}, {})", (target,))
         return attrs.evolve(self.fitted(view, target, step), writable=False)
@@ -174,13 +175,13 @@ class Viewer:
 
     def strided(self, view: View, n: Scalar, inc: Scalar) -> View:
         self.check_dense(view, "strided")
-        self.imply(compare(">=", n, 0), "the length must not be negative")
-        self.imply(compare("!=", inc, 0), "the increment must not be 0")
+        self.imply(compare(">=", n, 0), Need.LENGTH())
+        self.imply(compare("!=", inc, 0), Need.INCREMENT())
         room = scalars.constant(2**39 // view.dtype.size)  # what a copy's gap can reach
-        message = f"`{view.name}` is too long for the chip to address"
+        message = Need.ADDRESSABLE(view.name)
         if view.shape is not None:
             room = scalars.size(view.shape)
-            message = f"`{view.name}` is too short for its length and increment"
+            message = Need.HOLDS_VECTOR(view.name)
         self.imply(Scalar("vector_fits", "bool", (n, inc, room)), message)
         apart = inc if inc == ONE else scalars.choose(compare(">", n, 1), inc, ONE)
         apart = self.code.share(f"{view.name}_increment", apart, self.span)
@@ -195,10 +196,10 @@ class Viewer:
     ) -> View:
         self.check_dense(view, "given strides")
         paired = compare("==", scalars.rank(shape), scalars.rank(strides))
-        self.imply(both(scalars.is_valid(shape), paired), "each axis needs one stride")
+        self.imply(both(scalars.is_valid(shape), paired), Need.STRIDES())
         room = scalars.size(shape_of(view, self.span))
         inside = Scalar("stays_within", "bool", (shape, strides, offset, room))
-        self.imply(inside, f"the view must lie within `{view.name}`")
+        self.imply(inside, Need.VIEW_INSIDE(view.name))
         step = Step(AS_STRIDED, (shape, strides, offset))
         kept = Scalar("fitted_strides", "shape", (shape, strides, shape))
         return self.made(view, step, shape, kept, offset, is_whole=False)
@@ -212,7 +213,7 @@ class Viewer:
         length = integer("*", columns, old // new)
         if new > old:
             whole = compare("==", integer("%", columns, new // old), 0)
-            message = f"the last axis of `{view.name}` must hold whole {dtype} elements"
+            message = Need.WHOLE_ELEMENTS(view.name, dtype)
             self.imply(whole, message)
             length = integer("//", columns, new // old)
         viewed = self.made(view, step, scalars.with_columns(view.shape, length), None)
@@ -222,7 +223,7 @@ class Viewer:
     def reshape(self, view: View, asked: Scalar) -> View:
         """The view is dense, or has one axis."""
         size, shape, group = scalars.size(shape_of(view, self.span)), asked, 1
-        message = f"the new shape must have the size of `{view.name}`"
+        message = Need.NEW_SIZE(view.name)
         if split := _around_free(asked):
             front, back = split
             rest = scalars.concatenate(front, back)
@@ -258,11 +259,11 @@ class Viewer:
             apart = Scalar(
                 "has_no_overlap", "bool", (view.known_shape, view.known_strides)
             )
-            self.imply(apart, f"a view that is stored to must not repeat `{view.name}`")
+            self.imply(apart, Need.NO_OVERLAP(view.name))
 
 
 AS_STRIDED = "dl.as_strided({}, {}, {}, {})"
-_TOO_MANY_AXES = f"a shape has at most {MAX_RANK} axes"
+_TOO_MANY_AXES = Need.FEW_AXES(MAX_RANK)
 
 
 def shape_of(view: View, span: Span) -> Scalar:

@@ -165,7 +165,7 @@ class _Writer:
                 return [
                     f"{python.scalar(variable, names)} = {python.scalar(value, names)}"
                 ]
-            case host.Require(condition, message, implied=False):
+            case host.Require(condition, message, implied=None):
                 said = f", {message!r}" if message else ""
                 return [f"dl.require({python.scalar(condition, names)}{said})"]
             case host.SetShape(parameter, shape, implied=False):

@@ -173,8 +173,10 @@ def _limits(job: Job) -> list[str]:
 
 def _required(job: Job, statement: host.Require) -> list[str]:
     """Its message; else each side of its `and`, with tests for None in words."""
+    if statement.implied:
+        return [translated(job, statement.implied)]
     if statement.message:
-        return [translated(job, statement.message)]
+        return [statement.message]
     whole = _expression_at(statement.span)
     if whole is None:
         return [requirement(statement)]

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Sequence
 import jinja2
 
 from ..emit import cpp
+from ..ir.needs import Message
 from .job import Job
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
@@ -88,13 +89,10 @@ def say(job: Job, key: str, *values: object) -> str:
     return _phrases()[key][job.language].format(*values)
 
 
-def translated(job: Job, message: str) -> str:
-    """One of the compiler's refusals in the job's language, if there is a version."""
-    for english, chinese in _phrases()["refusals"].items():
-        pattern = "(.+)".join(map(re.escape, english.split("{}")))
-        if job.language == "zh" and (found := re.fullmatch(pattern, message)):
-            return chinese.format(*found.groups())
-    return message
+def translated(job: Job, message: Message) -> str:
+    if job.language == "en":
+        return message.english
+    return _phrases()["needs"][message.need.name].format(*message.values)
 
 
 def table(

@@ -8,6 +8,7 @@ import attrs
 from ..diagnostics import Span
 from ..dtypes import DType
 from .kernel import Kernel
+from .needs import Message
 from .scalars import Scalar
 
 
@@ -27,7 +28,7 @@ class Require:
     condition: Scalar
     message: str
     span: Span
-    implied: bool = False  # by an operation, rather than written by the author
+    implied: Message | None = None  # if an operation needs it, rather than the author
 
 
 @attrs.frozen
