@@ -66,6 +66,13 @@ class Body:
         """Loads outside a loop stay valid until the next launch."""
         return self if self.written else self._code.path.launches
 
+    def copy(self) -> "Body":
+        """For one way of an `if`, outside any loop."""
+        other = Body(self._code, self._values, self._recipes)
+        other.stores, other.successions = list(self.stores), dict(self.successions)
+        other._complete = set(self._complete)
+        return other
+
     # What a loop changes
 
     def is_transfer(self, index: Thing) -> bool:

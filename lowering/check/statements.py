@@ -12,6 +12,7 @@ from ..ir import host, scalars
 from ..ir.kernel import Call, Value, View
 from ..ir.scalars import Scalar
 from ..limits import MAX_CALL_DEPTH
+from ..syntax.rewriting import STORES, is_assign_call, stores_in, with_rest
 from ..syntax.source import Node, identifier
 from . import launches, numbers, operators, signature
 from .assignments import abandon, assign, named
@@ -33,8 +34,6 @@ from .things import (
     is_tuple,
     mismatch,
 )
-
-_STORES = ("assignment", "annotated_assignment", "update")
 
 
 def run_function(context: Context, frame: Frame) -> bool:
@@ -59,10 +58,14 @@ def run_function(context: Context, frame: Frame) -> bool:
 
 def _block(context: Context, suite: Node) -> bool:
     returns = False
-    for statement in suite.children:
+    for at, statement in enumerate(suite.children, 1):
         context.count_steps(statement)
-        if not context.code.is_operator and not _is_store(statement):
+        is_store = statement.data in STORES or is_assign_call(statement)
+        if not context.code.is_operator and not is_store:
             _attempt(context, _flush)
+        rest = suite.children[at:]
+        if statement.data == "if_statement" and _goes_on(context, *rest):
+            return bool(_attempt(context, _if, with_rest(statement, rest, suite)))
         context.body.stages.start_statement()
         outcome = _attempt(context, _RULES[statement.data], statement)
         if outcome is None:
@@ -76,12 +79,14 @@ def _block(context: Context, suite: Node) -> bool:
     return returns
 
 
-def _is_store(statement: Node) -> bool:
-    call = statement.children[0] if statement.data == "expression_statement" else None
-    callee = call.children[0] if call and call.data == "call" else None
-    if callee and callee.data == "attribute":
-        return bool(callee.children[1] == "assign")
-    return statement.data in _STORES
+def _goes_on(context: Context, *statements: Node) -> bool:
+    """Whether an operator has stores that these add to. Since it launches only once,
+    each way of an `if` between them gets a kernel of its own, with all of them."""
+    body, is_entry = context.body, len(context.frames) == 1
+    has_begun = (
+        context.code.is_operator and is_entry and body.stores and not body.written
+    )
+    return bool(has_begun) and stores_in(*statements)
 
 
 def _attempt(
@@ -107,7 +112,7 @@ def _targets(statement: Node) -> list[Node]:
     if statement.data == "assignment":
         return statement.children[:-1]
     return (
-        statement.children[:1] if statement.data in (*_STORES, "for_statement") else []
+        statement.children[:1] if statement.data in (*STORES, "for_statement") else []
     )
 
 
@@ -115,13 +120,16 @@ def _flush(context: Context) -> None:
     """Launches the stores that stand outside any loop, as one kernel.
 
     A routine does so at every other statement. An operator launches only once, so it
-    waits for a branch of the host, a loop, a kernel or its end.
+    waits for a loop, a kernel, its end, or a branch after which it stores no more.
     """
     body = context.body
     is_function = isinstance(context.frame.definition, Function)
     if body.stores and not body.written and not is_function:
         context.body = context.new_body()
+        block = context.code.path.block
+        refusal = [block.pop()] if _ends_in_refusal(context) else []
         _launch(context, body, body.stores[0].span)
+        block += refusal  # it stays last, where it rules the path out
 
 
 def _launch(context: Context, body: Body, span: Span) -> None:
@@ -205,12 +213,14 @@ def _if(context: Context, node: Node) -> bool:
         raise
     if holds.is_constant:
         return _branch(context, then if holds.value else otherwise)
-    _attempt(context, _flush)
-    code, frame = context.code, context.frame
+    if not _goes_on(context, node):
+        _attempt(context, _flush)
+    code, frame, begun = context.code, context.frame, context.body
     outer, names = code.path, frame.names
     paths, open_paths, open_names = [], [], []
     for taken, suite in ((holds, then), (scalars.negation(holds), otherwise)):
         code.path, frame.names = outer.fork(taken), dict(names)
+        context.body = begun.copy()
         paths.append(code.path)
         returns = _branch(context, suite)
         _attempt(context, _flush)

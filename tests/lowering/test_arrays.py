@@ -7,7 +7,7 @@ import types
 import ml_dtypes
 import numpy as np
 import pytest
-from lowering_support import UNARY, load_text, operator
+from lowering_support import UNARY, compile_file, load_text, operator, save
 
 import dslc
 from support import A2, A950
@@ -298,3 +298,22 @@ def test_a_total_may_replace_an_element_that_all_cores_read(tmp_path):
     x, one = np.ones(100_000, "f4"), np.full(1, 3, "f4")
     op(x.size, x, one, one)
     assert set(x) == {3} and one == 7
+
+
+def test_stores_on_both_sides_of_a_run_time_branch(tmp_path):
+    body = """
+        y.assign(x * 2)
+        if k > 0:
+            y[0] = 1
+        elif k < 0:
+            return
+        y[...] += dl.max(y)
+    """
+    op, x = load_text(tmp_path, operator(body, f"{UNARY}, k: int")), np.float32([3, 2])
+    assert [op(x, k=k).tolist() for k in (1, 0, -1)] == [[5, 8], [12, 10], [6, 4]]
+
+
+def test_a_check_after_a_store_still_removes_a_dtype(tmp_path):
+    body = "y.assign(x)\ndl.require(x.dtype != dl.float16)"
+    path = save(tmp_path, operator(body, "x: dl.In[F], y: dl.Out[F]"))
+    assert [str(x) for x, _ in compile_file(path).signatures] == ["float32"]
