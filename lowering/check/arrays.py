@@ -23,9 +23,11 @@ from ..ir.kernel import (
     View,
     above_reductions,
     in_order,
+    loads_in,
 )
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare
+from ..limits import MAX_OPERANDS
 from . import views
 from .bodies import Body, Part, Recipe
 from .context import Context
@@ -33,6 +35,9 @@ from .things import Choice, Thing, mismatch
 from .views import Viewer, keeps_order
 
 Move = Callable[[Viewer, View], View]
+
+# Each view of a value repeats its loads. This leaves room for a 3 x 3 stencil of it.
+_MOST_LOADS = MAX_OPERANDS // 9
 
 
 def check_outside_loops(context: Context, span: Span) -> None:
@@ -66,6 +71,8 @@ def moved(context: Context, thing: Thing, move: Move, span: Span) -> Thing:
     if not isinstance(thing, Value | Choice):
         raise mismatch(span, "a tensor or a value", thing, "make one with dl.full")
     value = array(context, thing, span)
+    if len(list(loads_in(in_order([value], above_reductions)))) > _MOST_LOADS:
+        value = in_scratch(context, value, span)
     name = _name_of(context, value)
     shape = move(viewer, View(Positions.ALL, INT32, value.shape, name=name)).known_shape
 

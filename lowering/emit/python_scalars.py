@@ -84,8 +84,9 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
     if not of.arguments and op != "shape":
         member = {"attribute": "", "shape_of": ".shape"}.get(op, f".{op}")
         return of.symbol + member, True
-    plain = [scalar(argument, names) for argument in of.arguments]
-    inner = [scalar(argument, names, nested=True) for argument in of.arguments]
+    written = [_scalar(argument, names) for argument in of.arguments]
+    plain = [text for text, _ in written]
+    inner = [text if is_atom else f"({text})" for text, is_atom in written]
     first = of.arguments[0] if of.arguments else of
     if op == "size" and first.op == "shape_of":
         return f"{first.symbol}.size", True

@@ -90,13 +90,22 @@ class Fusion:
             last.reduction, last.reduced = draft.reduction, draft.reduced
         last.equals += [draft.shape, *draft.equals]
         replaced = {(store.view, store.axes) for store in draft.stores}
-        last.stores = [s for s in last.stores if (s.view, s.axes) not in replaced]
+        loads = [*last.loads, *draft.loads]
+        last.stores = [
+            store
+            for store in last.stores
+            if (store.view, store.axes) not in replaced
+            or any(_reads_after(load, store) for load in loads)
+        ]
         last.stores += draft.stores
 
     def _may_join(self, last: Draft, draft: Draft) -> bool:
         both_reduce = Reduction.NONE not in (last.reduction, draft.reduction)
         if both_reduce and last.reduced != draft.reduced:
             return False
+        is_other_join = draft.stores[0].join is not last.stores[-1].join
+        if is_other_join and any(load.is_apart for load in last.loads):
+            return False  # such a load is apart only from its own join's stores
         if self.follows(draft, last):
             unordered = self._hopeful and not any(
                 load.view == store.view
@@ -122,11 +131,8 @@ class Fusion:
     @staticmethod
     def follows(later: Draft, earlier: Draft) -> bool:
         """Whether one sweep reads what the other stores."""
-        return any(
-            load.view.memory == store.view.memory and load.version > store.version
-            for load in later.loads
-            for store in earlier.stores
-        )
+        pairs = itertools.product(later.loads, earlier.stores)
+        return any(itertools.starmap(_reads_after, pairs))
 
     def _close(self) -> None:
         if self._open:
@@ -374,6 +380,10 @@ class Fusion:
         if self._facts.covers(shape, view.known_shape):
             return view
         return _strided_to(view, shape)
+
+
+def _reads_after(load: Load, store: Store) -> bool:
+    return load.view.memory == store.view.memory and load.version > store.version
 
 
 def _strided_to(view: View, shape: Scalar) -> View:
