@@ -5,6 +5,7 @@ Numbers stay whole and small enough for their dtype, so that every result is exa
 
 import ast
 import functools
+import math
 import types
 
 import numpy as np
@@ -36,8 +37,8 @@ def _reduction(name):
     def reduce(x, axis=None, keepdims=False, **more):
         x = np.asarray(x)
         axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
-        is_empty = 0 in (x.shape[each] for each in axes)
-        if is_empty and name not in ("sum", "prod", "any", "all"):
+        count = math.prod(x.shape[each] for each in axes)
+        if count <= more.get("ddof", 0) and name not in ("sum", "prod", "any", "all"):
             raise Unjudged
         wide = x.astype(np.float32) if x.dtype.name in ("float16", "bfloat16") else x
         if name == "sum" and x.dtype.name in FLOATS:
@@ -52,6 +53,16 @@ def _floor(x):
     if np.any(abs(x - np.rint(x)) < 1e-4 + 1e-5 * abs(x)):
         raise Unjudged
     return np.floor(x)
+
+
+def _take(x, index):
+    """A view even of one element, where NumPy would give a copy."""
+    items = index if isinstance(index, tuple) else (index,)
+    return x[(*items, ...) if hasattr(x, "ndim") and ... not in items else index]
+
+
+def _flip(x, axis=None):
+    return np.flip(x, axis) if x.ndim or axis is not None else x
 
 
 def _slice_axis(x, axis, start, stop, step=1):
@@ -97,7 +108,7 @@ NUMPY = types.SimpleNamespace(
     | {name: numpy_dtype(name) for name in (*FLOATS, *INTEGERS, *MOVED, "bool")}
     | {name: _reduction(name) for name in _REDUCTIONS.split()}
     | {"slice_axis": _slice_axis, "as_strided": _as_strided, "pad": _pad}
-    | {"floor": _floor, "full": _full}
+    | {"floor": _floor, "flip": _flip, "full": _full}
 )
 
 
@@ -105,7 +116,10 @@ class _Checks(ast.NodeTransformer):
     def visit_Call(self, node):
         return _call("checked", self.generic_visit(node))
 
-    visit_BinOp = visit_Subscript = visit_Call
+    visit_BinOp = visit_Call
+
+    def visit_Subscript(self, node):
+        return _call("checked", _call("take", self.visit(node.value), _index(node)))
 
     def visit_Assign(self, node):
         if isinstance(node.targets[0], ast.Subscript):
@@ -126,10 +140,13 @@ class _Checks(ast.NodeTransformer):
         return ast.Assign([name], _call("copied", self.visit(node.value.args[0])))
 
     def _stored(self, target, value):
-        index = ast.Subscript(ast.Name("index", ast.Load()), target.slice, ast.Load())
         return ast.Expr(
-            _call("store", self.visit(target.value), index, self.visit(value))
+            _call("store", self.visit(target.value), _index(target), self.visit(value))
         )
+
+
+def _index(node):
+    return ast.Subscript(ast.Name("index", ast.Load()), node.slice, ast.Load())
 
 
 def _call(name, *arguments):
@@ -148,7 +165,7 @@ class Model:
     def __init__(self, outputs, budget=200):
         """`outputs` gives their dtypes. `budget` is about a first input's size."""
         self.budget = budget
-        self.names = {"dl": NUMPY, "store": _store, "index": np.s_}
+        self.names = {"dl": NUMPY, "store": _store, "take": _take, "index": np.s_}
         self.names["copied"] = functools.partial(np.array, order="C")
         self.names["checked"] = functools.partial(checked, most=8 * budget + 4000)
         self.names["output"] = lambda name, shape: np.zeros(

@@ -434,8 +434,16 @@ class Writer:
             lambda: self.flip(v),
             lambda: self.combine(v),
             lambda: self.filled(v),
+            lambda: self.refill(v),
             lambda: f"{v}.T.reshape({v}.shape)",
         )()
+
+    def refill(self, v):
+        """A join of parts of `v`, with its shape."""
+        if self.maybe(0.5):
+            return f"dl.concatenate(({v}[..., 1:], {v}[..., :1]), -1)"
+        widths = _tuple(["(1, 1)", *["(0, 0)"] * (self.rank(v) - 1)])
+        return f'dl.pad({v}[1:-1], {widths}, "{self.pick("edge", "reflect")}")'
 
     def partner(self, v):
         """It has the dtype of `v`, and is likely to broadcast with it."""
@@ -544,8 +552,28 @@ class Writer:
         indexed = target.endswith("]") and "split" not in target
         self.add(f"{target}{'' if indexed else '[...]'} {self.pick(*signs)} {v}")
 
+    def interleave(self):
+        """Statements that share operands and views, and so are likely to be fused."""
+        z, x = self.any_tensor("z"), self.tensor(lambda _, m: m.value("z").shape)
+        views = ["", "", "[:1]", "[1:]", "[-1:]", "[::-1]", "[..., ::2]", "[..., 1::2]"]
+        views = self.chance.sample(views, self.pick(1, 2))
+        for _ in range(self.pick(2, 3, 3, 4)):
+            view = self.pick(*views)
+            a, b = (self.pick(z, x) + each for each in (view, self.pick(view, *views)))
+            if self.dtype not in MOVED and self.maybe(0.25):
+                b = self.cast(self.total(b, "True"), self.dtype)
+            sign = "^" if self.dtype == "bool" else "+"
+            v = a if self.dtype in MOVED else self.pick(b, *[f"({a} {sign} {b})"] * 2)
+            if self.maybe(0.3):
+                self.assign(v)
+            else:
+                self.add(f"z{view or '[...]'} = {v}")
+
     def write(self):
-        in_place = self.maybe(0.25)
+        if self.maybe(0.1):
+            self.interleave()
+            return
+        in_place = self.maybe(0.2)
         v = self.any_tensor("z" if in_place else None)
         if in_place:
             old = self.name(self.chain(v, self.pick(1, 2))) if self.maybe(0.4) else None

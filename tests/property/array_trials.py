@@ -50,7 +50,7 @@ def source_of(programs):
         ]
         body += [f"{'elif' if body else 'if'} which == {program.number}:"]
         body += indented(unused + program.lines)
-    body += ["else:", *indented(f"{name}[...] = False" for name in written)]
+    body += ["else:", *indented(f"{name}[...] = False" for name in [*written, "z"])]
     listed = indented(f"{name}: {kind}," for name, kind in kinds.items())
     head = ["import dslc.dsl as dl", '@dl.operator("Trial")', "def trial(", *listed]
     return "\n".join([*head, ") -> None:", *indented(body), ""])

@@ -1,0 +1,47 @@
+"""Random programs over arrays, axes and views agree with NumPy."""
+
+import re
+
+import array_trials
+import numpy as np
+import pytest
+from array_programs import FAMILY, array_program
+from array_trials import Campaign, calls_of
+
+from support import A2, A950
+
+
+@pytest.mark.parametrize(
+    ("family", "soc"), [(0, A2), (1, A950), (2, A2), (3, A950), (5, A2), (6, A950)]
+)
+def test_programs_agree_with_numpy(family, soc, tmp_path):
+    campaign = Campaign(tmp_path)
+    campaign.run(range(family * FAMILY, family * FAMILY + 10), [soc])
+    assert not campaign.failures, "\n".join(campaign.failures)
+    assert campaign.tally[f"programs right on {soc}"] == 10
+
+
+def test_a_program_that_means_something_else_is_noticed(tmp_path, monkeypatch):
+    write = array_trials.source_of
+    number = next(n for n in range(FAMILY) if " + " in array_program(n).lines[0])
+    monkeypatch.setattr(
+        array_trials, "source_of", lambda batch: write(batch).replace(" + ", " - ")
+    )
+    campaign = Campaign(tmp_path)
+    campaign.run([number], [A2])
+    (failure,) = campaign.failures
+    assert "are wrong" in failure
+
+
+def test_the_programs_reach_every_word_and_rank():
+    programs = [array_program(number) for number in range(0, 1000, 5)]
+    text = "\n".join(line for program in programs for line in program.lines)
+    words = """sum prod mean var max min any all argmax argmin reshape transpose moveaxis
+        swapaxes flip expand_dims broadcast_to slice_axis as_strided concatenate stack
+        split pad arange zeros full"""
+    assert set(words.split()) <= set(re.findall(r"\.(\w+)\(", text))
+    calls = [call for program in programs[1:40] for call in calls_of(program)]
+    given = [value for call in calls for value in call.arguments.values()]
+    shapes = [value.shape for value in given if isinstance(value, np.ndarray)]
+    assert set(map(len, shapes)) == set(range(9))
+    assert any(0 in shape for shape in shapes) and any(c.objection for c in calls)
