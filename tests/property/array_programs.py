@@ -475,7 +475,7 @@ class Writer:
     def total(self, v, keepdims=None):
         dtype = self.type_of(v)
         words = ["sum", "sum", "sum", "max", "max", "min", "argmax", "argmin", "prod"]
-        words += ["mean", "var"] * (dtype == "float32") + ["any"]
+        words += ["mean", "var"] * 2 * (dtype == "float32") + ["any"]
         only = {"bool": ["any", "all", "argmax", "argmin"], "complex64": ["sum"]}
         word = self.pick(*only.get(dtype, words))
         if dtype in MOVED:
@@ -569,19 +569,27 @@ class Writer:
             else:
                 self.add(f"z{view or '[...]'} = {v}")
 
-    def write(self):
-        if self.maybe(0.1):
-            self.interleave()
-            return
-        in_place = self.maybe(0.2)
-        v = self.any_tensor("z" if in_place else None)
-        if in_place:
-            old = self.name(self.chain(v, self.pick(1, 2))) if self.maybe(0.4) else None
-            for _ in range(self.pick(1, 1, 2, 3)):
-                self.attempt([self.update], v)
-            if old or self.maybe(0.2):
-                self.assign(self.chain(old or v, self.pick(0, 1)))
-            return
+    def normalise(self, v):
+        total = self.cast(self.total(v, "True"), self.type_of(v))
+        return f"({v} {'^' if self.type_of(v) == 'bool' else '-'} {total})"
+
+    def reduce_in_turn(self):
+        """Each reduction needs the one before."""
+        v = self.name(self.chain(self.any_tensor(), self.pick(0, 0, 1)))
+        for _ in range(self.pick(2, 2, 2, 3)):
+            v = self.name(self.attempt([self.normalise, self.total], v))
+        self.assign(v)
+
+    def update_in_place(self):
+        v = self.any_tensor("z")
+        old = self.name(self.chain(v, self.pick(1, 2))) if self.maybe(0.4) else None
+        for _ in range(self.pick(1, 1, 2, 3)):
+            self.attempt([self.update], v)
+        if old or self.maybe(0.2):
+            self.assign(self.chain(old or v, self.pick(0, 1)))
+
+    def compute(self):
+        v = self.any_tensor()
         if self.maybe(0.1):
             v = self.pick(self.filled, self.positions, self.reinterpret)(v)
         v = self.chain(v, self.pick(1, 1, 2, 2, 2, 3, 3, 4, 5))
@@ -610,10 +618,13 @@ def array_program(number):
     dtype = _DTYPES[number // FAMILY % len(_DTYPES)]
     chance = random.Random(f"arrays {number}")
     longest = chance.choice(_LENGTHS)
+    styles = [Writer.interleave, *[Writer.update_in_place] * 2, *[Writer.compute] * 5]
+    style = chance.choice(styles + [Writer.reduce_in_turn] * 2 * (dtype not in MOVED))
+    longest += 80 * (style is Writer.reduce_in_turn)
     while True:
         writer = Writer(dtype, chance)
         try:
-            writer.write()
+            style(writer)
         except _FAILURES:
             continue
         program = Program(number, dtype, writer.steps)

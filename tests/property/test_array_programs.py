@@ -34,11 +34,11 @@ def test_a_program_that_means_something_else_is_noticed(tmp_path, monkeypatch):
 
 
 def test_the_programs_reach_every_word_and_rank():
-    programs = [array_program(number) for number in range(0, 1000, 5)]
+    programs = [array_program(number) for number in range(200)]
     text = "\n".join(line for program in programs for line in program.lines)
-    words = """sum prod mean var max min any all argmax argmin reshape transpose moveaxis
-        swapaxes flip expand_dims broadcast_to slice_axis as_strided concatenate stack
-        split pad arange zeros full"""
+    words = """sum prod mean var max min any all argmax argmin reshape transpose
+        moveaxis swapaxes flip expand_dims broadcast_to slice_axis as_strided
+        concatenate stack split pad arange zeros full"""
     assert set(words.split()) <= set(re.findall(r"\.(\w+)\(", text))
     calls = [call for program in programs[1:40] for call in calls_of(program)]
     given = [value for call in calls for value in call.arguments.values()]
