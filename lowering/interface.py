@@ -75,6 +75,7 @@ class SweepFacts(NamedTuple):
     """One pass of a kernel over its data."""
 
     cpp_name: str  # the class, with its template arguments
+    member: str  # of the tiling data
     buffers: tuple[Buffer, ...]  # in the order of their addresses
 
 

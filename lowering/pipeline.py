@@ -199,7 +199,7 @@ def _program(unit: Unit) -> Program:
         chip=unit.chip,
         parameters=unit.parameters,
         signatures=tuple(each.signature for each in unit.specialisations),
-        kernels=tuple(_facts(v, kernels.class_names) for v in unit.variants),
+        kernels=tuple(_facts(v, data, kernels.class_names) for v in unit.variants),
         files=files(unit, data, kernels),
         main_file=f"{unit.stem}_host.asc",
         kernel_file=f"{unit.stem}_kernel.h",
@@ -208,10 +208,16 @@ def _program(unit: Unit) -> Program:
     )
 
 
-def _facts(variant: Variant, class_names: dict[Nest, str]) -> KernelFacts:
+def _facts(
+    variant: Variant, data: TilingData, class_names: dict[Nest, str]
+) -> KernelFacts:
     kernel, first = variant.launch.kernel, variant.nests[0]
     sweeps = tuple(
-        SweepFacts(class_names[nest], tuple(each.buffer for each in nest.allocations))
+        SweepFacts(
+            class_names[nest],
+            data.fields[nest].member,
+            tuple(each.buffer for each in nest.allocations),
+        )
         for nest in variant.nests
     )
     return KernelFacts(

@@ -72,6 +72,7 @@ class Launch:
     buffers: tuple[Buffer, ...] = attrs.field(repr=False)
     operands: tuple[Operand, ...] = attrs.field(repr=False)
     sweeps: int = attrs.field(default=1, repr=False)
+    main_sweep: int = attrs.field(default=0, repr=False)  # the one that sizes are of
     layout: str = attrs.field(default="dense", repr=False)  # how its operands lie
     size: int = attrs.field(default=0, repr=False)  # as a tuning file has it
     is_tuned: bool = attrs.field(default=False, repr=False)
@@ -243,6 +244,7 @@ class EntryPoint:
             buffers=tuple(_buffers(kernel.sweeps[main.number].buffers, main)),
             operands=tuple(operands),
             sweeps=raw.sweeps,
+            main_sweep=main.number,
             layout=layout,
             size=raw.size,
             is_tuned=bool(raw.tuned),

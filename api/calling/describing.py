@@ -46,7 +46,7 @@ def launch_facts(call: Call, launch: Launch) -> dict[str, Any]:
     numbers = ("key", "cores", "shares", "total", "unit", "tile", "max_tile")
     return {
         "kernel": kernel.name,
-        "class": kernel.cpp_name,
+        "class": kernel.sweeps[launch.main_sweep].cpp_name,
         "layout": launch.layout,
         "sweeps": launch.sweeps,
         "file": kernel.span.file,

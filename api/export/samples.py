@@ -192,7 +192,14 @@ def _sample(call: Call, with_values: dict[str, Array]) -> Sample:
     }
     scalars = {k: v for k, v in call.binding.scalars.items() if v is not None}
     launches = (
-        Planned(launch.kernel, launch.max_tile, launch.tile, launch.shares)
+        Planned(
+            launch.kernel,
+            launch.max_tile,
+            launch.tile,
+            launch.shares,
+            launch.cores,
+            launch.main_sweep,
+        )
         for launch in call.plan.launches
     )
     return Sample(scalars, arrays, tuple(launches))

@@ -68,7 +68,11 @@ def _function_at(span: Span) -> str:
 def _architecture(job: Job, target: Target, number: int) -> str:
     unit = target.unit
     samples = (*target.small, *target.large)
-    largest = {each.kernel: each.max_tile for s in samples for each in s.launches}
+    largest = {
+        (each.kernel, each.main_sweep): each.max_tile
+        for s in samples
+        for each in s.launches
+    }
     ordered = sorted(unit.variants, key=lambda variant: variant.key)
     facts = [(variant, target.program.kernels[variant.number]) for variant in ordered]
     keys = [
@@ -83,14 +87,17 @@ def _architecture(job: Job, target: Target, number: int) -> str:
     budgets = [
         (
             kernel.key,
-            f"`{kernel.cpp_name}`",
-            ", ".join(_buffer(job, buffer) for buffer in kernel.buffers),
-            f"{float(sum(b.copies * b.per_index for b in kernel.buffers)):g}",
-            variant.budgets[0].fixed_bytes,
-            kernel.align,
-            largest.get(kernel, "-"),
+            f"`{sweep.cpp_name}`",
+            ", ".join(_buffer(job, buffer) for buffer in sweep.buffers),
+            f"{float(sum(b.copies * b.per_index for b in sweep.buffers)):g}",
+            needs.fixed_bytes,
+            needs.align,
+            largest.get((kernel, at), "-"),
         )
         for variant, kernel in facts
+        for at, (sweep, needs) in enumerate(
+            zip(kernel.sweeps, variant.budgets, strict=True)
+        )
     ]
     shown = _shown_signatures(target)
     splits = [
@@ -133,8 +140,8 @@ def _dtypes(unit: Unit, kernel: KernelFacts) -> str:
 
 
 def _buffer(job: Job, buffer: Buffer) -> str:
-    size = f"{float(buffer.per_index):g}n" if buffer.per_index else ""
-    size = " + ".join(filter(None, [size, str(buffer.fixed or "")]))
+    scaled = ((buffer.per_index, "n"), (buffer.per_kept, "k"), (buffer.fixed, ""))
+    size = " + ".join(f"{float(count):g}{unit}" for count, unit in scaled if count)
     copies = f"{buffer.copies} x " if buffer.copies > 1 else ""
     size = f"({size})" if copies and "+" in size else size
     return f"`{buffer.name}` ({say(job, f'{buffer.kind}_buffer')}) {copies}{size}"

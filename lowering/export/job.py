@@ -44,7 +44,9 @@ class Planned:
     kernel: KernelFacts
     max_tile: int
     tile: int
-    shares: tuple[int, ...]
+    shares: tuple[int, ...]  # of its largest sweep
+    cores: int
+    main_sweep: int
 
 
 @attrs.frozen

@@ -69,6 +69,11 @@ def _facts(job: Job) -> dict[str, str | int]:
         "kind": job.kind,
         "operator": unit.is_operator,
         "reference": job.has_reference,
+        "meeting_keys": " || ".join(
+            f"launch.key == {key}"
+            for key, variants in unit.by_key().items()
+            if any(variant.schedule.synchronises for variant in variants)
+        ),
         "synchronises": any(v.schedule.synchronises for v in unit.variants),
         "own_op_api": job.own_op_api,
         "writes_op_api": job.writes_op_api,

@@ -74,9 +74,12 @@ def _tiling_tests(job: Job) -> str:
         node = _node(
             job, sample, *(_tensors(sample, side(unit)) for side in (inputs, outputs))
         )
+        kernel = launch.kernel if launch else target.program.kernels[0]
+        member = kernel.sweeps[launch.main_sweep if launch else 0].member
         expected = [
             key_macro(job, launch.kernel.key if launch else None),
-            str(sum(launch.shares) if launch else 0),
+            str(launch.cores if launch else 1),
+            f"[](const Data& tiling) {{ return tiling.{member}.split; }}",
         ]
         call = cpp.call("ExpectTiling", f"Node({node})", *expected) + ";"
         tests.append(_test(job, "Tiling", f"{size}_{_title(sample)}_{number}", call))

@@ -103,7 +103,7 @@ OPCODES = {
         "AscendC::Select", FLOATS, tail=("AscendC::SELMODE::{detail}", "{count}")
     ),
     "GatherMask": Opcode(
-        "dslc::GatherPattern", _WORDS, tail=("{detail}", "{count}"), in_place=False
+        "dslc::GatherMask", _WORDS, tail=("{detail}", "{count}"), in_place=False
     ),
     "Move": Opcode("dslc::Move", dtypes.ALL, in_place=False),
     "Interleave": Opcode(

@@ -126,7 +126,8 @@ class Fusion:
         if last.combines or draft.combines:  # its shape is not known until planned
             return False
         shares_work = not set(last.loads).isdisjoint(draft.loads)
-        return self._hopeful and shares_work and not draft.stores[0].join
+        is_likely = shares_work or self._kernel.written is not None
+        return self._hopeful and is_likely and not draft.stores[0].join
 
     @staticmethod
     def follows(later: Draft, earlier: Draft) -> bool:

@@ -13,7 +13,7 @@ import attrs
 
 from ..diagnostics import Code, error
 from ..ir import scalars
-from ..ir.kernel import Kernel, Load, Operand, Positions, Store, View
+from ..ir.kernel import Axes, Kernel, Load, Operand, Positions, Store, View
 from ..ir.scalars import TRUE, Scalar
 from ..ir.sweeps import Clash, Reduction, Schedule, Sweep, described
 from ..limits import MAX_OPERANDS, MAX_SWEEPS
@@ -174,7 +174,7 @@ def _meetings(drafts: list[Draft]) -> Iterator[bool]:
 def _depends(later: Draft, earlier: Draft) -> bool:
     """Whether one touches memory that the other stores to. A join's parts never do."""
     overwrites = any(
-        _may_be_one(load.view, store.view) and not load.is_apart
+        _may_be_one(load, store) and not (load.is_apart or _are_joined(earlier, later))
         for load, store in itertools.product(earlier.loads, later.stores)
     )
     both_store = any(
@@ -184,9 +184,22 @@ def _depends(later: Draft, earlier: Draft) -> bool:
     return overwrites or both_store or Fusion.follows(later, earlier)
 
 
-def _may_be_one(read: View, written: View) -> bool:
-    """Parameters of one shape and element size may be an array updated in place."""
-    is_alike = (read.shape, read.dtype.size) == (written.shape, written.dtype.size)
+def _are_joined(earlier: Draft, later: Draft) -> bool:
+    """Whether they are parts of one join that does not read what it stores to."""
+    stores = (*earlier.stores, *later.stores)
+    joins, memories = {s.join for s in stores}, {s.view.memory for s in stores}
+    is_read = any(x.view.memory in memories and not x.is_apart for x in earlier.loads)
+    return len(joins) == 1 and None not in joins and not is_read
+
+
+def _may_be_one(load: Load, store: Store) -> bool:
+    """Two parameters with elements of one size may be an array updated in place, unless
+    one holds totals and the other does not."""
+    read, written = load.view, store.view
+    is_total = store.axes is Axes.KEPT or store.shape.op == "reduced"
+    is_alike = read.dtype.size == written.dtype.size and (
+        not is_total or read.shape == written.shape
+    )
     are_given = bool(read.parameter and written.parameter)
     return read.memory == written.memory or (are_given and is_alike)
 

@@ -36,7 +36,7 @@ inline void ReportSweep(const Summary& summary, DslcSweep& out)
     out.number = summary.sweep;
     out.lie = static_cast<int64_t>(summary.lie);
     out.cores = split.cores;
-    out.total = split.total * summary.scale;
+    out.total = summary.total;
     out.unit = split.unit * summary.scale;
     out.maxTile = summary.maxTile;
     out.tile = split.tile;
@@ -44,8 +44,16 @@ inline void ReportSweep(const Summary& summary, DslcSweep& out)
     out.step = split.step * summary.scale;
     out.period = split.period == split.total ? 0 : split.period * summary.scale;
     out.doubled = split.doubled;
+    // Boxes at an edge are cut short, so a share is its part of the total, rounded.
+    int64_t counted = 0;
+    int64_t reported = 0;
     for (uint32_t core = 0; core < split.cores; ++core) {
-        out.shares[core] = ShareOf(split, core) * summary.scale;
+        counted += ShareOf(split, core);
+        const double part = static_cast<double>(counted) / static_cast<double>(split.total);
+        const bool isExact = split.total * summary.scale == summary.total;
+        const int64_t end = isExact ? counted * summary.scale : ToInt(part * static_cast<double>(summary.total));
+        out.shares[core] = end - reported;
+        reported = end;
     }
     for (int i = 0; i < kMaxOperands; ++i) {
         out.queueBytes[i] = summary.queueBytes[i];

@@ -118,7 +118,7 @@ enum Pattern : uint8_t { kEven = 1, kOdd, kFirstOfFour, kSecondOfFour, kThirdOfF
 
 // Packs the elements that a built-in pattern picks from the first `count` of `src`.
 template <typename T>
-__aicore__ inline void GatherPattern(const Local<T>& dst, const Local<T>& src, uint8_t pattern, uint32_t count)
+__aicore__ inline void GatherMask(const Local<T>& dst, const Local<T>& src, uint8_t pattern, uint32_t count)
 {
     uint64_t kept = 0;
     AscendC::GatherMask(dst, src, pattern, true, count, AscendC::GatherMaskParams{1, 1, 8, 0}, kept);

@@ -37,7 +37,8 @@ struct Summary {
     uint32_t sweep = 0;
     int64_t indices = -1;
     Split split = {};
-    int64_t scale = 1;  // what the report counts, for each that `split` does
+    int64_t total = 0;  // what the report counts: indices, or resident rows
+    int64_t scale = 1;  // of those, about so many for each that `split` counts
     int64_t maxTile = 0;
     uint32_t keptTile = 0;
     Lie lie = Lie::kDense;

@@ -169,8 +169,8 @@ __aicore__ inline void ReduceByPairs(const Local<T>& dst, const Local<T>& src, c
     }
     for (uint32_t count = rows * kLanesPerBlock; count > rows; count /= 2) {
         VectorBarrier();
-        GatherPattern(work, lanes, 1, count);
-        GatherPattern(odd, lanes, 2, count);
+        GatherMask(work, lanes, 1, count);
+        GatherMask(odd, lanes, 2, count);
         VectorBarrier();
         Op::Apply(count == 2 * rows ? dst : lanes, work, odd, static_cast<int32_t>(count / 2));
     }

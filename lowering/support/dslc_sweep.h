@@ -197,6 +197,7 @@ private:
     {
         Summary summary;
         summary.indices = indices;
+        summary.total = reduction_ == Reduction::kResident ? axes_.SizeOf(false) : indices;
         summary.maxTile = maxTile;
         summary.keptTile = box.grid.keptTile;
         bool isBroadcast = false;

@@ -208,7 +208,7 @@ inline bool MayGain(const Schedule& best, int sweeps) { return best.sweeps == 0 
 inline Split PlanFlat(const Platform& platform, const Budget& budget, int64_t total, Schedule& schedule)
 {
     Summary summary;
-    summary.indices = total;
+    summary.indices = summary.total = total;
     summary.maxTile = MaxTile(platform, budget);
     schedule.fits = schedule.fits && summary.maxTile > 0;
     if (total == 0 || !schedule.fits) {
