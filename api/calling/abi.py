@@ -19,6 +19,7 @@ MAX_RANK = 8
 _MAX_CORES = 128
 _MAX_LAUNCHES = 16
 _MAX_OPERANDS = 64
+_NONE = Fraction(0)
 _LIES = ("dense", "broadcast", "compact", "gathered")  # dslc::Lie
 
 
@@ -253,13 +254,13 @@ class EntryPoint:
 
 def _buffers(declared: Sequence[Buffer], sweep: _Sweep) -> Iterator[Buffer]:
     """With what tiling has decided, so that their sizes depend on the tile alone."""
-    for buffer in declared:
-        fixed = buffer.fixed + math.ceil(buffer.per_kept * sweep.kept_tile)
-        per_index = buffer.per_index
-        if buffer.routes:
-            fixed = sum(sweep.queue_bytes[route] for route in buffer.routes)
-            per_index = Fraction(0)
-        copies = 2 * buffer.copies if sweep.doubled else buffer.copies
-        yield Buffer(buffer.name, buffer.kind, copies, per_index, fixed)
-    for number, size in enumerate(filter(None, sweep.work_bytes)):
-        yield Buffer(f"rearranged{number}", "table", 1, Fraction(0), size)
+    for name, kind, copies, per_index, fixed, per_kept, routes in declared:
+        if routes:
+            per_index, fixed = _NONE, sum(sweep.queue_bytes[route] for route in routes)
+        elif per_kept:
+            fixed += math.ceil(per_kept * sweep.kept_tile)
+        yield Buffer(
+            name, kind, 2 * copies if sweep.doubled else copies, per_index, fixed
+        )
+    for number, size in enumerate(filter(None, sweep.work_bytes[:])):
+        yield Buffer(f"rearranged{number}", "table", 1, _NONE, size)
