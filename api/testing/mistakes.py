@@ -17,7 +17,7 @@ from .cases import reduces, tiles_before
 
 @attrs.frozen(kw_only=True)
 class Mistake:
-    """A wrong element. It has no core if none wrote it, or if all had a part in it."""
+    """A wrong element. It has no core if none wrote it, or if the plan does not say."""
 
     name: str
     index: tuple[int, ...]
@@ -28,12 +28,15 @@ class Mistake:
     tile: int | None = None  # counted from 0 on each core
     key: int | None = None  # None: no launch writes the element
     layout: str | None = None
+    is_total: bool = False  # all cores had a part in it
 
     def __str__(self) -> str:
         if self.key is None:
             where = "which no kernel is meant to write"
-        elif self.core is None:
+        elif self.is_total:
             where = f"reduced over all cores (key {self.key}, {self.layout})"
+        elif self.core is None:
+            where = f"written by key {self.key}, {self.layout}"
         else:
             where = (
                 f"core {self.core}, tile {self.tile} (key {self.key}, {self.layout})"
@@ -68,6 +71,8 @@ def describe_mistake(
             continue
         mistake = attrs.evolve(mistake, key=launch.key, layout=launch.layout)
         if launch.kernel.synchronises and places.size == 1:
+            return attrs.evolve(mistake, is_total=True)
+        if not _runs_in_order(call, launch, places.size):
             return mistake
         core, tile = _locate(launch, int(found[0]), places.size)
         inputs = _inputs(call, launch, index, int(found[0]), places.size)
@@ -100,6 +105,13 @@ def _places(operand: Operand, itemsize: int) -> NDArray[np.intp]:
     """The flat indices of an operand's elements, in the order of the kernel's loop."""
     starts = operand.offset + operand.step * np.arange(operand.count)
     return np.ravel(starts[:, None] + np.arange(0, operand.width, itemsize)) // itemsize
+
+
+def _runs_in_order(call: Call, launch: Launch, places: int) -> bool:
+    """Whether the launch's shares are stretches of an output of so many elements."""
+    is_rearranged = launch.layout == "gathered" and call.program.kind == "operator"
+    is_last = launch.main_sweep == launch.sweeps - 1
+    return is_last and not is_rearranged and places >= launch.total
 
 
 def _locate(launch: Launch, place: int, places: int) -> tuple[int, int]:

@@ -62,17 +62,17 @@ class Tuner:
             raise ArgumentError(
                 "only the model has a cold L2; choose the back end `sim`"
             )
+        self._entry, self._chip, self._backend, self._l2 = entry, chip, backend, l2
+        self._path = tuning_file.path_to_write(entry)
+        tuning_file.read(self._path)
+        tuning_file.check_writable(self._path)
+        self.untuned = self._built(compile_with(entry, chip))
         if backend.name == "npu" and backend.cores < chip.cores:
             raise ArgumentError(
                 f"this device has {backend.cores} of the {chip.cores} vector cores of "
                 f"{chip.name}, and a tuning is for the whole chip; use a whole one, or "
                 "the back end `sim`"
             )
-        self._entry, self._chip, self._backend, self._l2 = entry, chip, backend, l2
-        self._path = tuning_file.path_to_write(entry)
-        tuning_file.read(self._path)
-        tuning_file.check_writable(self._path)
-        self.untuned = self._built(compile_with(entry, chip))
 
     def tune(
         self, arguments: Mapping[str, Any], buffers: Sequence[int], progress: Progress

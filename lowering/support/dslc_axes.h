@@ -58,6 +58,9 @@ public:
     void Simplify(bool reduces)
     {
         const Traveller* lead = nullptr;
+        for (int i = 0; i < count && rank == 0 && !reduces; ++i) {
+            operands[i].strides[0] = operands[i].width;  // one element is a dense run
+        }
         for (int i = 0; i < count; ++i) {
             const bool isBetter = lead == nullptr || operands[i].role == Role::kStore;
             lead = isBetter && IsLeader(operands[i]) ? &operands[i] : lead;

@@ -32,7 +32,7 @@ struct Operand {
 // How a sweep's operands lie, from the simplest.
 enum class Lie : uint32_t { kDense, kBroadcast, kCompact, kGathered };
 
-// What a plan reports of the sweep that goes over the most indices.
+// What a plan reports of the sweep that goes over the most indices; of several, the last.
 struct Summary {
     uint32_t sweep = 0;
     int64_t indices = -1;
@@ -69,7 +69,7 @@ struct Schedule {
 
     void Add(const Summary& sweep, uint32_t itsCores, double itsNs, double itsLaunchNs)
     {
-        if (sweep.indices > main.indices) {
+        if (sweep.indices >= main.indices) {
             main = sweep;
             main.sweep = sweeps;
         }

@@ -44,7 +44,7 @@ def sample(name):
     entry, program = find_entry(source), program_of(source)
     text = program.files[f"{name}_kernel.h"]
     text = text.replace("\nnamespace ", f"{_SWITCH}\nnamespace ", 1)
-    text = re.sub(r"dslc::Store\w*\(", r"if (!LeftOut()) \g<0>", text)
+    text = re.sub(r"dslc::Store\(|\b\wWriter_\.Store\(", r"if (!LeftOut()) \g<0>", text)
     changed = program._replace(files={**program.files, f"{name}_kernel.h": text})
     platform = shrunk_platform(program.chip, None, None)
     return Operator(changed, entry.reference, simulator(), platform, entry)

@@ -37,7 +37,8 @@ def values_of(operator, cases, name):
 @pytest.mark.parametrize("name", ["difference", "below_max"])
 def test_a_right_operator_passes_in_every_layout(name):
     report = check(sample(name), precision="standard")
-    assert len(sample(name).program.kernels) == 2 and not report.unreached
+    layouts = {launch.layout for each in report.outcomes for launch in each.launches}
+    assert len(layouts) == 2 and not report.unreached
 
 
 def test_every_dtype_key_and_rank():

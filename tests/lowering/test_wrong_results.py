@@ -180,7 +180,7 @@ def test_operands_pair_up_as_in_numpy(tmp_path, soc):
     add_into = len(PAIRINGS)
     for which, first, second in [
         *((n, (2, 3), (3, 2)) for n in (add_into, 0, 2, 4)),
-        *((n, (4, 1), (1, 4)) for n in (add_into, 0, 2, 4)),
+        *((n, (4, 1), (1, 4)) for n in (add_into, 0, 2)),
         (add_into, (6,), (2, 3)),
         (1, (2, 3, 4), (3, 2, 4)),
         (1, (2, 1, 4), (1, 2, 4)),
@@ -202,6 +202,7 @@ def test_operands_pair_up_as_in_numpy(tmp_path, soc):
         (2, (2, 3), (2, 3), lambda a, b: (a + b).ravel()),
         (2, (2, 3), (), lambda a, b: (a + b).ravel()),
         (3, (2, 3), (3, 2), lambda a, b: a.reshape(b.shape)),
+        (4, (4, 1), (1, 4), lambda a, b: a / (a * b).sum()),
         (5, (3, 4), (1, 4), np.add),
         *(
             (6, (2, 3, 4), shape, lambda a, b: a + b.reshape(2, 3, 1))
