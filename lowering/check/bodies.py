@@ -13,20 +13,30 @@ from ..ir import scalars, scratch
 from ..ir.kernel import (
     Load,
     Operand,
+    Reduce,
     Scratch,
     Store,
     Succession,
     Value,
     View,
     Written,
+    above_reductions,
+    in_order,
 )
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare, either
 from ..limits import MAX_OPERANDS, MAX_VALUES
 from .host_code import HostCode, is_null
+from .pairing import spreads
 from .stages import Stages
 from .things import Index, Thing, is_tuple
-from .values import Over, Values, length_mismatch, listed_parameters
+from .values import (
+    Over,
+    Values,
+    have_parameters_shapes,
+    length_mismatch,
+    listed_parameters,
+)
 from .views import Viewer, keeps_order, shape_of
 
 #: Stores an array to a view of its shape.
@@ -85,22 +95,24 @@ class Body:
         return Part(view, shape_of(view, span))
 
     def target(self, view: View, index: Thing, value: Value, span: Span) -> Part:
-        """A value of the target's size fills it in order; any other is broadcast."""
+        """The value is broadcast, unless it has the target's size and lies in order."""
         shape, own, facts = shape_of(view, span), value.shape, self._code.facts
+        if facts.covers(shape, own):
+            return Part(view, shape)
         fits = Scalar("broadcasts_to", "bool", (own, shape))
         same_size = compare("==", scalars.size(own), scalars.size(shape))
-        are_vectors = all(
-            s.op == "shape" and len(s.arguments) < 2 for s in (own, shape)
-        )
-        if not facts.covers(shape, own):
-            if keeps_order(view) or facts.covers(own, shape):
-                fits = (
-                    same_size if facts.covers(own, shape) else either(same_size, fits)
-                )
-            names = listed_parameters([value], view.name)
-            message = Need.BROADCAST_TO(names, view.name)
-            self._code.imply(fits, message, span)
-            if keeps_order(view) and not (are_vectors or facts.covers(own, shape)):
+        message = Need.VALUE_FITS(view.name)
+        if have_parameters_shapes([value]) and not view.steps:
+            message = Need.BROADCAST_TO(
+                listed_parameters([value], view.name), view.name
+            )
+        if facts.covers(own, shape):
+            self._code.imply(same_size, message, span)
+        elif not (keeps_order(view) and _lies_in_order(value)):
+            self._code.imply(spreads(own, shape), message, span)
+        else:
+            self._code.imply(either(same_size, fits), message, span)
+            if not all(s.op == "shape" and len(s.arguments) < 2 for s in (own, shape)):
                 either_shape = scalars.choose(same_size, own, shape)
                 shape = self._code.share(f"{view.name}_shape", either_shape, span)
         return Part(view, shape)
@@ -224,6 +236,18 @@ class Body:
             is_empty = compare("==", scalars.size(view.known_shape), 0)
             given = either(is_empty, scalars.negation(is_null(view.parameter)))
             self._code.imply(given, Need.NOT_NULL(view.name), span)
+
+
+def _lies_in_order(value: Value) -> bool:
+    """Whether its elements are in the order of its tensors' own."""
+    return all(
+        (
+            bool(leaf.view.parameter) and keeps_order(leaf.view)
+            if isinstance(leaf, Load)
+            else not isinstance(leaf, Reduce) or leaf.shape == scalars.shape()
+        )
+        for leaf in in_order([value], above_reductions)
+    )
 
 
 def _part_of(store: Store) -> Part:

@@ -142,5 +142,5 @@ def _check_outputs_written(
         unused = parameter.role == "out" or (parameter.role == "inout" and not written)
         if unused and parameter.name not in written:
             message = f"`{parameter.name}` is never written"
-            help = "store to it in a loop, or pass it to a kernel that does"
+            help = f"store to it, as in `{parameter.name}.assign(...)`, not with `=`"
             report.add(error(Code.OUTPUT_NOT_WRITTEN, parameter.span, message, help))

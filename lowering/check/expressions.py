@@ -40,6 +40,8 @@ _SPELLINGS = {  # of what NumPy has another name for
     **{"amax": "dl.max(x)", "amin": "dl.min(x)", "around": "dl.rint(x)"},
     **{"add": "x + y", "subtract": "x - y", "multiply": "x * y", "divide": "x / y"},
     **{"negative": "-x", "floor_divide": "x // y", "mod": "x % y"},
+    **{"concat": "dl.concatenate((x, y))", "permute_dims": "dl.transpose(x, axes)"},
+    **{"ravel": "x.reshape(-1)", "std": "dl.sqrt(dl.var(x))"},
 }
 
 

@@ -6,7 +6,7 @@ import attrs
 
 from ..diagnostics import Code, error
 from ..ir import scalars
-from ..ir.kernel import Step, View
+from ..ir.kernel import Step, Value, View
 from ..ir.needs import Need
 from ..ir.scalars import ONE, ZERO, Scalar, both, choose, compare, integer
 from ..limits import MAX_RANK
@@ -95,6 +95,8 @@ def _check_number(viewer: Viewer, item: Thing) -> None:
     if not is_number(item):
         message = f"a tensor cannot be indexed by {describe(item)}"
         help = "use the loop's index, slices, ints, `None`, `...` or `()`"
+        if isinstance(item, Value) and item.dtype.category == "bool":
+            help = "choose elements with dl.where, as in `dl.where(x < 0, 0, x)`"
         raise error(Code.BAD_INDEX, viewer.span, message, help)
     as_int(item, viewer.span)
 

@@ -34,7 +34,7 @@ def check_together(code: HostCode, loop: Scalar, value: Value, span: Span) -> No
         flat = both(flat, either(compare("==", size, total), compare("==", size, 1)))
     names = ", ".join(dict.fromkeys(f"`{view.parameter}`" for view in named.values()))
     message = Need.LOOP_PAIRING(names)
-    code.imply(either(_spreads(result, loop), flat), message, span)
+    code.imply(either(spreads(result, loop), flat), message, span)
 
 
 def check_one_a_row(code: HostCode, loop: Scalar, view: View, span: Span) -> None:
@@ -46,12 +46,12 @@ def check_one_a_row(code: HostCode, loop: Scalar, view: View, span: Span) -> Non
         compare("==", scalars.columns(shape), size),
         compare("==", scalars.columns(leading), size),
     )
-    kept = both(compare("==", scalars.columns(shape), 1), _spreads(leading, rows))
-    fits = either(is_list, either(_spreads(shape, rows), kept))
+    kept = both(compare("==", scalars.columns(shape), 1), spreads(leading, rows))
+    fits = either(is_list, either(spreads(shape, rows), kept))
     code.imply(fits, Need.ACROSS_ROWS(view.parameter), span)
 
 
-def _spreads(shape: Scalar, target: Scalar) -> Scalar:
+def spreads(shape: Scalar, target: Scalar) -> Scalar:
     """Whether NumPy stores `shape` to `target`, for which it drops leading ones."""
     wider = scalars.broadcast(shape, target)
     same = compare("==", scalars.size(wider), scalars.size(target))

@@ -14,6 +14,7 @@ from ..diagnostics import Code, CompileError, Span, error
 from ..dtypes import BOOL, DType
 from ..ir import scalars
 from ..ir.kernel import (
+    SHARED_ROW,
     Call,
     Load,
     Map,
@@ -21,6 +22,7 @@ from ..ir.kernel import (
     Uniform,
     Value,
     View,
+    above_reductions,
     in_order,
     loads_in,
 )
@@ -98,6 +100,8 @@ class Values:
         if shape not in shapes and not self._is_bounded(shape):
             names = listed_parameters(operands)
             message = Need.BROADCAST(names) if names else Need.OPERANDS_BROADCAST()
+            if names and not have_parameters_shapes(operands):
+                message = Need.VALUES_BROADCAST(names)
             self._code.imply(scalars.is_valid(shape), message, span)
         if next(itertools.islice(shape.walk(), _MOST_SHAPE_NODES, None), None):
             return self._code.share("shape", shape, span)
@@ -439,6 +443,21 @@ def _check_category(op: str, symbol: str, dtype: DType, span: Span) -> None:
             help = "convert it first, as in `.astype(dl.int32)`"
         message = f"`{symbol}` does not apply to {dtype}"
         raise error(Code.TYPE_MISMATCH, span, message, help)
+
+
+def have_parameters_shapes(values: Iterable[Value]) -> bool:
+    """Whether the shapes of the tensors alone explain the shapes of these values."""
+
+    def is_plain(value: Value) -> bool:
+        if isinstance(value, Load):
+            return bool(value.view.parameter) and value.view.steps in (
+                (),
+                (SHARED_ROW,),
+            )
+        return isinstance(value, Map) and value.op.name != "broadcast_to"
+
+    found = in_order(values, above_reductions)
+    return all(value.shape == scalars.shape() or is_plain(value) for value in found)
 
 
 def listed_parameters(values: Iterable[Value], *more: str) -> str:

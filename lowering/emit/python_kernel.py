@@ -85,6 +85,12 @@ class StagedKernel:
         if self._kernel.align > 1:
             over.append(f"align={self._kernel.align}")
         head = f"for {self._index} in dl.{self._loop.word}({', '.join(over)}):"
+        first, *others = (store.shape for store in self._kernel.stores)
+        differ = any(not self._kernel.facts.same(first, shape) for shape in others)
+        if differ and self._loop.word == "tiles" and not self._kernel.written:
+            self._queues.insert(
+                0, "# Unlike the original, this needs its stores to have one size."
+            )
         return [*self._queues, head, *indented(body)]
 
     def _rounds(self) -> Iterator[tuple[list[Load], list[Store]]]:

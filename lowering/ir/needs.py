@@ -36,6 +36,8 @@ class Need(enum.Enum):
     SHAPES_BROADCAST = "the shapes must broadcast together"
     OPERANDS_BROADCAST = "the shapes of the operands must broadcast together"
     BROADCAST = "the shapes of {} must broadcast together"
+    VALUES_BROADCAST = "the views and values made from {} need shapes that broadcast"
+    VALUE_FITS = "what is stored to `{}` needs a shape that broadcasts to the target's"
     BROADCAST_TO = "the shapes of {} must broadcast to that of `{}`"
 
     # Indices and views

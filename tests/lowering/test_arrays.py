@@ -272,7 +272,8 @@ def test_a_transpose_onto_its_own_input_is_refused(tmp_path):
         ("dl.as_strided(y, (2, 2), (1, 1))[...] = 0", "must not repeat `y`"),
         ('y.assign(dl.pad(x, 4, "reflect"))', "shorter than its axis"),
         ("y.assign(dl.concatenate((x, x[0])))", "must have one shape"),
-        ("y.assign(x[:3] + x[:2])", "must broadcast together"),
+        ("y.assign(x[:3] + x[:2])", "made from `x` need shapes that broadcast$"),
+        ("y.shape = (2, 4)\ny[...] = x[:2].T", "broadcasts to the target's$"),
     ],
 )
 def test_refused_calls(tmp_path, body, message):

@@ -17,7 +17,7 @@ from lowering_support import HERE, compile_file, load_text, operator
 import dslc
 from dslc import dsl
 from dslc.calling.backends import simulator
-from dslc.lowering.emit import names
+from dslc.lowering import names
 from support import ROOT, SOCS
 from support.operators import write
 
