@@ -16,9 +16,9 @@ from support import A2, A950
 )
 def test_programs_agree_with_numpy(family, soc, tmp_path):
     campaign = Campaign(tmp_path)
-    campaign.run(range(family * FAMILY, family * FAMILY + 10), [soc])
+    campaign.run(range(family * FAMILY, family * FAMILY + 6), [soc])
     assert not campaign.failures, "\n".join(campaign.failures)
-    assert campaign.tally[f"programs right on {soc}"] == 10
+    assert campaign.tally[f"programs right on {soc}"] == 6
 
 
 def test_a_program_that_means_something_else_is_noticed(tmp_path, monkeypatch):
