@@ -77,7 +77,8 @@ def test_each_dimension_grows_past_each_boundary_under_each_axis(grown, dim):
             if key[:2] == others and (after := steps.get((*others, key[2] + 1)))
         ]
         assert any(a[1] < b[1] for a, b in pairs), others
-        if math.prod(others) < 8:  # else one step is already work for two cores
+        least = min(key for key in steps if key[:2] == others)
+        if steps[least][0] == 1 or least[2] > 1:  # else one step is work for two cores
             assert any(a[0] == 1 < b[0] for a, b in pairs), others
 
 

@@ -5,6 +5,7 @@ from typing import TypeVar
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.float32)
+T = TypeVar("T", dl.int8, dl.float32)
 
 
 @dl.operator("Blend")
@@ -54,9 +55,6 @@ def thin(n: dl.int32, x: dl.In[dl.int16], incx: dl.int32, y: dl.Out[dl.int16]) -
 @dl.operator("FirstPeak")
 def first_peak(x: dl.In[dl.float32], y: dl.Out[dl.int64]) -> None:
     y.assign(dl.argmax(x, axis=0))
-
-
-T = TypeVar("T", dl.int8, dl.float32)
 
 
 @dl.operator("Border")

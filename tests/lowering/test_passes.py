@@ -114,7 +114,7 @@ def test_more_inputs_than_the_chip_has_queues(tmp_path, soc):
 def test_the_authors_names_and_lines_survive():
     text = compile_file(sample("blend")).files["blend_kernel.h"]
     assert "gapLocal" in text and "tiling_->weight" in text
-    assert "// lowering_samples.py:13: gap = y[tile] - x[tile]" in text
+    assert "// lowering_samples.py:14: gap = y[tile] - x[tile]" in text
 
 
 def test_the_950_needs_no_vector_barriers():
