@@ -141,7 +141,12 @@ def test_mangled_sources(tmp_path):
                 codes.add(failure.code)
                 continue
             compiled += 1
-            compile_file(write(tmp_path / "staged.py", program.staged()), soc)
+            try:
+                staged = program.staged()
+            except dslc.CompileError as failure:
+                assert "has no staged form" in str(failure)
+            else:
+                compile_file(write(tmp_path / "staged.py", staged), soc)
             if compiled % BUILD_ONE_IN == 0:
                 simulator().build(program)
         except Exception as failure:
