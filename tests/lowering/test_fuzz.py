@@ -95,7 +95,7 @@ def mutate_tree(text, rng):
 
 def mutate_text(text, rng):
     """Characters and tokens changed anywhere in the decorated functions."""
-    at = rng.randrange(text.index("\n@dl."), len(text))
+    at = rng.randrange(text.find("\n@dl.") + 1, len(text))
     junk = [
         *"()[]:,.=*\\\"'#\n\t\f é变\u202e",
         "    ",

@@ -38,6 +38,12 @@ def test_a_tuning_still_applies(source, table, caplog):
     (launch,) = cli_json("explain", *call, *where)["launches"]
     launch["buffers"] = max(buffer["copies"] for buffer in launch["buffers"])
     wanted = {k: table[k] for k in ("key", "cores", "tile", "buffers") if k in table}
+    if table["layout"] == "long rows" and wanted.get("tile", 0) > launch["max_tile"]:
+        # The compiler's own buffers leave less room than the release's did. The tile is
+        # cut down, as docs/tuning.md says, to as few tiles as fit.
+        del wanted["tile"]
+        share = max(launch["shares"])
+        assert -(-share // launch["tile"]) == -(-share // launch["max_tile"])
     assert {name: launch[name] for name in wanted} == wanted
     assert launch["tuned_by"].endswith(source.replace(".py", ".tuning.toml"))
     assert cli_json("run", *call, *where)["passed"]
