@@ -1,6 +1,7 @@
 """Every operator of the library, by the test kit and at values of its own."""
 
 import ast
+import os
 import re
 import statistics
 from pathlib import Path
@@ -21,7 +22,7 @@ from library_values import (
 import dslc
 from dslc.loading.modules import library_names
 from dslc.testing import check
-from support import ROOT
+from support import ROOT, SOCS
 from support.data import assert_same_bits, random_bits
 from support.docs import examples
 from support.operators import load
@@ -45,7 +46,15 @@ WITHOUT_OVERFLOW = {
 EXACT = ("cast", "conj", "floor", "nan_to_num", "select", "sign")
 
 
-@pytest.mark.parametrize("name", NAMES)
+# To build all the library's kernels twice takes too long for CI: the chips take turns.
+ON_CHIPS = [
+    (name, soc)
+    for number, name in enumerate(NAMES)
+    for soc in (SOCS if os.environ.get("DSLC_LIBRARY_ALL") else [SOCS[number % 2]])
+]
+
+
+@pytest.mark.parametrize(("name", "soc"), ON_CHIPS)
 def test_every_element_meets_the_standard(name, soc):
     precision = "exact" if name in EXACT else "standard"
     report = check(
