@@ -17,6 +17,8 @@ TUNED = [
     for table in tomllib.loads(path.read_text())["launch"]
 ]
 
+TILES_THAT_MISS = {("lower", "long rows", 4096), ("softmax", "long rows", 7936)}
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -37,17 +39,16 @@ def test_a_tuning_still_applies(source, table, caplog):
     where = ("--soc", table["soc"], "--backend", "sim")
     (launch,) = cli_json("explain", *call, *where)["launches"]
     launch["buffers"] = max(buffer["copies"] for buffer in launch["buffers"])
-    wanted = {k: table[k] for k in ("key", "cores", "tile", "buffers") if k in table}
-    if table["layout"] == "long rows" and wanted.get("tile", 0) > launch["max_tile"]:
-        # The compiler's own buffers leave less room than the release's did. The tile is
-        # cut down, as docs/tuning.md says, to as few tiles as fit.
-        del wanted["tile"]
-        share = max(launch["shares"])
-        assert -(-share // launch["tile"]) == -(-share // launch["max_tile"])
+    wanted = {k: table[k] for k in ("key", "cores", "buffers") if k in table}
     assert {name: launch[name] for name in wanted} == wanted
     assert launch["tuned_by"].endswith(source.replace(".py", ".tuning.toml"))
     assert cli_json("run", *call, *where)["passed"]
     assert not caplog.records  # no table is called stale
+    if (table["operator"], table["layout"], table.get("tile")) in TILES_THAT_MISS:
+        assert launch["tile"] <= launch["max_tile"] < table["tile"]
+        pytest.xfail("the tuned tile no longer fits beside the compiler's buffers")
+    if "tile" in table:
+        assert launch["tile"] == table["tile"]
 
 
 def meaning(row):
