@@ -6,7 +6,6 @@ from .derived import (
     any,
     clip,
     copysign,
-    divmod,
     hypot,
     isfinite,
     isinf,
@@ -15,12 +14,14 @@ from .derived import (
     logical_not,
     logical_or,
     logical_xor,
+    nextafter,
     reciprocal,
     rsqrt,
     sign,
     signbit,
     square,
 )
+from .division import divmod, fmod
 from .dtypes import (
     Complex,
     DType,
@@ -50,7 +51,10 @@ from .dtypes import (
     uint32,
     uint64,
 )
-from .maths import cos, erf, erfc, expm1, log1p, pow, sigmoid, sin, tanh
+from .maths.error_function import erf, erfc
+from .maths.exponential import expm1, log1p, log2, log10, logaddexp, pow, sigmoid
+from .maths.hyperbolic import arccosh, arcsinh, arctanh, cosh, sinh, tanh
+from .maths.trigonometric import arccos, arcsin, arctan, arctan2, cos, sin, tan
 from .primitives import (
     ALL,
     EVEN,
@@ -113,10 +117,48 @@ from .primitives import (
     whole,
     zeros,
 )
+from .symbols import (
+    add,
+    bitwise_and,
+    bitwise_or,
+    bitwise_xor,
+    divide,
+    equal,
+    floor_divide,
+    greater,
+    greater_equal,
+    invert,
+    left_shift,
+    less,
+    less_equal,
+    multiply,
+    negative,
+    not_equal,
+    positive,
+    remainder,
+    right_shift,
+    subtract,
+)
 
+# Second names, of NumPy and of the array API standard.
+absolute = abs
+acos = arccos
+acosh = arccosh
+asin = arcsin
+asinh = arcsinh
+atan = arctan
+atan2 = arctan2
+atanh = arctanh
+bitwise_invert = invert
+bitwise_left_shift = left_shift
+bitwise_not = invert
+bitwise_right_shift = right_shift
 bool_ = bool
+conjugate = conj
+mod = remainder
 power = pow
 round = rint
+true_divide = divide
 
 __all__ = [
     "ALL",
@@ -135,13 +177,36 @@ __all__ = [
     "Out",
     "Value",
     "abs",
+    "absolute",
+    "acos",
+    "acosh",
+    "add",
     "all",
     "any",
     "arange",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
     "argmax",
     "argmin",
     "as_strided",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
     "bfloat16",
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
     "bool",
     "bool_",
     "broadcast_shapes",
@@ -155,11 +220,15 @@ __all__ = [
     "compute",
     "concatenate",
     "conj",
+    "conjugate",
     "copy_in",
     "copy_out",
     "copysign",
     "cos",
+    "cosh",
+    "divide",
     "divmod",
+    "equal",
     "erf",
     "erfc",
     "exp",
@@ -171,9 +240,13 @@ __all__ = [
     "float32",
     "float64",
     "floor",
+    "floor_divide",
+    "fmod",
     "full",
     "function",
     "gather_mask",
+    "greater",
+    "greater_equal",
     "hypot",
     "iinfo",
     "imag",
@@ -182,12 +255,19 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "invert",
     "isfinite",
     "isinf",
     "isnan",
     "kernel",
+    "left_shift",
+    "less",
+    "less_equal",
     "log",
     "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -197,20 +277,28 @@ __all__ = [
     "mean",
     "min",
     "minimum",
+    "mod",
     "moveaxis",
+    "multiply",
     "nan",
+    "negative",
+    "nextafter",
+    "not_equal",
     "ones",
     "operator",
     "pad",
     "pi",
+    "positive",
     "pow",
     "power",
     "prod",
     "queue",
     "real",
     "reciprocal",
+    "remainder",
     "require",
     "reshape",
+    "right_shift",
     "rint",
     "round",
     "routine",
@@ -220,17 +308,21 @@ __all__ = [
     "sign",
     "signbit",
     "sin",
+    "sinh",
     "slice_axis",
     "split",
     "sqrt",
     "square",
     "stack",
     "strided",
+    "subtract",
     "sum",
     "swapaxes",
+    "tan",
     "tanh",
     "tiles",
     "transpose",
+    "true_divide",
     "trunc",
     "uint8",
     "uint16",

@@ -5,7 +5,8 @@ from . import primitives as dl
 from .decorators import function
 from .dtypes import Value
 
-_FLOATS = (dt.float16, dt.bfloat16, dt.float32)
+FLOATS = (dt.float16, dt.bfloat16, dt.float32)
+COMPLEX = (dt.complex32, dt.complex64)
 
 
 @function
@@ -16,13 +17,17 @@ def isnan(x: Value) -> Value:
 
 @function
 def isinf(x: Value) -> Value:
-    """True where `x` is an infinity."""
+    """True where `x` is an infinity, or has one as a part."""
+    if x.dtype in COMPLEX:
+        return isinf(dl.real(x)) | isinf(dl.imag(x))
     return dl.abs(x.astype(dt.float32)) == dt.inf
 
 
 @function
 def isfinite(x: Value) -> Value:
-    """True where `x` is neither an infinity nor NaN."""
+    """True where `x` is neither an infinity nor NaN, in any part."""
+    if x.dtype in COMPLEX:
+        return isfinite(dl.real(x)) & isfinite(dl.imag(x))
     return dl.abs(x.astype(dt.float32)) < dt.inf
 
 
@@ -42,8 +47,10 @@ def copysign(x: Value, y: Value) -> Value:
 
 @function
 def sign(x: Value) -> Value:
-    """-1, 0 or 1; NaN for NaN."""
-    if x.dtype in _FLOATS:
+    """-1, 0 or 1; NaN for NaN. Of a complex value, `x / abs(x)`, and 0 for 0."""
+    if x.dtype in COMPLEX:
+        return _direction(dl.real(x), dl.imag(x))
+    if x.dtype in FLOATS:
         return dl.where(x > 0, 1, dl.where(x < 0, -1, dl.abs(x)))
     if dl.iinfo(x.dtype).min == 0:
         return dl.minimum(x, 1)
@@ -51,9 +58,53 @@ def sign(x: Value) -> Value:
 
 
 @function
-def clip(x: Value, low: Value, high: Value) -> Value:
-    """`x`, held between `low` and `high`."""
-    return dl.minimum(dl.maximum(x, low), high)
+def _direction(a: Value, b: Value) -> Value:
+    large = dl.maximum(dl.abs(a), dl.abs(b))
+    across, up = a / large, b / large
+    length = dl.sqrt(across * across + up * up)
+    # As in NumPy, one infinite part decides, and two leave the direction open.
+    real = dl.where(isinf(b), dl.where(isinf(a), dt.nan, 0), sign(a))
+    imag = dl.where(isinf(a), dl.where(isinf(b), dt.nan, 0), sign(b))
+    is_plain = ~(isinf(a) | isinf(b) | (large == 0))
+    return dl.where(
+        is_plain, dl.complex(across / length, up / length), dl.complex(real, imag)
+    )
+
+
+@function
+def clip(
+    x: Value,
+    low: Value = None,
+    high: Value = None,
+    *,
+    min: Value = None,
+    max: Value = None,
+) -> Value:
+    """`x`, held between `low` and `high`, or `min` and `max`. None is no bound."""
+    for bound in (low, min):
+        if bound is not None:
+            x = dl.maximum(x, bound)
+    for bound in (high, max):
+        if bound is not None:
+            x = dl.minimum(x, bound)
+    return x
+
+
+@function
+def nextafter(x: Value, y: Value) -> Value:
+    """The value of their type that follows `x` on the way to `y`."""
+    dtype = dl.maximum(x, y).dtype
+    if dtype not in FLOATS:
+        dtype = dt.float32
+    start, goal = x.astype(dtype), y.astype(dtype)
+    integer = dt.int32 if dtype == dt.float32 else dt.int16
+    # The bits of a float count its magnitude, and a zero leaves by its goal's side.
+    bits = dl.where(start == 0, copysign(start, goal), start).view(integer)
+    is_inward = (start != 0) & ((start < goal) ^ (start > 0))
+    moved = (bits + dl.where(is_inward, -1, 1)).view(dtype)
+    return dl.where(
+        (start < goal) | (start > goal), moved, dl.where(isnan(start), start, goal)
+    )
 
 
 @function
@@ -111,46 +162,12 @@ def all(x: Value, axis: Value = None, *, keepdims: Value = False) -> Value:
 
 
 @function
-def divmod(x: Value, y: Value) -> Value:
-    """`(x // y, x % y)` for integers of up to 32 bits; zeros where `y` is 0."""
-    a, b = x.astype(dt.int32), y.astype(dt.int32)
-    divisor = b.astype(dt.float32)
-    # Two float divisions leave the quotient less than 1 away, and the rest exact.
-    estimate = dl.rint(a.astype(dt.float32) / divisor).astype(dt.int32)
-    step = dl.rint((a - estimate * b).astype(dt.float32) / divisor).astype(dt.int32)
-    rest = a - (estimate + step) * b
-    over = rest.astype(dt.float32) * divisor < 0
-    quotient = dl.where(b == 0, 0, estimate + step - over.astype(dt.int32))
-    remainder = dl.where(b == 0, 0, dl.where(over, rest + b, rest))
-    if x.dtype in (dt.int8, dt.int16):  # the least value over -1 wraps
-        spare = 32 - dl.iinfo(x.dtype).bits
-        quotient = quotient << spare >> spare
-    return quotient.astype(x.dtype), remainder.astype(x.dtype)
-
-
-@function
 def hypot(x: Value, y: Value) -> Value:
     """`sqrt(x * x + y * y)`, without overflow or underflow on the way."""
     large = dl.maximum(dl.abs(x), dl.abs(y))
     ratio = dl.minimum(dl.abs(x), dl.abs(y)) / large
     length = dl.where(large == 0, 0, large * dl.sqrt(1 + ratio * ratio))
     return dl.where(isinf(x) | isinf(y), dt.inf, length)
-
-
-@function
-def complex_divide(x: Value, y: Value) -> Value:
-    """`x / y` for complex values, by Smith's method, as NumPy computes it."""
-    a, b, c, d = dl.real(x), dl.imag(x), dl.real(y), dl.imag(y)
-    flat = dl.abs(c) >= dl.abs(d)
-    large, small = dl.where(flat, c, d), dl.where(flat, d, c)
-    first, second = dl.where(flat, a, b), dl.where(flat, b, a)
-    ratio = small / large
-    by_zero = (c == 0) & (d == 0)
-    scale = dl.where(by_zero, 0, large + small * ratio)
-    cross = second - first * ratio
-    real = dl.where(by_zero, a, first + second * ratio)
-    imag = dl.where(by_zero, b, dl.where(flat, cross, -cross))
-    return dl.complex(real / scale, imag / scale)
 
 
 @function

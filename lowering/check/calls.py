@@ -290,11 +290,17 @@ def _refuse_hidden_loss(
     frame = context.frame
     if not frame.is_library or frame.definition.body.__module__ == conversions.__name__:
         return
+    # The function that the author called, not one that serves it.
+    name = next(each for each in context.frames if each.is_library).definition.name
+    if source.category == "complex" and wanted.category in ("int", "float"):
+        message = f"`{name}` does not apply to {source}"
+        help = "work on dl.real and dl.imag of it"
+        raise error(Code.TYPE_MISMATCH, span, message, help)
     is_long = source in (dtypes.INT64, dtypes.UINT32, dtypes.UINT64)
     if (source == dtypes.FLOAT64 and wanted != dtypes.BOOL) or (
         is_long and wanted == dtypes.INT32
     ):
-        message = f"`{frame.definition.name}` does not apply to {source}"
+        message = f"`{name}` does not apply to {source}"
         help = f"it computes in {wanted}: if the values fit, use `.astype(dl.{wanted})`"
         raise error(Code.TYPE_MISMATCH, span, message, help)
 

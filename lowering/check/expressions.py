@@ -36,10 +36,8 @@ from .things import (
 
 _MAX_SCALAR_NODES = 200  # a larger host expression goes into a variable
 _SPELLINGS = {  # of what NumPy has another name for
-    **{"absolute": "dl.abs(x)", "fabs": "dl.abs(x)", "conjugate": "dl.conj(x)"},
-    **{"amax": "dl.max(x)", "amin": "dl.min(x)", "around": "dl.rint(x)"},
-    **{"add": "x + y", "subtract": "x - y", "multiply": "x * y", "divide": "x / y"},
-    **{"negative": "-x", "floor_divide": "x // y", "mod": "x % y"},
+    **{"amax": "dl.max(x)", "amin": "dl.min(x)"},
+    **{"around": "dl.rint(x)", "fabs": "dl.abs(x)", "fix": "dl.trunc(x)"},
     **{"concat": "dl.concatenate((x, y))", "permute_dims": "dl.transpose(x, axes)"},
     **{"ravel": "x.reshape(-1)", "std": "dl.sqrt(dl.var(x))"},
 }

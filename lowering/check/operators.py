@@ -1,11 +1,12 @@
 """Python's operators, on the host's numbers or on values."""
 
 from ... import dsl
-from ...dsl import conversions, derived
+from ...dsl import conversions, counted, derived, symbols
 from ...dsl.decorators import Definition
+from ...dsl.maths import complex_valued
 from .. import dtypes
 from ..diagnostics import Code, Span, error, warn
-from ..dtypes import DType
+from ..dtypes import Category, DType
 from ..ir import scalars
 from ..ir.kernel import Value, View
 from . import numbers
@@ -25,6 +26,13 @@ from .things import (
 
 _GREATEST_UNROLLED_POWER = 16
 _MOST_CHOICES = 64  # nested, before they take a type of their own
+_OF_COMPLEX = {
+    "exp": complex_valued.complex_exp,
+    "log": complex_valued.complex_log,
+    "sqrt": complex_valued.complex_sqrt,
+    "rint": complex_valued.complex_rint,
+}
+_SHIFTS = {"<<": counted.shifted_left, ">>": counted.shifted_right}
 
 
 def is_value(thing: Thing) -> bool:
@@ -42,7 +50,8 @@ def call_library(
 def unary(context: Context, op: str, thing: Thing, span: Span) -> Thing:
     """`op` is + - ~, or the name of a one-argument primitive."""
     thing = context.operand(thing, span)
-    if not is_value(thing):
+    needs_cores = isinstance(thing, ComplexScalar) and op in ("abs", *_OF_COMPLEX)
+    if not is_value(thing) and not needs_cores:
         result = numbers.unary(op, thing, span)
         return context.code.checked(result, span) if is_number(result) else result
     x = context.values.typed(thing, span)
@@ -52,6 +61,8 @@ def unary(context: Context, op: str, thing: Thing, span: Span) -> Thing:
         return call_library(
             context, derived.hypot, span, *context.values.parts(x, span)
         )
+    if op in _OF_COMPLEX and x.dtype.category == "complex":
+        return call_library(context, _OF_COMPLEX[op], span, x)
     return context.values.unary({"-": "negative", "~": "invert"}.get(op, op), x, span)
 
 
@@ -64,18 +75,46 @@ def binary(context: Context, op: str, left: Thing, right: Thing, span: Span) -> 
     left, right = context.operand(left, span), context.operand(right, span)
     if not is_value(left) and not is_value(right):
         return numbers.binary(context.code, op, left, right, span)
-    if op in numbers.COMPARISONS and not context.frame.is_library:
+    if op in numbers.COMPARISONS and _is_authors(context):
         _warn_of_rounding(left, right, span)
         _warn_of_rounding(right, left, span)
     if op == "**":
         return _power(context, left, right, span)
     if op in ("//", "%"):
         return _floor_divide(context, op, left, right, span)
+    if op in _SHIFTS and is_value(right):
+        x, count = _operands(context, op, left, right, ("int",), span)
+        return call_library(context, _SHIFTS[op], span, x, count)
     if op == "/" and not is_number(right):
         x, y = context.values.unite(left, right, span)
         if x.dtype.category == "complex":
-            return call_library(context, derived.complex_divide, span, x, y)
+            return call_library(context, complex_valued.complex_divide, span, x, y)
     return context.values.binary(op, left, right, span)
+
+
+def _is_authors(context: Context) -> bool:
+    """Whether the author wrote this operator, be it by its name, as in `dl.less`."""
+    module = context.frame.definition.body.__module__
+    return not context.frame.is_library or module == symbols.__name__
+
+
+def _operands(
+    context: Context,
+    op: str,
+    left: Thing,
+    right: Thing,
+    takes: tuple[Category, ...],
+    span: Span,
+) -> tuple[Value, Value]:
+    """Both in one type, for an operator that is a function of the library."""
+    x, y = context.values.unite(left, right, span)
+    if x.dtype.category not in takes:
+        help = f"convert it first, as in `.astype(dl.{takes[-1]}32)`"
+        if x.dtype.category == "complex":
+            help = "work on dl.real and dl.imag of it"
+        message = f"`{op}` does not apply to {x.dtype}"
+        raise error(Code.TYPE_MISMATCH, span, message, help)
+    return x, y
 
 
 def _warn_of_rounding(value: Thing, other: Thing, span: Span) -> None:
@@ -157,40 +196,41 @@ def _contained(context: Context, item: Thing, items: Thing, span: Span) -> Thing
 
 def _power(context: Context, base: Thing, exponent: Thing, span: Span) -> Thing:
     values = context.values
-    if is_constant(exponent) and exponent.value in range(_GREATEST_UNROLLED_POWER + 1):
+    if is_constant(exponent):
         x = values.unite(base, exponent, span)[0]
-        if not exponent.value:
-            return values.like(x, values.coerce(scalars.ONE, x.dtype, span), span)
-        result = x
-        for bit in f"{int(exponent.value):b}"[1:]:
-            result = values.binary("*", result, result, span)
-            result = values.binary("*", result, x, span) if bit == "1" else result
-        return result
-    x, y = values.unite(base, exponent, span)
-    if x.dtype.category != "float":
-        message = (
-            f"{x.dtype} has only constant powers from 0 to {_GREATEST_UNROLLED_POWER}"
-        )
-        raise error(
-            Code.TYPE_MISMATCH, span, message, "convert with `.astype(dl.float32)`"
-        )
-    return call_library(context, dsl.pow, span, x, y)
+        is_int = x.dtype.category == "int"
+        if is_int and exponent.value < 0:
+            message = f"{x.dtype} has no negative powers"
+            help = "convert with `.astype(dl.float32)`"
+            raise error(Code.TYPE_MISMATCH, span, message, help)
+        if is_int or exponent.value in range(_GREATEST_UNROLLED_POWER + 1):
+            return _unrolled_power(context, x, int(exponent.value), span)
+    x, y = _operands(context, "**", base, exponent, ("int", "float"), span)
+    function = counted.integer_power if x.dtype.category == "int" else dsl.pow
+    return call_library(context, function, span, x, y)
+
+
+def _unrolled_power(context: Context, x: Value, exponent: int, span: Span) -> Value:
+    values = context.values
+    if not exponent:
+        return values.like(x, values.coerce(scalars.ONE, x.dtype, span), span)
+    result = x
+    for bit in f"{exponent:b}"[1:]:
+        result = values.binary("*", result, result, span)
+        result = values.binary("*", result, x, span) if bit == "1" else result
+    return result
 
 
 def _floor_divide(
     context: Context, op: str, left: Thing, right: Thing, span: Span
 ) -> Thing:
-    x, y = context.values.unite(left, right, span)
-    if x.dtype.category != "int":
-        help = "for floats, dl.floor(x / y) is close, but rounds the quotient first"
-        raise error(
-            Code.TYPE_MISMATCH, span, f"`{op}` does not apply to {x.dtype}", help
-        )
-    if is_constant(right) and right.value > 0 and int(right.value).bit_count() == 1:
+    x, y = _operands(context, op, left, right, ("int", "float"), span)
+    is_known = x.dtype.category == "int" and is_constant(right)
+    if is_known and right.value > 0 and int(right.value).bit_count() == 1:
         if op == "%":
             return context.values.binary(
                 "&", x, scalars.constant(right.value - 1), span
             )
         shift = scalars.constant(int(right.value).bit_length() - 1)
         return context.values.binary(">>", x, shift, span)
-    return call_library(context, derived.divmod, span, x, y)[op == "%"]
+    return call_library(context, dsl.divmod, span, x, y)[op == "%"]

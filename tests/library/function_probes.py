@@ -7,25 +7,49 @@ import dslc.dsl as dl
 F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
 N = TypeVar("N", dl.int8, dl.uint8, dl.int16, dl.uint16, dl.int32)
 U = TypeVar("U", dl.uint32, dl.uint64)
+C = TypeVar("C", dl.complex32, dl.complex64)
 
-UNARY = ("tanh", "sigmoid", "erf", "erfc", "sin", "cos", "log1p", "expm1")
-FUNCTIONS = tuple(getattr(dl, name) for name in UNARY)
-COUNT = len(UNARY)
+UNARY = (
+    *("sin", "cos", "tan", "arcsin", "arccos", "arctan"),
+    *("sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"),
+    *("expm1", "log1p", "log2", "log10", "sigmoid", "erf", "erfc", "rsqrt"),
+)
+BINARY = (
+    *("pow", "hypot", "arctan2", "logaddexp"),
+    *("floor_divide", "remainder", "fmod", "nextafter"),
+)
+COMPLEX = ("exp", "log", "sqrt", "sign", "round")
+OF_ONE, OF_TWO, OF_COMPLEX = (
+    tuple(getattr(dl, name) for name in names) for names in (UNARY, BINARY, COMPLEX)
+)
 
 
 @dl.operator("Unary")
 def unary(x: dl.In[F], y: dl.Out[F], which: int) -> None:
-    for k in range(COUNT):
+    for k in range(len(OF_ONE)):
         if which == k:
             for tile in dl.tiles(y):
-                y[tile] = FUNCTIONS[k](x[tile])
+                y[tile] = OF_ONE[k](x[tile])
             return
 
 
-@dl.operator("Power")
-def power(x: dl.In[F], y: dl.In[F], z: dl.Out[F]) -> None:
-    for tile in dl.tiles(z):
-        z[tile] = x[tile] ** y[tile]
+@dl.operator("Binary")
+def binary(x: dl.In[F], y: dl.In[F], z: dl.Out[F], which: int) -> None:
+    dl.require(x.shape == y.shape)
+    for k in range(len(OF_TWO)):
+        if which == k:
+            for tile in dl.tiles(z):
+                z[tile] = OF_TWO[k](x[tile], y[tile])
+            return
+
+
+@dl.operator("OfComplex")
+def of_complex(x: dl.In[C], y: dl.Out[C], which: int) -> None:
+    for k in range(len(OF_COMPLEX)):
+        if which == k:
+            for tile in dl.tiles(y):
+                y[tile] = OF_COMPLEX[k](x[tile])
+            return
 
 
 @dl.operator("OfScalars")

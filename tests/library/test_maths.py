@@ -41,7 +41,9 @@ def check(name, x, soc, bound):
     assert_within(bound, evaluate(name, x, soc), EXACT[name](wide(x)), x)
 
 
-@pytest.mark.parametrize("name", UNARY)
+@pytest.mark.parametrize(
+    "name", ("tanh", "sigmoid", "erf", "erfc", "sin", "cos", "log1p", "expm1")
+)
 def test_float32_is_within_the_documented_bound(name, soc):
     joins = neighbours(np.array(JOINS, np.float32), 200)
     dense = [np.linspace(-end, end, 40001, dtype=np.float32) for end in (1.2, 11, 105)]
@@ -50,7 +52,9 @@ def test_float32_is_within_the_documented_bound(name, soc):
 
 
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
-@pytest.mark.parametrize("name", UNARY)
+@pytest.mark.parametrize(
+    "name", ("tanh", "sigmoid", "erf", "erfc", "sin", "cos", "log1p", "expm1")
+)
 def test_every_16_bit_value_is_rounded_once(name, dtype, soc):
     check(name, everything(dtype), soc, HALF_LIMIT)
 
@@ -91,7 +95,11 @@ def test_angles_next_to_a_multiple_of_a_quarter_turn(name, soc):
 def check_power(x, y, soc, bound):
     # NumPy's power is C's pow, but where a NaN is signalling; `wide` quiets those.
     assert_within(
-        bound, probe("power", soc)(x, y), np.power(wide(x) * 1, wide(y) * 1), x, y
+        bound,
+        probe("binary", soc)(x, y, which=0),
+        np.power(wide(x) * 1, wide(y) * 1),
+        x,
+        y,
     )
 
 

@@ -50,8 +50,9 @@ CASES = [
     ("y[...] = dl.«sqr→sqrt»(x * x)", "`sqrt`", abs(X)),
     ("y[...] = i.«astpye→astype»(f32)", "`astype`", I.astype("f4")),
     ("value = x; y[...] = «valeu→value»", "`value`", X),
-    ("y[...] = dl.«absolute→abs»(x)", "dl.abs(x)", abs(X)),
-    ("y[...] = «dl.multiply(x, x)→x * x»", "x * y", X * X),
+    ("y[...] = dl.«fabs→abs»(x)", "dl.abs(x)", abs(X)),
+    ("y[...] = dl.«mutliply→multiply»(x, x)", "`multiply`", X * X),
+    ("y[...] = «x.clip(0)→dl.clip(x, 0)»", "dl.clip(x)", X.clip(0)),
     ("y[...] = x * «dl.size(x)→x.size»", "x.size", X * 8),
     (tiles("y[t] = «x[t].size→x.size»"), "x.size", 8),
     (tiles("y[t] = «dl.zeros_like(x[t])→0»"), "y[tile] = 0", 0),
@@ -73,7 +74,6 @@ CASES = [
         ".view(dl.int32)",
         bits(X.view("i4") & 1),
     ),
-    ("y[...] = «x // 2→dl.floor(x / 2)»", "dl.floor(x / y)", X // 2),
     ("y[...] = dl.where(«x→x != 0», x, 9)", "x != 0", np.where(X, X, 9)),
     ("y[...] = «x if x > 0 else 0→dl.where(x > 0, x, 0)»", "dl.where", X.clip(0)),
     (
@@ -104,9 +104,9 @@ CASES = [
         bits(I // 3),
     ),
     (
-        "y[...] = ((i & 1)«→.astype(f32)» ** n).astype(f32)",
+        "y[...] = ((i | 1)«→.astype(f32)» ** -1 * 0).astype(f32)",
         ".astype(dl.float32)",
-        I & 1,
+        (I | 1) * 0.0,
     ),
     ("y[...] = dl.«finfo→iinfo»(dl.int8).max", "dl.iinfo", 127),
     ("y[...] = dl.«iinfo→finfo»(dl.float16).max", "dl.finfo", 65504),
@@ -229,7 +229,7 @@ def test_remedies_that_write_in_place(tmp_path, marked, parameters, words, expec
 @pytest.mark.parametrize(
     "use",
     [
-        *(f"dl.{name}(x)" for name in ("atan", "sort", "cumsum", "log2", "print")),
+        *(f"dl.{name}(x)" for name in ("cbrt", "sort", "cumsum", "exp2", "print")),
         "x.cumsum()",
     ],
 )
