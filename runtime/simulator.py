@@ -1,5 +1,6 @@
 """The simulator's toolchain: builds the simulator, and Ascend C to run on it."""
 
+import fnmatch
 import functools
 import os
 import posixpath
@@ -16,7 +17,7 @@ from . import cache
 from .compiler import Compiler, host_compiler, in_parallel
 from .errors import ToolchainError
 from .target import Target
-from .translate import translate_unit
+from .translate import implementation, translate_unit
 
 _SOURCES = Path(__file__).with_name("sim")
 _LIBRARY = "libdslc_sim.so"
@@ -40,15 +41,27 @@ class Unit:
     include_dirs: tuple[Path, ...] = ()
     auto_sync: bool = True
     generated: bool = False
+    # Headers whose inline functions one unit compiles for all that include them.
+    interfaces: tuple[str, ...] = ()
 
 
 def generated_units(files: Mapping[str, str]) -> list[Unit]:
-    """The translation units of generated code, which is checked without auto-sync."""
+    """The translation units of generated code, which is checked without auto-sync.
+
+    The support headers among `files` make a unit of their own, which the cache then
+    has ready for every operator that comes with the same texts.
+    """
     folder = cache.store(files)
+    sources = [folder / name for name in files if name.endswith(".asc")]
+    support = tuple(sorted(fnmatch.filter(files, "dslc_*.h")))
+    if support:
+        texts = {name: files[name] for name in support}
+        texts["support.asc"] = implementation(support)
+        sources.append(cache.store(texts) / "support.asc")
+    flags = ("-DDSLC_SIM_GENERATED",)
     return [
-        Unit(folder / name, ("-DDSLC_SIM_GENERATED",), auto_sync=False, generated=True)
-        for name in files
-        if name.endswith(".asc")
+        Unit(source, flags, auto_sync=False, generated=True, interfaces=support)
+        for source in sources
     ]
 
 
@@ -100,11 +113,13 @@ class SimulatorToolchain:
     ) -> Path:
         """Builds generated code into `lib<name>.so`."""
         simulator = self.acl_library
-        objects = [self.compile(unit, target) for unit in generated_units(files)]
+        objects = self._compile_all(generated_units(files), target)
         exports = cache.store({"exports": _EXPORTS}) / "exports"
         flags = [
             *("-Xlinker", f"--version-script={exports}"),
             "-Wl,-z,defs",
+            # It links an operator in a quarter of the time that the default takes.
+            *(["-fuse-ld=gold"] if shutil.which("ld.gold") else []),
             *("-Xlinker", "-rpath", "-Xlinker", f"$ORIGIN:{simulator.parent}"),
         ]
         inputs = [*objects, simulator]
@@ -122,7 +137,7 @@ class SimulatorToolchain:
 
         Returns the compiler's warnings. A failure leaves `output` as it was.
         """
-        objects = in_parallel(lambda unit: self.compile(unit, target), units)
+        objects = self._compile_all(units, target)
         # The simulator comes first, so that its globals outlast the program's.
         inputs = [*map(str, self._simulator_objects() + objects), *link_arguments]
         try:
@@ -143,6 +158,7 @@ class SimulatorToolchain:
             include_dirs=unit.include_dirs,
             provided=self._headers,
             origins=unit.generated,
+            interfaces=unit.interfaces,
         )
         folders = [path.absolute() for path in unit.include_dirs]
         flags = [
@@ -171,6 +187,9 @@ class SimulatorToolchain:
         ):
             inputs.append(uuid.uuid4().hex)
         return cache.entry("unit", inputs, fill) / "unit.o"
+
+    def _compile_all(self, units: Sequence[Unit], target: Target) -> list[Path]:
+        return in_parallel(lambda unit: self.compile(unit, target), units)
 
     def _simulator_objects(self) -> list[Path]:
         names = [name for name in self._files if name.endswith(".cpp")]

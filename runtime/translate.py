@@ -5,6 +5,7 @@ of `dslc_sim::Launch`. In generated kernels, a comment that points to a line of 
 becomes a call of `dslc_sim::Origin`, so that a fault report can name that line.
 """
 
+import functools
 import os
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -30,6 +31,9 @@ _TOKEN = re.compile(
 )
 _ORIGIN = re.compile(r"// (?P<file>[^:\n]+\.py):(?P<line>\d+):")
 _KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
+# With this, g++ leaves a header's inline functions to the unit that has the matching
+# `#pragma implementation`. Clang has no such pair, and compiles them in every unit.
+_PRAGMA = "#ifndef __clang__\n#pragma {}\n#endif\n"
 
 _Token = re.Match[str]
 _Edit = tuple[int, int, str]  # replaces text[start:end]
@@ -51,11 +55,13 @@ def translate_unit(
     include_dirs: Sequence[Path] = (),
     provided: Container[str] = (),
     origins: bool = False,
+    interfaces: Container[str] = (),
 ) -> Translation:
     """Translates `source` and the headers that it includes, into one flat folder.
 
     A header in `provided` is the simulator's, and hides any in `include_dirs`. With
-    `origins`, the source comments of `*_kernel.h` files are translated too.
+    `origins`, the source comments of `*_kernel.h` files are translated too. The inline
+    functions of the headers in `interfaces` are left to their `implementation`.
     """
     names: dict[Path, str] = {}
     pending: list[Path] = []
@@ -81,18 +87,33 @@ def translate_unit(
     while pending:
         path = pending.pop()
         text = _read(path)
-        tokens = list(_TOKEN.finditer(text))
-        edits = list(_launches(tokens))
-        if origins and path.name.endswith("_kernel.h"):
-            edits += _origins(tokens)
-        for token in tokens:
-            if token["header"]:
-                if found := locate(token["header"], path):
-                    edits.append((*token.span("header"), f'"{name_of(found)}"'))
-            elif token["include"]:
+        fixed, includes = _scan(text, origins and path.name.endswith("_kernel.h"))
+        edits = list(fixed)
+        for token in includes:
+            if not token["header"]:
                 complete = False
-        files[name_of(path)] = _line_directive(path) + _apply(text, edits)
+            elif found := locate(token["header"], path):
+                edits.append((*token.span("header"), f'"{name_of(found)}"'))
+        head = _line_directive(path)
+        # An implementation lacks the defaulted functions that it does not use itself.
+        if path.name in interfaces and not re.search(r"=\s*default\b", text):
+            head += _PRAGMA.format("interface") + head
+        files[name_of(path)] = head + _apply(text, edits)
     return Translation(main, files, complete)
+
+
+def implementation(headers: Sequence[str]) -> str:
+    """A source with the inline functions that `interfaces=headers` leaves out."""
+    pragmas = (_PRAGMA.format(f'implementation "{name}"') for name in headers)
+    return "".join([*pragmas, *(f'#include "{name}"\n' for name in headers)])
+
+
+@functools.lru_cache(maxsize=128)  # operators have most of their headers in common
+def _scan(text: str, origins: bool) -> tuple[Sequence[_Edit], Sequence[_Token]]:
+    """The edits that the text alone decides, and its `#include` lines."""
+    tokens = list(_TOKEN.finditer(text))
+    edits = (*_launches(tokens), *(_origins(tokens) if origins else ()))
+    return edits, tuple(token for token in tokens if token["include"])
 
 
 def _line_directive(path: Path) -> str:

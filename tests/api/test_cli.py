@@ -244,6 +244,7 @@ def test_doctor_says_what_to_do(tmp_path):
     def doctor(**environment):
         command = [sys.executable, "-m", "dslc", "doctor"]
         environment["ASCEND_HOME_PATH"] = str(tmp_path / "absent")
+        environment["DSLC_CACHE_DIR"] = str(tmp_path / "cache")
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     usable = doctor(PATH=os.environ["PATH"])

@@ -85,6 +85,51 @@ def test_only_what_changed_is_compiled_again(folder):
     assert compiled(folder) == everything
 
 
+SUPPORT = """#pragma once
+namespace dslc {
+inline int Value() { return VALUE; }
+inline int& Count() { static int count = 0; return count; }
+struct Implicit { int one = 1; };
+struct Explicit {
+    Explicit() CONSTRUCTOR
+    constexpr int Two() const { return two; }
+    int two = 2;
+};
+template <typename T>
+int Twice(T value) { return [&] { return value * Explicit().Two(); }(); }
+}
+"""
+
+
+@pytest.mark.parametrize("constructor", ["{}", "= default;"])
+def test_support_headers_are_compiled_once_for_each_text(folder, constructor):
+    header = SUPPORT.replace("CONSTRUCTOR", constructor)
+
+    def entry(value, added):
+        files = {
+            "dslc_values.h": header.replace("VALUE", str(value)),
+            "op_host.asc": f"""#include "dslc_values.h"
+            extern "C" int Entry() {{
+                dslc::Implicit implicit;
+                dslc::Explicit made;
+                dslc::Count() += implicit.one + made.Two() + {added};
+                return dslc::Twice(dslc::Value()) + dslc::Count();
+            }}""",
+        }
+        library = toolchain(folder, "-Wall", "-Werror").build_library(
+            "op", files, TARGET
+        )
+        probe = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).Entry())"
+        return subprocess.run([sys.executable, "-c", probe, library]).returncode
+
+    assert entry(10, 0) == 23
+    take_log(folder)
+    assert entry(10, 1) == 24
+    assert compiled(folder) == ["0_op_host.asc"]
+    assert entry(20, 1) == 44
+    assert compiled(folder) == ["0_op_host.asc", "0_support.asc"]
+
+
 def test_libraries_of_one_process_keep_their_own_statics(folder):
     # In a process of its own: this one may have loaded the real simulator.
     probe = "import ctypes, sys; print([ctypes.CDLL(p).Entry() for p in sys.argv[1:]])"
