@@ -1,7 +1,7 @@
-"""Exact casts for the types that the chips cannot convert: float64, uint32, uint64.
+"""Exact casts that the chips lack: those that wrap, and of float64, uint32 and uint64.
 
-The compiler inlines `convert` for `.astype`. A 64-bit element is worked on as two
-int32 words, the low one first.
+The compiler inlines `convert` and `wrapped` for `.astype`. A float64 is worked on as
+two int32 words, the low one first.
 """
 
 from . import dtypes as dt
@@ -13,7 +13,9 @@ from .dtypes import Value, float32, float64, int32, int64, uint32, uint64
 TYPE_NAMES = frozenset(("float64", "uint32", "uint64"))
 
 _FLOATS = (dt.float16, dt.bfloat16, float32)
+_SIGNED = (dt.int8, dt.int16, int32, int64)
 _TOP = -(2**31)
+_LEAST = -(2**63)
 _INFINITY = 0x7FF00000  # float64's high word
 _REBIAS = 1023 - 127
 
@@ -26,20 +28,47 @@ def convert(x: Value, dtype: Value) -> Value:
     if x.dtype == uint64:
         return _from_uint64(x, dtype)
     if x.dtype == uint32:
-        return _join(x.view(int32), int32(0), int64).astype(dtype)
+        return _from_uint32(x, dtype)
     if dtype == float64 and x.dtype in (int32, int64):
         low, high = _words(x.astype(int64))
         return _integer_to_float64(*_negated(high < 0, low, high), high >> 31 << 31)
     if dtype == float64:
         return _widened(x.astype(float32))
+    if dtype == uint32 and x.dtype == int32:
+        return dl.maximum(x, 0).view(uint32)
     if dtype == uint32:
         low, high = _words(x.astype(int64))
         return dl.where(high == 0, low, ~high >> 31).view(uint32)
     if x.dtype in _FLOATS:
         wide = dl.maximum(x.astype(float32), 0)
         return _either(wide >= 2.0**64, (-1, -1), _whole_words(wide), uint64)
-    low, high = _words(x.astype(int64))
-    return _either(high < 0, (0, 0), (low, high), uint64)
+    if x.dtype in _SIGNED:
+        x = dl.maximum(x, 0)
+    return x.astype(int64).view(uint64)
+
+
+@function
+def wrapped(x: Value, dtype: Value) -> Value:
+    """`x.astype(dtype, wrap=True)`, between two integer types."""
+    bits, wanted = dl.iinfo(x.dtype).bits, dl.iinfo(dtype).bits
+    if bits < wanted:
+        return x.astype(_signed(dtype)).view(dtype)
+    if bits == wanted:
+        return x.view(dtype)
+    if bits == 64:
+        return wrapped(_words(x)[0], dtype)
+    word = x.view(int32) if bits == 32 else x.astype(int32)
+    spare = 32 - wanted
+    return (word << spare >> spare).astype(_signed(dtype)).view(dtype)
+
+
+@function
+def _signed(dtype: Value) -> Value:
+    """The signed type that has the size of an integer type."""
+    bits = dl.iinfo(dtype).bits
+    if bits < 32:
+        return dt.int8 if bits == 8 else dt.int16
+    return int32 if bits == 32 else int64
 
 
 # Words
@@ -47,8 +76,8 @@ def convert(x: Value, dtype: Value) -> Value:
 
 @function
 def _words(x: Value) -> Value:
-    both = x.view(int32)
-    return dl.gather_mask(both, dl.EVEN), dl.gather_mask(both, dl.ODD)
+    whole = x.view(int64)
+    return (whole << 32 >> 32).astype(int32), (whole >> 32).astype(int32)
 
 
 @function
@@ -114,7 +143,17 @@ def _integer_to_float64(low: Value, high: Value, sign: Value) -> Value:
     return _join(kept + up, dl.where(high == 0, 0, top), float64)
 
 
-# From the 64-bit types
+# From the unsigned types and float64
+
+
+@function
+def _from_uint32(x: Value, dtype: Value) -> Value:
+    if dtype in _FLOATS:  # both terms are exact, so their sum rounds once
+        upper, lower = (x >> 16).view(int32), (x & 0xFFFF).view(int32)
+        return (upper.astype(float32) * 2**16 + lower.astype(float32)).astype(dtype)
+    if dtype in (int64, uint64, float64):
+        return (x.view(int32).astype(int64) & 2**32 - 1).astype(dtype)
+    return dl.minimum(x, ~_TOP).view(int32).astype(dtype)
 
 
 @function
@@ -123,10 +162,9 @@ def _from_uint64(x: Value, dtype: Value) -> Value:
     if dtype == float64:
         return _integer_to_float64(low, high, 0)
     if dtype not in _FLOATS:
-        return _either(high < 0, (-1, ~_TOP), (low, high), int64).astype(dtype)
+        return dl.minimum(x, ~_LEAST).view(int64).astype(dtype)
     # Half of it fits an int64. The bit that is shifted out still breaks a tie.
-    half = (high << 31) + _top_bits(low, 31) | low & 1, _top_bits(high, 31)
-    nearest = _either(high < 0, half, (low, high), int64).astype(float32)
+    nearest = dl.where(high < 0, x >> 1 | x & 1, x).view(int64).astype(float32)
     return dl.where(high < 0, 2 * nearest, nearest).astype(dtype)
 
 

@@ -5,6 +5,7 @@ from . import primitives as dl
 from .decorators import function
 from .derived import FLOATS, copysign, two_to
 from .dtypes import Value, float32, int32
+from .long_division import LONGS, long_divmod
 from .maths.pieces import nearest, typed_like_both
 
 
@@ -13,6 +14,8 @@ def divmod(x: Value, y: Value) -> Value:
     """`(x // y, x % y)`. Integers give zeros where `y` is 0."""
     if x.dtype in FLOATS or y.dtype in FLOATS:
         return _float_divmod(x, y)
+    if x.dtype in LONGS or y.dtype in LONGS:
+        return long_divmod(x, y)
     return _integer_divmod(x, y)
 
 
@@ -27,7 +30,7 @@ def fmod(x: Value, y: Value) -> Value:
 
 @function
 def _integer_divmod(x: Value, y: Value) -> Value:
-    """For integers of up to 32 bits."""
+    """For the types that int32 holds."""
     a, b = x.astype(int32), y.astype(int32)
     divisor = b.astype(float32)
     # Two float divisions leave the quotient less than 1 away, and the rest exact.

@@ -265,19 +265,20 @@ def _astype(
     /,
     dtype: Argument,
     rounded: Argument | None = None,
+    *,
+    wrap: Argument | None = None,
 ) -> Thing:
-    if rounded and not is_constant(rounded.thing):
-        raise error(
-            Code.NOT_CONSTANT,
-            rounded.span,
-            "`rounded` must be a constant",
-            "write False",
-        )
+    for name, flag in (("rounded", rounded), ("wrap", wrap)):
+        if flag and not is_constant(flag.thing):
+            message = f"`{name}` must be a constant"
+            raise error(Code.NOT_CONSTANT, flag.span, message, "write True or False")
     wanted, thing = as_dtype(dtype), context.operand(*x)
     rounds = not rounded or bool(rounded.thing.value)
     if wanted.category == "float" and is_number(thing):
         make = context.values.explicit if rounds else context.values.coerce
         return make(thing, wanted, span)
+    if wrap and wrap.thing.value and wanted.category == "int":
+        return operators.wrap(context, thing, wanted, span)
     value = context.value(thing, span)
     _refuse_hidden_loss(context, value.dtype, wanted, span)
     return operators.convert(context, value, wanted, rounds, span)

@@ -142,6 +142,21 @@ def convert(
     return context.values.astype(value, wanted, span, rounds)
 
 
+def wrap(context: Context, thing: Thing, wanted: DType, span: Span) -> Value:
+    """`thing.astype(wanted, wrap=True)`, for an integer type."""
+    if numbers.is_int(thing):
+        thing = context.values.coerce(thing, dtypes.INT64, span)
+    value = context.value(thing, span)
+    if value.dtype == dtypes.BOOL:
+        return convert(context, value, wanted, True, span)
+    if value.dtype.category != "int":
+        message = f"only integers wrap, and this is {value.dtype}"
+        help = "truncate it first, with `.astype(dl.int64)`"
+        raise error(Code.TYPE_MISMATCH, span, message, help)
+    made: Value = call_library(context, conversions.wrapped, span, value, wanted)
+    return made
+
+
 def where(
     context: Context, condition: Thing, then: Thing, otherwise: Thing, span: Span
 ) -> Thing:

@@ -110,6 +110,8 @@ def string(text: str) -> str:
 
 
 def integer(value: int) -> str:
+    if value >= 2**63:
+        return f"{value}u"
     return "INT64_MIN" if value == -(2**63) else str(value)
 
 

@@ -73,7 +73,11 @@ def _over_box(call: str, header: str, takes: tuple[DType, ...], row: float) -> O
 OPCODES = {
     **{
         name: Opcode(f"AscendC::{name}", _NUMBERS, (INT64, BFLOAT16))
-        for name in ("Add", "Sub", "Mul", "Max", "Min", "Adds", "Muls", "Maxs", "Mins")
+        for name in ("Add", "Sub", "Mul", "Adds", "Muls")
+    },
+    **{
+        name: Opcode(f"AscendC::{name}", _NUMBERS, (INT64, UINT64, BFLOAT16))
+        for name in ("Max", "Min", "Maxs", "Mins")
     },
     "Div": Opcode("AscendC::Div", FLOATS, keeps_subnormals="dslc::Div"),
     **{name: Opcode(f"AscendC::{name}", (UINT16,)) for name in ("And", "Or", "Not")},
@@ -83,7 +87,7 @@ OPCODES = {
     },
     "Abs": Opcode("AscendC::Abs", FLOATS),
     "ShiftLeft": Opcode("AscendC::ShiftLeft", (UINT32,), (UINT64,)),
-    "ShiftRight": Opcode("AscendC::ShiftRight", (INT32, UINT32), (INT64,)),
+    "ShiftRight": Opcode("AscendC::ShiftRight", (INT32, UINT32), (INT64, UINT64)),
     "Duplicate": Opcode("AscendC::Duplicate", _WORDS, (INT64,)),
     "Cast": Opcode(
         "AscendC::Cast", dtypes.ALL, tail=("AscendC::RoundMode::{detail}", "{count}")
@@ -92,7 +96,7 @@ OPCODES = {
         name: Opcode(
             f"AscendC::{name}",
             (*FLOATS, INT32),
-            (INT64,),
+            (UINT32, INT64, UINT64),
             _COMPARE,
             in_place=False,
             whole_repeats=True,
@@ -100,7 +104,7 @@ OPCODES = {
         for name in ("Compare", "CompareScalar")
     },
     "Select": Opcode(
-        "AscendC::Select", FLOATS, tail=("AscendC::SELMODE::{detail}", "{count}")
+        "AscendC::Select", FLOATS, (INT64,), ("AscendC::SELMODE::{detail}", "{count}")
     ),
     "GatherMask": Opcode(
         "dslc::GatherMask", _WORDS, tail=("{detail}", "{count}"), in_place=False
@@ -115,6 +119,9 @@ OPCODES = {
     "ReduceByPairs": _over_box(
         "dslc::ReduceByPairs<dslc::{detail}>", "dslc_reduce.h", (INT32, FLOAT32), 6
     ),
+    "HighWordOfProduct": _over_box(
+        "dslc::HighWordOfProduct", "dslc_product.h", (INT32,), 80
+    )._replace(passes=28),
 }
 
 # The casts that both architectures have, each with the mode that the language's

@@ -62,12 +62,10 @@ class Assembler:
         self.scope: tuple[Call, ...] = ()
         self.doing = ""  # the operation being legalised, for messages
         self.instructions: list[Instruction] = []
+        self._interleavers: dict[tuple[Form, int], tuple[Helper, Ref]] = {}
 
-    def lacks(self, what: str, help: str = "") -> CompileError:
-        help = help or (
-            "if the values allow it, convert first: "
-            "`.astype(dl.int32)` saturates, and `.astype(dl.float32)` rounds"
-        )
+    def lacks(self, what: str) -> CompileError:
+        help = "if the values allow it, convert first: `.astype(dl.float32)` rounds"
         message = f"{self.chip.name} ({self.chip.arch.title}) has no {what}"
         return error(Code.CHIP_LACKS, self.span, message, help)
 
@@ -105,10 +103,6 @@ class Assembler:
     def fill(self, operand: Operand, form: Form) -> Ref:
         if isinstance(operand, Ref):
             return operand
-        if operand.dtype == INT64 and not OPCODES["Duplicate"].takes(
-            INT64, self.chip.arch
-        ):
-            return self.fill_wide(form, operand.value, INT64)
         return self.emit("Duplicate", operand.dtype, form, operand)
 
     def move(self, source: Ref, form: Form) -> Ref:
@@ -135,6 +129,10 @@ class Assembler:
             if opcode != "Div":
                 return self.emit(f"{opcode}s", dtype, form, x, y)
         return self.emit(opcode, dtype, form, x, self.fill(y, form))
+
+    def accumulate(self, opcode: str, form: Form, total: Ref, piece: Ref) -> None:
+        """Combines `piece` into the register of `total`, which outlasts the turn."""
+        self.emit(opcode, total.dtype, form, total, piece, result=total.register)
 
     def bitwise(self, opcode: str, form: Form, *operands: Operand) -> Ref:
         """And, Or, Xor or Not. A2 has them for 16 bits only, and no chip has Xor."""
@@ -233,17 +231,9 @@ class Assembler:
     def select(
         self, form: Form, mask: Ref, inverted: bool, x: Operand, y: Operand
     ) -> Ref:
-        """Select takes floats only. It moves their bits, so integers pass as such."""
+        """A2 selects only floats. It moves their bits, so integers pass as such."""
         dtype = x.dtype
-        if dtype.size == 8:
-            (a, b), (c, d) = (
-                self.split(form, self.fill(each, form)) for each in (x, y)
-            )
-            low, high = self.select(form, mask, inverted, a, c), self.select(
-                form, mask, inverted, b, d
-            )
-            return self.interleave(form, low, high).viewed(dtype)
-        carrier = FLOAT32 if dtype.size == 4 else FLOAT16
+        carrier = {2: FLOAT16, 4: FLOAT32, 8: INT64}[dtype.size]
         x, y = (y, x) if inverted else (x, y)
         if isinstance(y, Ref) and _as_carrier(x, carrier):
             mask, x, y = self.bitwise("Not", form, mask), y, x
@@ -267,10 +257,6 @@ class Assembler:
             return self.cast(
                 result, self.gather_mask(words, pattern, source, result), UINT8
             ).viewed(x.dtype)
-        if x.dtype.size == 8:
-            halves = self.split(source, x)
-            low, high = (self.gather_mask(h, pattern, source, result) for h in halves)
-            return self.interleave(result, low, high).viewed(x.dtype)
         register = Register(x.dtype, result)
         return self.emit(
             "GatherMask",
@@ -281,17 +267,12 @@ class Assembler:
             result=register,
         )
 
-    def split(self, form: Form, x: Ref) -> tuple[Ref, Ref]:
-        """The low and the high words of 64-bit elements."""
-        words = x.viewed(UINT32)
-        low, high = (
-            self.gather_mask(words, pattern, times(form, 2), form) for pattern in (1, 2)
-        )
-        return low, high
-
     def interleave(self, form: Form, even: Ref, odd: Ref) -> Ref:
         dtype, pairs = even.dtype, times(form, 2)
         halves = Ref(Register(dtype, pairs), dtype)
+        helper, table = self._interleavers.setdefault(
+            (form, dtype.size), (Helper("Interleaver", dtype.size), _table(pairs))
+        )
         return self.emit(
             "Interleave",
             dtype,
@@ -299,26 +280,13 @@ class Assembler:
             even,
             odd,
             result=Register(dtype, pairs),
-            scratch=(halves, _table(pairs)),
-            helper=Helper("Interleaver", dtype.size),
+            scratch=(halves, table),
+            helper=helper,
         )
-
-    def fill_wide(self, form: Form, bits: Scalar, dtype: DType) -> Ref:
-        """Fills 64-bit elements, which A2's Duplicate does not take."""
-        if OPCODES["Duplicate"].takes(INT64, self.chip.arch):
-            return self.fill(immediate(bits, INT64), form).viewed(dtype)
-        low, high = (
-            self.fill(immediate(word, UINT32), form)
-            for word in (bits, scalars.integer(">>", bits, 32))
-        )
-        return self.interleave(form, low, high).viewed(dtype)
 
     def spread(self, x: Ref, source: Form) -> Ref:
         """From one element for each kept index to the whole tile. It keeps bits."""
         tile = Form(Axes.ALL)
-        if x.dtype.size == 8:
-            low, high = (self.spread(half, source) for half in self.split(source, x))
-            return self.interleave(tile, low, high).viewed(x.dtype)
         if x.dtype.size == 2:
             words = self.spread(self.cast(source, x.viewed(INT16), INT32), source)
             return self.cast(tile, words, INT16).viewed(x.dtype)
@@ -357,4 +325,4 @@ def _as_carrier(operand: Operand, carrier: DType) -> Immediate | None:
         return None
     if operand.dtype == carrier:
         return operand
-    return literal(0.0, carrier) if operand.value == scalars.ZERO else None
+    return literal(0, carrier) if operand.value == scalars.ZERO else None

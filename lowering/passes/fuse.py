@@ -196,6 +196,7 @@ class Fusion:
         combined: dict[Value, Reduce] = {}
         for each in group:
             dtype = dtypes.FLOAT32 if each.dtype.category == "float" else dtypes.INT32
+            dtype = each.dtype if each.dtype.size >= 4 else dtype
             name = f"{self._name_of(each)}_parts"
             view = View(
                 Scratch(name, dtype, scalars.shape(room)), dtype, kept, name=name

@@ -1,7 +1,8 @@
 """Chooses instructions for values, exactly, from those that the chip has.
 
 A value is asked for in one of two formats. *Stored*, it has its bits in GM. *Wide*, it
-has the type that it computes in: float32, int32, int64, or a mask for bool.
+has the type that it computes in: float32, an integer of 32 or 64 bits, or a mask for
+bool.
 """
 
 import contextlib
@@ -23,9 +24,9 @@ from ..dtypes import (
 from ..ir import scalars
 from ..ir.instructions import OPCODES, Opcode
 from ..ir.kernel import Axes, Form, Load, Map, Uniform, Value
-from ..ir.operations import OPERATIONS, Operation, Rule
+from ..ir.operations import OPERATIONS, Rule
 from ..ir.scalars import Scalar
-from ..ir.tile import Immediate, Ref, Register
+from ..ir.tile import Ref, Register
 from .assembler import Assembler, Operand, immediate, literal, storage, times
 
 _MOVES = ("load", "view", "real", "imag", "complex")  # they have only a stored format
@@ -84,18 +85,12 @@ class Legaliser:
         """Wide, except that a narrow integer's upper bits may be anything."""
         return self._once("loose", value, form, self._compute)
 
-    def _computing_type(self, dtype: DType, op: Operation | None = None) -> DType:
-        if dtype.category == "int" and (dtype.size < 4 or dtype.signed):
-            return INT64 if dtype.size == 8 else INT32
+    def _computing_type(self, dtype: DType) -> DType:
+        if dtype.category == "int":
+            return INT32 if dtype.size < 4 else dtype
         if dtype.category == "float" and dtype.size <= 4:
             return FLOAT32
-        help, signed = "", f"x.view(dl.int{8 * dtype.size})"
-        if op is OPERATIONS["right_shift"] and dtype == dtypes.UINT32:
-            shifted = f"({signed} >> n & (1 << 32 - n) - 1).view(dl.uint32)"
-            help = f"for n from 1 to 31, write `{shifted}`"
-        elif dtype.category == "int" and op and _keeps_bits(op, dtype):
-            help = f"`{signed}` gives the same bits: compute on it, and view that back"
-        raise self.out.lacks(self.out.doing, help)
+        raise self.out.lacks(self.out.doing)
 
     # The stored format
 
@@ -180,7 +175,7 @@ class Legaliser:
         if dtype.size == 1 or dtype == FLOAT32:
             return None
         if dtype.size == 8:
-            return self.out.fill_wide(form, bits, storage(dtype))
+            return self.out.fill(immediate(bits, INT64), form).viewed(storage(dtype))
         word = immediate(bits, dtype if dtype.category == "int" else dtypes.UINT16)
         return self.out.fill(word, form).viewed(dtype)
 
@@ -245,8 +240,8 @@ class Legaliser:
 
     def _compute(self, value: Value, form: Form) -> Ref:
         out, op, rule = self.out, value.op, value.op.rule
-        dtype = self._computing_type(value.dtype, op)
-        if isinstance(value, Uniform) and dtype != INT64:
+        dtype = self._computing_type(value.dtype)
+        if isinstance(value, Uniform):
             return out.fill(immediate(value.labelled, dtype), form)
         rounds = rule is Rule.CONVERSION and value.dtype in HALVES and _rounds(value)
         is_picked = op.name == "gather_mask" and _is_exact(value)
@@ -261,8 +256,6 @@ class Legaliser:
         if rule is Rule.REDUCTION:
             return out.reduce(op.name.title(), self.wide(first, Form(Axes.ALL)))
         if rule is Rule.SELECTION:
-            if dtype == INT64:
-                return self.stored(value, form)
             mask = self._condition(first, form)
             return out.select(
                 form, *mask, *(self._operand(x, form) for x in value.operands[1:])
@@ -359,26 +352,10 @@ class Legaliser:
                 False,
             )
         if value.op.rule is Rule.COMPARISON:
-            return out.compare(value.op.opcode, form, *self._comparands(value, form))
+            operands = (self._operand(each, form) for each in value.operands)
+            return out.compare(value.op.opcode, form, *operands)
         number = out.cast(form, self.stored(value, form), FLOAT16)
         return out.compare("GT", form, number, literal(0, FLOAT16))
-
-    def _comparands(self, value: Value, form: Form) -> tuple[Operand, Operand]:
-        x, y = (self._operand(each, form) for each in value.operands)
-        small = (
-            isinstance(y, Immediate)
-            and y.value.is_constant
-            and abs(y.value.value) < 2**31 - 1
-        )
-        if (
-            x.dtype == INT64
-            and isinstance(x, Ref)
-            and isinstance(y, Immediate)
-            and small
-        ):
-            # The cast saturates, which keeps the order, and works on A2 too.
-            return self.out.cast(form, x, INT32), Immediate(y.value, INT32)
-        return x, y
 
 
 def _unpaired(value: Value) -> Value:
@@ -401,14 +378,6 @@ def _detail(value: Value) -> Scalar:
 
 def _rounds(cast: Value) -> bool:
     return _detail(cast) == scalars.TRUE
-
-
-def _keeps_bits(op: Operation, dtype: DType) -> bool:
-    """Whether an unsigned type gets the same bits from its signed twin."""
-    is_elementwise = op.rule is not Rule.REDUCTION
-    return op.rule is Rule.BITWISE or (
-        dtype.size == 4 and op.is_modular and is_elementwise
-    )
 
 
 def _parts(value: Value) -> tuple[Value, ...]:

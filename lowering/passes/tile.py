@@ -18,8 +18,10 @@ from ..ir.tile import (
     Transfer,
     Walk,
 )
-from .assembler import Assembler, literal, storage, times
+from .assembler import literal, storage, times
+from .integers import IntegerAssembler
 from .legalise import Legaliser
+from .prune import prune
 
 _KEPT = Form(Axes.KEPT)
 
@@ -33,7 +35,7 @@ class _Tiler:
     def __init__(self, sweep: Sweep, chip: Chip, buffers: int | None) -> None:
         self._sweep = sweep
         self._buffers = buffers
-        self._out = Assembler(chip, sweep.span)
+        self._out = IntegerAssembler(chip, sweep.span)
         self._values = Legaliser(self._out, self._load, sweep.names)
         self._loaded: dict[Load, Ref] = {}
         self._loads: list[Transfer] = []
@@ -47,7 +49,7 @@ class _Tiler:
             results = [self._values.stored(s.value, s.form) for s in sweep.stores]
             body = (self._phase("", self._stores(results)),)
         walk = Walk.TILES if sweep.is_flat else Walk.BOXES
-        return Nest(sweep, (For(walk, body),), self._values.names)
+        return prune(Nest(sweep, (For(walk, body),), self._values.names))
 
     def _phase(self, name: str, stores: list[Transfer]) -> Phase:
         """Of all that has been emitted since the last."""
@@ -70,8 +72,7 @@ class _Tiler:
         for value, total in totals.items():
             piece = self._values.wide(value, _KEPT)
             with self._values.working_on(value):
-                opcode, into = value.op.opcode, total.register
-                out.emit(opcode, total.dtype, _KEPT, total, piece, result=into)
+                out.accumulate(value.op.opcode, _KEPT, total, piece)
         pieces = For(Walk.PIECES, (self._phase("", []),))
         results = [out.move(total, _KEPT) for total in totals.values()]
         return first, pieces, self._phase("Totals", self._stores(results))

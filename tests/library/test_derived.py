@@ -110,8 +110,6 @@ def test_complex_division_has_the_special_values_of_numpy(soc):
     [
         ("float64", "float32", "dl.sin(x[tile])"),
         ("float64", "bool", "dl.isinf(x[tile])"),
-        ("int64", "int64", "x[tile] // 3"),
-        ("uint32", "uint32", "x[tile] % 3"),
     ],
 )
 def test_a_function_refuses_what_it_would_narrow(dtype, result, expression, tmp_path):

@@ -165,13 +165,16 @@ CASES = {
         COPY + operator("if x.ndim: copy(x, y, key=1)\nelse: «copy(x, y, key=1)»"),
         "key 1",
     ),
-    "int64 on A2": ("E401", short("y[t] = «x[t] + x[t]»", LONGS), "int64"),
     "float64": (
         "E401",
         short("y[t] = «x[t] * 2»", "x: dl.In[dl.float64], y: dl.Out[dl.float64]"),
         "float64",
     ),
-    "int64 division": ("E104", short("y[t] = «x[t] // 3»", LONGS), "int64"),
+    "wrapped float": (
+        "E104",
+        short("y[t] = «x[t].astype(dl.int8, wrap=True)».astype(f32)"),
+        "only integers wrap",
+    ),
     "complex128": ("E401", short("y[t] = 0", "«y: dl.Out[dl.complex128]»"), "AI CPU"),
     "overflow": (
         "E402",

@@ -11,16 +11,12 @@ import pytest
 from lowering_support import UNARY, load_text, operator, refusal
 
 import dslc
-from support.data import random_bits
 
 EDIT = re.compile("«(.*?)→(.*?)»", re.DOTALL)
-PARAMETERS = (
-    "x: dl.In[f32], i: dl.In[dl.int32], u: dl.In[dl.uint32], y: dl.Out[f32], "
-    "n: int, which: int"
-)
+PARAMETERS = "x: dl.In[f32], i: dl.In[dl.int32], y: dl.Out[f32], " "n: int, which: int"
 X = np.float32([[-2.5, 0, 1.5, 7], [3, -1, 0.25, 4]])
 I = np.int32([[-7, 0, 9, 2**31 - 1], [5, -1, 6, -(2**31)]])  # noqa: E741
-U = random_bits((2, 4), np.uint32) | np.uint32([[2**31], [0]])
+
 N = 3
 
 
@@ -99,9 +95,9 @@ CASES = [
         X.astype("f2").view("i2") & 0x7C00,
     ),
     (
-        "y[...] = (i.astype(dl.int64)«→.astype(dl.int32)» // 3).view(f32)",
-        ".astype(dl.int32)",
-        bits(I // 3),
+        "y[...] = x«→.astype(dl.int64)».astype(dl.int32, wrap=True).view(f32)",
+        ".astype(dl.int64)",
+        bits(X.astype("i4")),
     ),
     (
         "y[...] = ((i | 1)«→.astype(f32)» ** -1 * 0).astype(f32)",
@@ -114,22 +110,6 @@ CASES = [
     ("y[...] = 1 if n «is→==» which else 2", "`==`", 2),
     ("y[...] = x.astype(«float→dl.float32»)", "dl.float32", X),
     # What a chip lacks
-    (
-        "y[...] = «(u >> n)→"
-        "(u.view(dl.int32) >> n & (1 << 32 - n) - 1).view(dl.uint32)».view(f32)",
-        "(x.view(dl.int32) >> n & (1 << 32 - n) - 1).view(dl.uint32)",
-        bits(U >> N),
-    ),
-    (
-        "y[...] = (u«→.view(dl.int32)» * 3 + 1).view(f32)",
-        "x.view(dl.int32)",
-        bits(U * 3 + 1),
-    ),
-    (
-        "y[...] = (u«→.view(dl.int32)» ^ 255).view(f32)",
-        "x.view(dl.int32)",
-        bits(U ^ 255),
-    ),
     (
         "y[...] = (x.astype(dl.float64)«→.astype(f32)» * 2).astype(f32)",
         "`.astype(dl.float32)` rounds",
@@ -198,7 +178,7 @@ def test_the_remedies_are_right(tmp_path, soc):
     )
     op = load_text(tmp_path, operator(body, PARAMETERS), soc)
     for at, (marked, _, expected) in enumerate(CASES):
-        found = op(X, I, U, n=N, which=at)
+        found = op(X, I, n=N, which=at)
         wanted = np.broadcast_to(expected, found.shape).astype(np.float32)
         np.testing.assert_array_equal(found.view("i4"), wanted.view("i4"), marked)
 
