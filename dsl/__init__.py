@@ -23,6 +23,7 @@ from .derived import (
 )
 from .division import divmod, fmod
 from .dtypes import (
+    AnyPtr,
     Complex,
     DType,
     GraphOnly,
@@ -168,6 +169,7 @@ __all__ = [
     "ODD",
     "SECOND_OF_FOUR",
     "THIRD_OF_FOUR",
+    "AnyPtr",
     "Complex",
     "DType",
     "GraphOnly",

@@ -1,11 +1,13 @@
 """The decorators that mark a function as dslc's to parse."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
 
 Body = Callable[..., Any]
 Domain = Mapping[str, tuple[float, ...] | list[Any]]
 NullHandle = Literal["HANDLE_IS_NULLPTR", "NOT_INITIALIZED"]
+_C_POINTER = r"(const )?(void|float|double|int|u?int(8|16|32|64)_t|aclblasComplex)\*"
 
 
 class Definition:
@@ -47,6 +49,7 @@ class Entry(Definition):
         soc: str | None,
         domain: Domain | None = None,
         null_handle: NullHandle = "HANDLE_IS_NULLPTR",
+        c_types: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(body)
         self.public_name = public_name
@@ -54,6 +57,7 @@ class Entry(Definition):
         self.soc = soc
         self.domain = dict(domain or {})
         self.null_handle = null_handle
+        self.c_types = dict(c_types or {})
 
 
 class Operator(Entry):
@@ -101,18 +105,27 @@ def routine(
     soc: str | None = None,
     domain: Domain | None = None,
     null_handle: NullHandle = "HANDLE_IS_NULLPTR",
+    c_types: Mapping[str, str] | None = None,
 ) -> Callable[[Body], Routine]:
     """Marks the host function of the BLAS routine `name`, such as "aclblasSaxpy".
 
     `reference` is a NumPy function of the same arguments that updates its arrays in
     place. `soc` and `domain` are as for an operator. `null_handle` names the status
-    that a null handle gets, which differs among the routines of ops-blas.
+    that a null handle gets, which differs among the routines of ops-blas. `c_types`
+    spells arrays as an existing C prototype has them: {"x": "uint8_t*"}.
     """
     _check_entry("routine", "aclblasSaxpy", name, reference, soc, domain)
     if null_handle not in get_args(NullHandle):
         choices = " or ".join(f'"{each}"' for each in get_args(NullHandle))
         raise TypeError(f"`null_handle` must be {choices}")
-    return lambda body: Routine(body, name, reference, soc, domain, null_handle)
+    if c_types is not None and not (
+        isinstance(c_types, Mapping)
+        and all(re.fullmatch(_C_POINTER, str(each)) for each in c_types.values())
+    ):
+        raise TypeError('`c_types` must be a dict of pointers, such as {"x": "void*"}')
+    return lambda body: Routine(
+        body, name, reference, soc, domain, null_handle, c_types
+    )
 
 
 def _check_entry(

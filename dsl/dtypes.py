@@ -118,6 +118,10 @@ class HostPtr(_Operand, Generic[E]):  # type: ignore[misc]
     """A routine's scalar that C passes by host pointer, and Python as a number."""
 
 
+class AnyPtr(_Operand, Generic[E]):  # type: ignore[misc]
+    """As HostPtr, but C may also pass a device pointer, for which the call waits."""
+
+
 #: An attribute that is in the operator's prototype but not in its aclnn interface.
 GraphOnly: TypeAlias = Annotated[E, "graph only"]
 

@@ -25,8 +25,10 @@ class Parameter(NamedTuple):
     kind: ScalarKind | None = None  # of a scalar
     dtype: DType | None = None  # of a scalar annotated with one, such as dl.int32
     default: bool | int | float | complex | None = None  # None: it is required
-    host_pointer: bool = False  # dl.HostPtr
+    host_pointer: bool = False  # dl.HostPtr, or dl.AnyPtr
     graph_only: bool = False  # dl.GraphOnly
+    any_pointer: bool = False  # dl.AnyPtr
+    c_type: str | None = None  # of a routine's array, if its `c_types` give one
 
     @property
     def is_tensor(self) -> bool:

@@ -87,7 +87,8 @@ class Sampler:
         outputs = [p.name for p in program.tensors if p.role == "out"]
         cases = []
         for case in generate_cases(self._operator, self._domains):
-            if case.in_place or self._answers_by_convention(case):
+            is_ours = case.in_place or case.pointer_mode != "host"
+            if is_ours or self._answers_by_convention(case):
                 continue
             fills = {
                 name: _UNWRITTEN if name in outputs else tensor.fill.for_upstream()

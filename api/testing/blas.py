@@ -4,11 +4,14 @@ import ctypes
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from dslc.lowering.interface import Parameter
 from dslc.runtime.acl import load_library
 from dslc.runtime.errors import AclError
 
 from ..calling.binding import Scalar
+from ..calling.device import DeviceArray, upload
 from ..loading.operators import Operator
 from .cases import Case, Status
 
@@ -23,10 +26,12 @@ def call_routine(
     """Calls the C function with a handle of its own, and waits for the kernels."""
     library, backend = load_library(operator.library), operator.machine.backend
     handle = ctypes.c_void_p()
+    on_device = _scalars_on_device(operator, case)
+    addresses = {**addresses, **{name: a.pointer for name, a in on_device.items()}}
     arguments = [
         (
             ctypes.c_void_p(addresses.get(p.name))
-            if p.is_tensor
+            if p.is_tensor or p.name in on_device
             else _c_scalar(p, case.scalars[p.name])
         )
         for p in operator.program.parameters
@@ -46,6 +51,19 @@ def call_routine(
     finally:
         with backend.acl.on_device():
             library.aclblasDestroy(handle)
+
+
+def _scalars_on_device(operator: Operator, case: Case) -> dict[str, DeviceArray]:
+    pointers = operator.program.unit.any_pointers
+    moved = {"host": [], "device": pointers, "mixed": pointers[1:]}[case.pointer_mode]
+    arrays = {}
+    for parameter in moved:
+        assert parameter.dtype is not None
+        if (value := case.scalars[parameter.name]) is not None:
+            with np.errstate(over="ignore"):
+                host = np.array([value], parameter.dtype.name)
+            arrays[parameter.name] = upload(operator.machine.backend, host)
+    return arrays
 
 
 def _c_scalar(parameter: Parameter, value: Scalar | None) -> Any:

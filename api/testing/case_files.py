@@ -156,6 +156,7 @@ class CaseFormat:
             "random_seed": case.seed,
             "chip_cores": case.cores,
             "chip_ub_bytes": case.ub_bytes,
+            "ptr_mode": case.pointer_mode != "host" and case.pointer_mode,
             "mere_threshold": case.mere_threshold,
             "mare_multiplier": case.mare_multiplier,
             "expect_result": case.expect and case.expect.name,
@@ -200,8 +201,8 @@ class CaseFormat:
     def _is_often_empty(self, column: _Column) -> bool:
         outputs = [p.name for p in self._program.tensors if p.role == "out"]
         rare = ("description", "data", "offset", "in_place", "cores", "ub_bytes")
-        is_mere = column.field in ("mere_threshold", "mare_multiplier")
-        return column.owner in outputs or column.field in rare or is_mere
+        last = ("mere_threshold", "mare_multiplier", "pointer_mode")
+        return column.owner in outputs or column.field in (*rare, *last)
 
     def _case(self, given: Sequence[tuple[str, _Column, str]]) -> Case:
         values: dict[str | None, dict[str, Any]] = {None: {}}
@@ -277,7 +278,7 @@ def _threshold(text: str) -> float:
 
 def _shared_columns(program: Program) -> dict[str, _Column]:
     chip = program.chip
-    return {
+    columns = {
         "case_name": _Column("name", str),
         "description": _Column("description", str),
         "expect_result": _Column("expect", cells.read_status),
@@ -287,6 +288,10 @@ def _shared_columns(program: Program) -> dict[str, _Column]:
         "chip_cores": _Column("cores", _between(1, chip.cores)),
         "chip_ub_bytes": _Column("ub_bytes", _between(1, chip.arch.host_ub_bytes)),
     }
+    if names := "".join(p.name for p in program.unit.any_pointers):
+        mode = _Column("pointer_mode", cells.read_pointer_mode)
+        columns |= {"ptr_mode": mode, f"{names}_ptr_mode": mode}
+    return columns
 
 
 def _columns_of(program: Program, parameter: Parameter) -> dict[str, _Column]:

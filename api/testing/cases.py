@@ -16,6 +16,9 @@ from ..calling.calls import Call
 from ..loading.operators import Operator
 from .fills import NULL, UNIFORM, Fill
 
+# Where a routine's dl.AnyPtr scalars lie. If mixed, only the first is on the host.
+POINTER_MODES = ("host", "device", "mixed")
+
 
 class Status(enum.IntEnum):
     """aclblasStatus_t. For an operator, INVALID_VALUE stands for any refusal."""
@@ -57,6 +60,7 @@ class Case:
     cores: int | None = None  # of a shrunk chip
     ub_bytes: int | None = None
     expect: Status = Status.SUCCESS
+    pointer_mode: str = "host"  # one of POINTER_MODES
     mere_threshold: float = 0  # if not 0, the case is judged by MERE and MARE
     mare_multiplier: float = 0
 

@@ -10,7 +10,7 @@ from dslc.lowering.interface import Parameter
 
 from ..calling.binding import Scalar
 from ..errors import ArgumentError
-from .cases import Status
+from .cases import POINTER_MODES, Status
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _DTYPES = {
@@ -81,6 +81,12 @@ def read_input(inputs: Sequence[str], text: str) -> str:
             return name
     advice = suggest(text, inputs, f"the inputs are {', '.join(inputs) or 'none'}")
     raise ArgumentError(f"`{text}` is no input; {advice}")
+
+
+def read_pointer_mode(text: str) -> str:
+    if text.lower() not in POINTER_MODES:
+        raise ArgumentError(f"`{text}` is none of {', '.join(POINTER_MODES)}")
+    return text.lower()
 
 
 def read_shape(text: str) -> tuple[int, ...]:

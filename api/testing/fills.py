@@ -66,6 +66,8 @@ UNIFORM = Fill("UNIFORM")
 def parse_fill(text: str) -> Fill:
     """Raises `ArgumentError` for anything that it does not know."""
     method, *words = re.split(r"\s*_\s*|\s+", text.strip().upper())
+    if (method, words) == ("ALTER", []):  # as the isamax file of ops-blas has it
+        return Fill("INDEX", pattern="ALTER")
     methods = [*_UPSTREAM, *_OURS]
     if method not in methods:
         advice = suggest(method, methods, f"a fill starts with {', '.join(methods)}")

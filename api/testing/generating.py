@@ -15,7 +15,7 @@ from ..calling.abi import MAX_RANK
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from ..loading.references import Reference
-from .cases import Case, Draft, reduces
+from .cases import POINTER_MODES, Case, Draft, reduces
 from .dimensions import Dimensions, is_flat
 from .domains import Domains
 from .fills import NULL, Fill, value_range
@@ -123,6 +123,8 @@ class _Maker:
         sections = [self._sizes, self._values, self._shapes, self._scalars]
         if self._deep and self._form.rules:
             sections.append(self._dimensions.drafts)
+        if prober.program.unit.any_pointers:
+            sections.append(self._pointer_modes)
         for about, case in itertools.chain.from_iterable(s() for s in sections):
             if repr(case) in made or (launches := prober.plan(case)) is None:
                 continue
@@ -293,6 +295,11 @@ class _Maker:
         ):
             changes = dict(zip(options, chosen, strict=True))
             yield attrs.evolve(form, case=form.case.with_scalars(changes))
+
+    def _pointer_modes(self) -> Iterator[Draft]:
+        for mode in POINTER_MODES[1:]:
+            case = attrs.evolve(self._form.sized(_VALUES), pointer_mode=mode)
+            yield f"{mode} pointers to scalars", case
 
     def _scalars(self) -> Iterator[Draft]:
         for form in self._other_scalars():

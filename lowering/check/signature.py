@@ -67,6 +67,12 @@ def entry_parameters(entry: Entry, listed: list[Annotated]) -> tuple[Parameter, 
             found.append(_parameter(entry, each, names.fresh(each.name)))
         except CompileError as failure:
             report.add(failure)
+    arrays = [each.name for each in listed if each.role != "scalar"]
+    for name in entry.c_types:
+        if listed and name not in arrays:
+            message = f"`c_types` names `{name}`, which is no array of this routine"
+            help = f"its arrays are {', '.join(arrays) or 'none'}"
+            report.add(_bad(listed[0].span, message, help))
     report.raise_if_any()
     return tuple(found)
 
@@ -149,9 +155,14 @@ def _parameter(entry: Entry, each: Annotated, cpp_name: str) -> Parameter:
     if role != "scalar":
         if name in given:
             raise _bad(span, f"the tensor `{name}` has a default", "remove it")
-        return Parameter(name, cpp_name, role, span)
+        c_type = entry.c_types.get(name)
+        if role != "in" and c_type and c_type.startswith("const"):
+            message = f"`c_types` makes `{name}` const, but it is written"
+            raise _bad(span, message, "remove the const")
+        return Parameter(name, cpp_name, role, span, c_type=c_type)
     origin = typing.get_origin(annotation)
-    host_pointer, graph_only = origin is words.HostPtr, origin is typing.Annotated
+    host_pointer = origin in (words.HostPtr, words.AnyPtr)
+    graph_only = origin is typing.Annotated
     if host_pointer or graph_only:
         annotation = typing.get_args(annotation)[0]
     dtype = None if isinstance(annotation, TypeVar) else dtype_of(annotation, {}, span)
@@ -176,7 +187,7 @@ def _parameter(entry: Entry, each: Annotated, cpp_name: str) -> Parameter:
         raise _bad(span, f"the dl.GraphOnly `{name}` needs a default", "add `= 0`")
     return Parameter(
         name, cpp_name, role, span, kind, dtype, default, host_pointer, graph_only
-    )
+    )._replace(any_pointer=origin is words.AnyPtr)
 
 
 def _options(element: Any) -> tuple[Any, ...]:

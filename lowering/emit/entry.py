@@ -151,7 +151,7 @@ def routine_parameters(unit: Unit) -> list[str]:
         if parameter.is_tensor or parameter.host_pointer:
             is_read_only = parameter.role in ("in", "scalar")
             kind = f"const {kind}*" if is_read_only else f"{kind}*"
-        parameters.append(f"{kind} {parameter.cpp_name}")
+        parameters.append(f"{parameter.c_type or kind} {parameter.cpp_name}")
     return parameters
 
 
@@ -163,7 +163,18 @@ def routine_declaration(unit: Unit) -> str:
 
 def routine_arguments(unit: Unit) -> list[cpp.Node]:
     """Declares `args`, and fills it from the routine's C parameters."""
-    return [f"{unit.namespace}::Arguments args;", *map(_take_argument, unit.parameters)]
+    nodes: list[cpp.Node] = []
+    names = Names(*(parameter.cpp_name for parameter in unit.parameters))
+    for parameter in unit.any_pointers:
+        assert parameter.dtype is not None
+        copy = names.fresh(parameter.name, "Copy")
+        brought = f"dslc::BringToHost({parameter.cpp_name}, {copy}, handle->stream)"
+        nodes += [
+            f"{_c_type(parameter.dtype)} {copy} = {{}};",
+            cpp.when(f"!{brought}", "return ACLBLAS_STATUS_EXECUTION_FAILED;"),
+        ]
+    nodes.append(f"{unit.namespace}::Arguments args;")
+    return [*nodes, *map(_take_argument, unit.parameters)]
 
 
 def _take_argument(parameter: Parameter) -> cpp.Node:

@@ -39,6 +39,8 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
         ),
     }
     includes = ["acl/acl.h", f"{stem}_kernel.h", f"{stem}_tiling.h", "dslc_bridge.h"]
+    if unit.any_pointers:
+        includes.append("dslc_any_pointer.h")
     if not unit.is_operator:
         includes += ["dslc_blas_handle.h", f"{stem}_api.h"]
         texts[f"{stem}_api.h"] = _routine_header(unit)

@@ -45,6 +45,8 @@ class _Writer:
         kind = "operator" if unit.is_operator else "routine"
         is_usual = unit.null_handle == "HANDLE_IS_NULLPTR"
         keyword = "" if is_usual else f', null_handle="{unit.null_handle}"'
+        if c_types := {p.name: p.c_type for p in unit.tensors if p.c_type}:
+            keyword += f", c_types={c_types}".replace("'", '"')
         decorator = f'@dl.{kind}("{unit.public_name}"{keyword})'
         entry = [
             decorator,
@@ -102,7 +104,9 @@ class _Writer:
                 )
             return f"{parameter.name}: dl.{_ROLES[parameter.role]}[{element}]"
         kind = _dtype(parameter.dtype) if parameter.dtype else parameter.kind
-        if parameter.host_pointer or parameter.graph_only:
+        if parameter.any_pointer:
+            kind = f"dl.AnyPtr[{kind}]"
+        elif parameter.host_pointer or parameter.graph_only:
             kind = f"dl.{'HostPtr' if parameter.host_pointer else 'GraphOnly'}[{kind}]"
         default = (
             ""

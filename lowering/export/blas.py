@@ -24,13 +24,17 @@ def arch_folder(target: Target) -> str:
 
 
 def family(job: Job) -> str:
-    """The name less its precision: a letter, or two if it mixes real and complex."""
+    """The name less its precision: a letter, or two if it mixes real and complex.
+
+    The two complex dot products are of the family `dot`.
+    """
     if job.family:
         return job.family
     dtypes = [p.dtype or dtypes_of(job.unit, p)[0] for p in job.unit.parameters]
     is_mixed = {"float", "complex"} <= {dtype.category for dtype in dtypes}
     precision = "(?:sc|cs|dz|zd)" if is_mixed else "[sdczh]"
-    return re.sub(rf"^(i?){precision}(?=[a-z].)", r"\1", job.name)
+    name = re.sub(rf"^(i?){precision}(?=[a-z].)", r"\1", job.name)
+    return "dot" if name in ("dotc", "dotu") else name
 
 
 def prototype(job: Job) -> str:
@@ -48,7 +52,11 @@ def host_source(job: Job, target: Target) -> str:
         f"aclblasStatus_t {unit.public_name}", *entry.routine_parameters(unit)
     )
     return fill(
-        job, "blas_host.cpp", head=[head], arguments=entry.routine_arguments(unit)
+        job,
+        "blas_host.cpp",
+        head=[head],
+        arguments=entry.routine_arguments(unit),
+        any_pointers=bool(unit.any_pointers),
     )
 
 
@@ -137,7 +145,10 @@ def _cblas_function(job: Job) -> str:
 
 
 def golden(job: Job) -> str:
-    """CBLAS takes complex scalars by pointer, and returns a real result."""
+    """CBLAS takes complex scalars by pointer, and returns a real result.
+
+    It counts a position from 0, and so gives an empty vector that of a first element.
+    """
     unit = job.unit
     arguments = []
     for parameter in unit.parameters:
@@ -145,15 +156,19 @@ def golden(job: Job) -> str:
         if parameter.kind == "complex":
             sign = "" if parameter.host_pointer else "&"
         arguments.append(sign + parameter.cpp_name)
-    last, function, target = unit.parameters[-1], _cblas_function(job), ""
+    last, function = unit.parameters[-1], _cblas_function(job)
+    target = from_one = ""
     if last.role == "out":
         if dtypes_of(unit, last)[0].lanes == 2:
             function += "_sub"
         else:
             target = f"*{arguments.pop()} = "
+            sizes = [f"{p.cpp_name} > 0" for p in unit.parameters if p.kind == "int"]
+            if sizes and re.match("i[sdcz]am(ax|in)$", job.name):
+                from_one = f" + ({' && '.join(sizes)} ? 1 : 0)"
     nulls = [p for p in unit.parameters if p.is_tensor or p.host_pointer]
     needed = [p for p in nulls if p.host_pointer or p is last]
-    call: cpp.Node = f"{target}{cpp.call(function, *arguments)};"
+    call: cpp.Node = f"{target}{cpp.call(function, *arguments)}{from_one};"
     if needed:
         call = cpp.when(" && ".join(f"{p.cpp_name} != nullptr" for p in needed), call)
     parameters = [f"{kind} {p.cpp_name}" for p, kind in _golden_types(unit).items()]

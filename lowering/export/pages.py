@@ -115,6 +115,7 @@ def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
     if not unit.is_operator:
         role = "in" if parameter.role == "scalar" else parameter.role
         where = "on_device" if parameter.is_tensor else "on_host"
+        where = "on_either" if parameter.any_pointer else where
         return say(job, role), c_types(unit)[parameter], say(job, where)
     if parameter.is_tensor:
         names = ", ".join(dict.fromkeys(map(type_name, dtypes_of(unit, parameter))))

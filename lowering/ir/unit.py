@@ -37,6 +37,10 @@ class Unit(NamedTuple):
     variants: tuple[Variant, ...]
 
     @property
+    def any_pointers(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if parameter.any_pointer]
+
+    @property
     def tensors(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if parameter.is_tensor]
 

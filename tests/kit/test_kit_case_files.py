@@ -121,7 +121,7 @@ def test_a_number_with_one_meaning(text, value, read):
     ("old", "new", "words"),
     [
         ("INDEX", "IDNEX", ":2: x: unknown fill `IDNEX`; did you mean `INDEX`?"),
-        ("INDEX", "ALTER", ":2: x: unknown fill `ALTER`; a pattern follows a method"),
+        ("INDEX", "UPPER", ":2: x: unknown fill `UPPER`; a pattern follows a method"),
         ("_NORM_", "_NROM_", ":2: y_fill: unknown word `NROM`"),
         ("_1E6", "_1_2_3", ":3: y_fill: the fill `RANDOM_1_2_3` has too many numbers"),
         ("incy", "inc_z", ":1: unknown column `inc_z` for saxpy; did you mean"),

@@ -28,6 +28,7 @@ def made(text, count, dtype="float32", seed=0, position=0):
         ("VALUE_NORM_N0", [-0.0]),
         ("VALUE_NORM_NINF", [-np.inf]),
         ("VALUE_NORM_NAN", [np.nan]),
+        ("ALTER", [1, -2, 3, -4]),
         ("ZEROS", [0, 0]),
         ("RANDOM_EXTREME", [*EXTREMES, 1]),
     ],

@@ -71,6 +71,23 @@ CASES = {
         '@«dl.routine("aclblasOp", null_handle=1)»\ndef op():\n    pass',
         "NOT_INITIALIZED",
     ),
+    "C type": (
+        "E005",
+        '@«dl.routine("aclblasOp", c_types={"x": "char"})»\ndef op():\n    pass',
+        "dict of pointers",
+    ),
+    "C type of no array": (
+        "E102",
+        '@dl.routine("aclblasOp", c_types={"z": "void*"})\n'
+        "def op(«x: dl.Out[dl.float32]»):\n    x[0] = 1",
+        "its arrays are x",
+    ),
+    "C type that is const": (
+        "E102",
+        '@dl.routine("aclblasOp", c_types={"x": "const void*"})\n'
+        "def op(«x: dl.Out[dl.float32]»):\n    x[0] = 1",
+        "it is written",
+    ),
     "import": ("E002", operator("«import os»"), "top level"),
     "try": ("E002", operator("«try:»\n    pass\nfinally:\n    pass"), "`try`"),
     "matmul": ("E002", short("y[t] = x[t] «@» x[t]"), "not part of the language"),

@@ -333,6 +333,19 @@ aclError aclrtFreeHost(void* pointer)
     return ACL_SUCCESS;
 }
 
+aclError aclrtPointerGetAttributes(const void* pointer, aclrtPtrAttributes* attributes)
+{
+    const DeviceLock lock;
+    if (pointer == nullptr || attributes == nullptr) {
+        return Refuse(ACL_ERROR_INVALID_PARAM, __func__, "a pointer is null");
+    }
+    *attributes = {};
+    attributes->location.type = IsDeviceAddress(AddressOf(pointer)) ? ACL_MEM_LOCATION_TYPE_DEVICE
+                                : IsPageable(pointer)               ? ACL_MEM_LOCATION_TYPE_UNREGISTERED
+                                                                    : ACL_MEM_LOCATION_TYPE_HOST;
+    return ACL_SUCCESS;
+}
+
 aclError aclrtMemcpy(void* dst, size_t dstMax, const void* src, size_t bytes, aclrtMemcpyKind kind)
 {
     const DeviceLock lock;

@@ -82,6 +82,24 @@ typedef enum aclrtMemMallocPolicy {
     ACL_MEM_MALLOC_NORMAL_ONLY,
 } aclrtMemMallocPolicy;
 
+typedef enum aclrtMemLocationType {
+    ACL_MEM_LOCATION_TYPE_HOST,
+    ACL_MEM_LOCATION_TYPE_DEVICE,
+    ACL_MEM_LOCATION_TYPE_UNREGISTERED,
+} aclrtMemLocationType;
+
+typedef struct aclrtMemLocation {
+    uint32_t id;
+    aclrtMemLocationType type;
+} aclrtMemLocation;
+
+// The simulator has no pages, and gives a pageSize of 0.
+typedef struct aclrtPtrAttributes {
+    aclrtMemLocation location;
+    uint32_t pageSize;
+    uint32_t rsv[4];
+} aclrtPtrAttributes;
+
 typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
 typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL } aclrtLastErrLevel;
 
@@ -134,6 +152,7 @@ aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy p
 aclError aclrtFree(void* pointer);
 aclError aclrtMallocHost(void** pointer, size_t bytes);
 aclError aclrtFreeHost(void* pointer);
+aclError aclrtPointerGetAttributes(const void* pointer, aclrtPtrAttributes* attributes);
 aclError aclrtMemcpy(void* dst, size_t dstMax, const void* src, size_t bytes, aclrtMemcpyKind kind);
 aclError aclrtMemcpyAsync(void* dst, size_t dstMax, const void* src, size_t bytes, aclrtMemcpyKind kind,
                           aclrtStream stream);
