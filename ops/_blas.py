@@ -16,3 +16,17 @@ def scale(n: int, alpha: complex, x: Any, incx: int) -> None:
 def axpy(n: int, alpha: complex, x: Any, incx: int, y: Any, incy: int) -> None:
     if alpha != 0:
         vector(y, n, incy)[:] += alpha * vector(x, n, incx)
+
+
+def swap(n: int, x: Any, incx: int, y: Any, incy: int) -> None:
+    xs, ys = vector(x, n, incx), vector(y, n, incy)
+    xs[:], ys[:] = ys.copy(), xs.copy()
+
+
+def dot(n: int, x: Any, incx: int, y: Any, incy: int, result: Any) -> None:
+    result[0] = (vector(x, n, incx) * vector(y, n, incy)).sum() if n > 0 else 0
+
+
+def rotate(n: int, x: Any, incx: int, y: Any, incy: int, c: float, s: float) -> None:
+    xs, ys = vector(x, n, incx), vector(y, n, incy)
+    xs[:], ys[:] = c * xs + s * ys, c * ys - s * xs

@@ -1,14 +1,8 @@
 """sdot: the dot product of two vectors of float32."""
 
-from typing import Any
-
 import dslc.dsl as dl
 
-from ._blas import vector
-
-
-def dot(n: int, x: Any, incx: int, y: Any, incy: int, result: Any) -> None:
-    result[0] = (vector(x, n, incx) * vector(y, n, incy)).sum() if n > 0 else 0
+from ._blas import dot
 
 
 @dl.routine("aclblasSdot", reference=dot)

@@ -1,15 +1,8 @@
 """sswap: exchanges two vectors of float32. It keeps bits."""
 
-from typing import Any
-
 import dslc.dsl as dl
 
-from ._blas import vector
-
-
-def swap(n: int, x: Any, incx: int, y: Any, incy: int) -> None:
-    xs, ys = vector(x, n, incx), vector(y, n, incy)
-    xs[:], ys[:] = ys.copy(), xs.copy()
+from ._blas import swap
 
 
 @dl.routine("aclblasSswap", reference=swap)

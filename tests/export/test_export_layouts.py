@@ -190,6 +190,12 @@ def test_the_csv_is_upstreams_and_passes(tmp_path):
     cli("test", "ccopy", "--cases", tmp_path / "some.csv", "--soc", A2)
 
 
+def test_a_position_from_cblas_is_counted_from_1():
+    files = texts(exported("isamax", "ops-blas", "--soc", A2))
+    call = "cblas_isamax(n, x, incx) + (n > 0 && incx > 0 ? 1 : 0);"
+    assert call in files["test/iamax/isamax/isamax_golden.h"]
+
+
 def test_a_reduction_is_held_against_float64_where_every_blas_agrees():
     files = texts(exported("snrm2", "ops-blas", "--soc", A2))
     assert "= cblas_dnrm2(n, x, incx);" in files["test/nrm2/snrm2/snrm2_golden.h"]
@@ -200,7 +206,15 @@ def test_a_reduction_is_held_against_float64_where_every_blas_agrees():
 
 
 @pytest.mark.parametrize(
-    ("name", "family"), [("snrm2", "nrm2"), ("cscal", "scal"), ("sswap", "swap")]
+    ("name", "family"),
+    [
+        ("scnrm2", "nrm2"),
+        ("snrm2", "nrm2"),
+        ("cscal", "scal"),
+        ("sswap", "swap"),
+        ("cdotc", "dot"),
+        ("isamax", "iamax"),
+    ],
 )
 def test_a_routine_joins_its_family(name, family):
     assert (exported(name, "ops-blas", "--soc", A2) / "blas" / family).is_dir()

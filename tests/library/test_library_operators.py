@@ -42,6 +42,12 @@ WITHOUT_OVERFLOW = {
     "caxpy": {"x": MODERATE},
     "cscal": {"x": MODERATE},
     "saxpy": {"x": MODERATE},
+    "srot": {"x": MODERATE, "y": MODERATE},
+    "csrot": {"x": MODERATE, "y": MODERATE},
+}
+# Terms of many magnitudes may cancel in one part of a complex sum; it says that too.
+DOMAINS = WITHOUT_OVERFLOW | {
+    name: dict.fromkeys("xy", (-5, 5, *SPECIAL)) for name in ("cdotc", "cdotu")
 }
 EXACT = ("cast", "conj", "floor", "nan_to_num", "select", "sign")
 
@@ -57,15 +63,18 @@ ON_CHIPS = [
 @pytest.mark.parametrize(("name", "soc"), ON_CHIPS)
 def test_every_element_meets_the_standard(name, soc):
     precision = "exact" if name in EXACT else "standard"
-    report = check(
-        load(name, soc), precision=precision, domain=WITHOUT_OVERFLOW.get(name)
-    )
+    report = check(load(name, soc), precision=precision, domain=DOMAINS.get(name))
     assert not report.unreached_launches
 
 
 @pytest.mark.parametrize("name", ["addcdiv", "div", "saxpy"])
 def test_beyond_that_it_overflows_only_as_float32_must(name, soc):
     check(load(name, soc))
+
+
+@pytest.mark.parametrize("name", ["cdotc", "cdotu", "csrot", "srot"])
+def test_beyond_that_the_kit_excuses_every_miss(name):
+    check(load(name))
 
 
 def test_beyond_that_a_complex_product_is_the_plain_float32_formula(soc):
@@ -102,7 +111,7 @@ def lines_of(name):
 
 
 def test_the_operators_are_short():
-    assert len(NAMES) >= 36
+    assert len(NAMES) >= 45
     assert 3 <= lines_of("add") <= 5
     assert lines_of("softmax") <= 8
     assert statistics.median(map(lines_of, NAMES)) <= 15
