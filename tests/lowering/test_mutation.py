@@ -27,7 +27,7 @@ extern "C" {
 int mutant = -1;
 char reached[1024];
 }
-inline bool Deleted(int site) { reached[site] = 1; return mutant == site; }
+bool Deleted(int site) { reached[site] = 1; return mutant == site; }
 """
 
 
@@ -83,9 +83,12 @@ class Mutants:
     def __init__(self, source, soc):
         original = load(source, soc)
         self.sites = []
+        texts = original.program.files
+        # Numbered first, the same support headers stay the same, and are built once.
+        names = sorted(texts, key=lambda name: not name.startswith("dslc_"))
         files = {
-            name: self._switched(name, text, soc)
-            for name, text in original.program.files.items()
+            name: "bool Deleted(int site);\n" + self._switched(name, texts[name], soc)
+            for name in names
         }
         main = original.program.main_file
         files[main] = SWITCH + files[main]
