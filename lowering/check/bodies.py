@@ -121,6 +121,10 @@ class Body:
         """What a reduction with no axis goes over."""
         return Over(value.shape, scalars.constant(scalars.ALL_AXES), scalars.FALSE)
 
+    def _read_back(self, stored: Value, shape: Scalar, span: Span) -> Value:
+        """What a load of `shape` finds where `stored` has just been stored."""
+        return self._values.shaped(stored, shape, span)
+
     # Loads
 
     def load(self, part: Part, span: Span) -> Value:
@@ -134,11 +138,7 @@ class Body:
         self.stages.check(Stage.COPY_IN, f"a read of `{view.name}`", span)
         if earlier and view.parameter and _part_of(earlier[-1]) == part:
             stored = self._values.rounded(earlier[-1].value, span)
-            return (
-                stored
-                if self.written
-                else self._values.shaped(stored, part.shape, span)
-            )
+            return self._read_back(stored, part.shape, span)
         self._note(Operand(view, False, part.multiple), span)
         return self._values.load(*part, len(earlier), self.owner, span)
 

@@ -14,6 +14,7 @@ from ..ir import scalars
 from ..ir.kernel import (
     EACH_ROW,
     SHARED_ROW,
+    Map,
     Scratch,
     Value,
     View,
@@ -80,6 +81,25 @@ class Loop(Body):
             message = f"in this loop, `{view.name}` takes the loop's index and no other"
             raise error(Code.BAD_INDEX, span, message, f"write `{view.name}[tile]`")
 
+    def _read_back(self, stored: Value, shape: Scalar, span: Span) -> Value:
+        if self._code.facts.same(stored.shape, shape):
+            return stored
+        return self._values.standing_for(stored, shape, span)
+
+    def _space(self, op: str, value: Value, kept: Scalar, span: Span) -> Scalar:
+        """The shape that a reduction of `value` goes over."""
+        repeats = _repeats(value)
+        space = functools.reduce(self._code.facts.broadcast, repeats, value.shape)
+        multiple = value.multiple or bool(repeats)
+        if multiple != 1 or space in (kept, scalars.shape()):
+            message = f"dl.{op} needs a value with one element for each index"
+            help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
+            raise error(Code.LENGTH_MISMATCH, span, message, help)
+        if repeats and space.op == "broadcast":
+            self._code.imply(scalars.is_valid(space), Need.OPERANDS_BROADCAST(), span)
+        pairing.check_together(self._code, self.shape, value, span)
+        return space
+
     def _holds_totals(self, view: View) -> bool:
         """Whether a reduction stored to `view` is stored as it is, not broadcast."""
         code = self._code
@@ -110,6 +130,9 @@ class Tiles(Loop):
         self._code.imply(fits, message, span)
         return Part(view, self.shape, view.group)
 
+    def _read_back(self, stored: Value, shape: Scalar, span: Span) -> Value:
+        return stored
+
     def over(self, op: str, value: Value, span: Span) -> Over:
         message = f"dl.{op} under dl.tiles would depend on the tile's size"
         help = f"loop over dl.rows, or write `y[()] = dl.{op}(x)` with no loop"
@@ -136,13 +159,13 @@ class Whole(Loop):
         return Part(view, scalars.shape())
 
     def over(self, op: str, value: Value, span: Span) -> Over:
-        _check_reducible(op, value, scalars.shape(), span)
-        pairing.check_together(self._code, self.shape, value, span)
-        loads = loads_in(in_order([value], above_reductions))
-        own = scalars.size(loop_shape((load.view for load in loads), span))
-        message = Need.WHOLE_LAUNCH(op)
-        self._code.imply(compare("==", own, scalars.size(self.shape)), message, span)
-        return super().over(op, value, span)
+        space = self._space(op, value, scalars.shape(), span)
+        if not _repeats(value):
+            loads = loads_in(in_order([value], above_reductions))
+            own = scalars.size(loop_shape((load.view for load in loads), span))
+            fits = compare("==", own, scalars.size(self.shape))
+            self._code.imply(fits, Need.WHOLE_LAUNCH(op), span)
+        return super().over(op, value, span)._replace(space=space)
 
 
 class Rows(Loop):
@@ -191,9 +214,8 @@ class Rows(Loop):
         return part
 
     def over(self, op: str, value: Value, span: Span) -> Over:
-        _check_reducible(op, value, self._kept, span)
-        pairing.check_together(self._code, self.shape, value, span)
-        return Over(value.shape, scalars.ONE, scalars.TRUE, self._kept)
+        space = self._space(op, value, self._kept, span)
+        return Over(space, scalars.ONE, scalars.TRUE, self._kept)
 
     def _with_width(self, width: Scalar, name: str, span: Span) -> Scalar:
         if width == scalars.columns(self.shape):
@@ -286,11 +308,13 @@ def _is_vector(view: View) -> bool:
     )
 
 
-def _check_reducible(op: str, value: Value, kept: Scalar, span: Span) -> None:
-    if value.multiple != 1 or value.shape in (kept, scalars.shape()):
-        message = f"dl.{op} needs a value with one element for each index"
-        help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
-        raise error(Code.LENGTH_MISMATCH, span, message, help)
+def _repeats(value: Value) -> list[Scalar]:
+    """The shapes over which the parts of `value` that were read back are repeated."""
+    return [
+        each.detail
+        for each in in_order([value], above_reductions)
+        if isinstance(each, Map) and each.detail.kind == "shape"
+    ]
 
 
 def _too_many(view: View, each: str, span: Span) -> Exception:

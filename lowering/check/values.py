@@ -130,6 +130,10 @@ class Values:
         x = x.operands[0] if x.op.name == "broadcast_to" else x
         return self._make("broadcast_to", x.dtype, span, x, shape=shape)
 
+    def standing_for(self, x: Value, shape: Scalar, span: Span) -> Value:
+        """`x`, noted to be repeated over `shape`, which only a reduction minds."""
+        return self._make("broadcast_to", x.dtype, span, x, detail=shape)
+
     def load(
         self,
         view: View,

@@ -26,11 +26,13 @@ def loop_of(kernel: Kernel) -> Written:
     values = kernel.values
     if not all(load.view.parameter for load in loads_in(values)):
         raise Unsayable("it makes positions, or keeps an array in the workspace")
+    totals = [value for value in values if isinstance(value, Reduce)]
     if kernel.written:
+        if any(total.space != total.operands[0].shape for total in totals):
+            raise Unsayable("it reduces a value that only its store has repeated")
         return kernel.written
     if any(store.join for store in kernel.stores):
         raise Unsayable("it joins arrays, with a sweep for each")
-    totals = [value for value in values if isinstance(value, Reduce)]
     if all(total.shape == _SINGLE for total in totals):
         return _flat_loop(kernel, totals)
     return _row_loop(kernel, totals)

@@ -175,6 +175,7 @@ _TABLE = (
     # Its detail is the pattern.
     Operation("gather_mask", 1, _ANY, Rule.MOVEMENT, picks=True, moves=True),
     # Gives its operand a larger shape. A sweep broadcasts anyway, so fusion drops it.
+    # In a loop the larger shape is its detail instead.
     Operation("broadcast_to", 1, _ANY, Rule.MOVEMENT, picks=True, moves=True),
     Operation("sum", 1, _REAL, Rule.REDUCTION, opcode="Add", is_modular=True),
     Operation("prod", 1, _REAL, Rule.REDUCTION, opcode="Mul", is_modular=True),

@@ -1,10 +1,11 @@
 """Sorts a kernel's stores into sweeps, and puts what cannot be fused into scratch.
 
-A hopeful fusion keeps each reduction in the tile, and joins whatever is likely to fit
-together; it notes what the host has to check. A cautious one needs no check: every
-reduction streams, leaves its totals in the workspace, and is read from there.
+A fusion may hope that reductions fit the tile, and that statements fit together; it
+notes what the host has to check. With no hope it needs no check: every reduction
+streams, leaves its totals in the workspace, and is read from there.
 """
 
+import enum
 import itertools
 from collections.abc import Iterable
 
@@ -27,8 +28,16 @@ from ..ir.kernel import (
 )
 from ..ir.scalars import Scalar
 from ..ir.sweeps import Reduction
+from .batches import batches, holds_totals, reads_after
 
 _VARIABLES = itertools.count()
+
+
+class Hope(enum.Flag):
+    NONE = 0
+    JOINS = enum.auto()  # shapes that are likely to agree do, and views are apart
+    RESIDES = enum.auto()  # a tile holds the reduced axes whole
+    ALL = JOINS | RESIDES
 
 
 @attrs.define(eq=False)
@@ -51,27 +60,27 @@ class Draft:
 class Fusion:
     """`snapshots` are the loads to copy aside as soon as their memory is ready."""
 
-    def __init__(self, kernel: Kernel, hopeful: bool, snapshots: list[Load]) -> None:
+    def __init__(self, kernel: Kernel, hope: Hope, snapshots: list[Load]) -> None:
         self.drafts: list[Draft] = []
         self.names: dict[Value, str] = {}
         self.load_origins: dict[Load, Load] = {}
         self.store_origins: dict[Store, Store] = {}
         self._kernel = kernel
         self._facts = kernel.facts
-        self._hopeful = hopeful
-        self._open: Draft | None = None
+        self._joins, self._resides = Hope.JOINS in hope, Hope.RESIDES in hope
+        self._open: list[Draft] = []  # those that scratch can still be filled before
         self._replaced: dict[Value, Value] = {}
         self._filled: set[Scratch] = set()
         self._fused: dict[object, Value] = {}
         self._streamed: dict[tuple[Reduce, ...], dict[Value, Reduce]] = {}
         self._copy_aside(load for load in snapshots if load.version == 0)
-        for store in kernel.stores:
-            self._add(self._draft([store]))
-            following = (store.view.memory, store.version + 1)
+        for batch in batches(kernel):
+            self._add(self._draft(batch))
+            following = [(store.view.memory, store.version + 1) for store in batch]
             self._copy_aside(
-                x for x in snapshots if (x.view.memory, x.version) == following
+                x for x in snapshots if (x.view.memory, x.version) in following
             )
-        self._close()
+        self.drafts += self._open
 
     def _copy_aside(self, loads: Iterable[Load]) -> None:
         for load in loads:
@@ -81,22 +90,13 @@ class Fusion:
 
     def _add(self, draft: Draft) -> None:
         """Joins the sweep of the statements before, if it can."""
-        last = self._open
-        if last is None or not self._may_join(last, draft):
-            self._close()
-            self._open = draft
+        if not (self._open and self._may_join(self._open[-1], draft)):
+            self._open.append(draft)
             return
+        last = self._open[-1]
         if last.reduction is Reduction.NONE:
             last.reduction, last.reduced = draft.reduction, draft.reduced
         last.equals += [draft.shape, *draft.equals]
-        replaced = {(store.view, store.axes) for store in draft.stores}
-        loads = [*last.loads, *draft.loads]
-        last.stores = [
-            store
-            for store in last.stores
-            if (store.view, store.axes) not in replaced
-            or any(_reads_after(load, store) for load in loads)
-        ]
         last.stores += draft.stores
 
     def _may_join(self, last: Draft, draft: Draft) -> bool:
@@ -107,7 +107,7 @@ class Fusion:
         if is_other_join and any(load.is_apart for load in last.loads):
             return False  # such a load is apart only from its own join's stores
         if self.follows(draft, last):
-            unordered = self._hopeful and not any(
+            unordered = self._joins and not any(
                 load.view == store.view
                 for load in draft.loads
                 for store in last.stores
@@ -115,8 +115,8 @@ class Fusion:
             )
             if not unordered or any(store.join for store in last.stores):
                 return False
-        if not self._hopeful and any(
-            a.view.memory == b.view.memory and a.view != b.view
+        if not self._joins and any(
+            a.view.memory == b.view.memory
             for a, b in itertools.product(last.stores, draft.stores)
             if a.join is None or a.join is not b.join
         ):
@@ -125,25 +125,24 @@ class Fusion:
             return True
         if last.combines or draft.combines:  # its shape is not known until planned
             return False
+        if holds_totals(self._kernel, draft.shape) != holds_totals(
+            self._kernel, last.shape
+        ):
+            return False
         shares_work = not set(last.loads).isdisjoint(draft.loads)
         is_likely = shares_work or self._kernel.written is not None
-        return self._hopeful and is_likely and not draft.stores[0].join
+        return self._joins and is_likely and not draft.stores[0].join
 
     @staticmethod
     def follows(later: Draft, earlier: Draft) -> bool:
         """Whether one sweep reads what the other stores."""
         pairs = itertools.product(later.loads, earlier.stores)
-        return any(itertools.starmap(_reads_after, pairs))
-
-    def _close(self) -> None:
-        if self._open:
-            self.drafts.append(self._open)
-            self._open = None
+        return any(itertools.starmap(reads_after, pairs))
 
     def _prepare(self, draft: Draft) -> None:
-        """Adds a sweep that fills scratch. It goes before the open one if it can."""
-        if self._open and self.follows(draft, self._open):
-            self._close()
+        """Adds a sweep that fills scratch. It goes before all stores that it can."""
+        while any(self.follows(draft, each) for each in self._open):
+            self.drafts.append(self._open.pop(0))
         self.drafts.append(draft)
 
     # One sweep
@@ -151,8 +150,10 @@ class Fusion:
     def _draft(self, stores: list[Store]) -> Draft:
         """A sweep for stores of one shape."""
         shape, values = stores[0].shape, [store.value for store in stores]
-        anchor = self._anchor(values[0])
-        if anchor and self._facts.same(anchor.shape, shape):
+        anchors = filter(None, map(self._anchor, values))
+        if anchor := next(
+            (a for a in anchors if self._facts.same(a.shape, shape)), None
+        ):
             draft = self._totals(anchor, values)
             kept: Scalar | None = anchor.shape
         else:
@@ -173,7 +174,7 @@ class Fusion:
 
     def _totals(self, anchor: Reduce, values: list[Value]) -> Draft:
         """A sweep whose results have one element for each kept index."""
-        if self._hopeful and not _is_of_all(anchor):
+        if self._resides and not _is_of_all(anchor):
             return Draft(anchor.space, Reduction.RESIDENT, anchor.reduced)
         group = tuple(r for r in self._tops(values) if self._is_like(r, anchor))
         if group not in self._streamed:
@@ -242,7 +243,7 @@ class Fusion:
     def _may_stay(self, total: Reduce) -> bool:
         """Whether its totals line up with the tile that they are made of."""
         return (
-            self._hopeful and total.keepdims == scalars.TRUE and not _is_of_all(total)
+            self._resides and total.keepdims == scalars.TRUE and not _is_of_all(total)
         )
 
     def _stays_in(self, total: Reduce, draft: Draft) -> bool:
@@ -338,7 +339,7 @@ class Fusion:
             if total in combined and combined[total].space == draft.shape:
                 return combined[total]
         is_own = total.reduced == draft.reduced and not _is_of_all(total)
-        return total if self._hopeful and is_own else None
+        return total if self._resides and is_own else None
 
     def _node(self, value: Value, operands: tuple[Value, ...], origin: Value) -> Value:
         key = (value, operands)
@@ -382,10 +383,6 @@ class Fusion:
         if self._facts.covers(shape, view.known_shape):
             return view
         return _strided_to(view, shape)
-
-
-def _reads_after(load: Load, store: Store) -> bool:
-    return load.view.memory == store.view.memory and load.version > store.version
 
 
 def _strided_to(view: View, shape: Scalar) -> View:

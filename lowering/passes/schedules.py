@@ -17,26 +17,36 @@ from ..ir.kernel import Axes, Kernel, Load, Operand, Positions, Store, View
 from ..ir.scalars import TRUE, Scalar
 from ..ir.sweeps import Clash, Reduction, Schedule, Sweep, described
 from ..limits import MAX_OPERANDS, MAX_SWEEPS
-from .fuse import Draft, Fusion
+from .fuse import Draft, Fusion, Hope
 
 
 def schedules(kernel: Kernel) -> list[Schedule]:
-    hopeful = _schedule(kernel, hopeful=True)
-    found = [hopeful]
-    if hopeful.condition != TRUE or hopeful.name == "short rows":
-        found.append(_schedule(kernel, hopeful=False))
-    if hopeful.condition == scalars.FALSE:
-        return found[1:]
-    if len(found) == 2 and hopeful.name != "short rows":
-        otherwise = scalars.negation(hopeful.condition)
-        found[1] = attrs.evolve(found[1], condition=otherwise)
-    return _with_plain_copy(found[0]) + found[1:]
+    first = _schedule(kernel, Hope.ALL)
+    resides = first.name == "short rows"
+    found = [first]
+    if resides or first.condition != TRUE:
+        found.append(_schedule(kernel, Hope.NONE))
+    if resides and first.condition != TRUE and kernel.written:
+        joined = _schedule(kernel, Hope.JOINS)
+        if len(joined.sweeps) < len(found[-1].sweeps):
+            found[-1:] = _or_else(joined, found[-1])
+    elif not resides and len(found) == 2:
+        found = _or_else(*found)
+    found = [each for each in found if each.condition != scalars.FALSE]
+    if found[0] is first:
+        found[:1] = _with_plain_copy(first)
+    return found
 
 
-def _schedule(kernel: Kernel, hopeful: bool) -> Schedule:
+def _or_else(hopeful: Schedule, cautious: Schedule) -> list[Schedule]:
+    otherwise = scalars.negation(hopeful.condition)
+    return [hopeful, attrs.evolve(cautious, condition=otherwise)]
+
+
+def _schedule(kernel: Kernel, hope: Hope) -> Schedule:
     snapshots: list[Load] = []
     while True:
-        order = _Order(kernel, Fusion(kernel, hopeful, snapshots), hopeful)
+        order = _Order(kernel, Fusion(kernel, hope, snapshots), Hope.JOINS in hope)
         if not order.overtaken:
             return order.schedule()
         snapshots += order.overtaken
@@ -198,7 +208,7 @@ def _may_be_one(load: Load, store: Store) -> bool:
     read, written = load.view, store.view
     is_total = store.axes is Axes.KEPT or store.shape.op == "reduced"
     is_alike = read.dtype.size == written.dtype.size and (
-        not is_total or read.shape == written.shape
+        not is_total or read.shape == written.shape or load.shape == store.shape
     )
     are_given = bool(read.parameter and written.parameter)
     return read.memory == written.memory or (are_given and is_alike)

@@ -93,7 +93,7 @@ class Trial:
         self._generator = np.random.default_rng(chance.getrandbits(32))
         self._style = chance.choice(STYLES)
         self.memories = {}
-        reasons = ["broadcast"] * bool(self.misfit)
+        reasons = ["broadcast|number of columns"] * bool(self.misfit)
         try:
             with np.errstate(all="ignore"):
                 self._model(shapes)
