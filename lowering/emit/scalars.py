@@ -37,6 +37,13 @@ _FUNCTIONS = {
 }
 
 
+def _is_int(scalar: Scalar) -> bool:
+    """Whether C++ may take it for an `int`, in which a shift or a product overflows."""
+    if scalar.op in ("choose", "negative", "invert"):
+        return all(map(_is_int, scalar.arguments[scalar.op == "choose" :]))
+    return scalar.is_constant
+
+
 class ScalarWriter:
     """Writes the expressions of one tiling function, whose parameters are in `args`."""
 
@@ -87,6 +94,12 @@ class ScalarWriter:
         if op in _INFIX:
             level = _INFIX[op]
             left, right = (self._widened(argument, scalar) for argument in arguments)
+            if (
+                scalar.kind == "int"
+                and _is_int(left)
+                and (op == ">>" or _is_int(right))
+            ):
+                left = Scalar("int", "int", (left,))
             inner = _SUM if scalar.kind == "bool" else _UNARY  # & | ^ >> always bracket
             first, second = (level, level - 1) if level < _OTHER else (inner, inner)
             return f"{self(left, first)} {op} {self(right, second)}", level

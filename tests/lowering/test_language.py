@@ -58,6 +58,7 @@ HOST_EXPRESSIONS = [
     "(a & b) + (a | b) - (a ^ b)", "~a", "min(a, b, 2)", "max(abs(a), b)", "a**2",
     "int(a / b)", "a if a > b else b", "-5 <= a < b", "a == 1 or b < 0 and a != 0",
     "not a", "(a > 0) + (b > 0)", "a in (1, 2, b)", "int(math.sqrt(16)) - a",
+    "1000 >> (a & 31) + 32", "(70000 if a > 0 else 3) * 70000", "(1 if a else 2) >> 32",
 ]  # fmt: skip
 
 
