@@ -20,7 +20,7 @@ from .domains import EVERYTHING, Domain
 
 # How many numbers each method of ops-blas takes.
 _UPSTREAM = {"NULLPTR": 0, "INDEX": 2, "VALUE": 2, "RANDOM": 2, "ZEROS": 0}
-_OURS = ("UNIFORM", "NORMAL", "WIDE", "SPECIAL", "LIMITS", "BITS", "ONE")
+_OURS = ("UNIFORM", "NORMAL", "WIDE", "SPECIAL", "LIMITS", "BITS", "CARRIES", "ONE")
 # Only the first three mean anything for a vector.
 _PATTERNS = ("NORM", "ALTER", "EXTREME", "UPPER", "LOWER", "DIAG", "ILLCOND", "BANDED")
 _NUMBER = re.compile(r"[NP+-]?(INF|(\d+\.?\d*|\.\d+)(E[N+-]?\d+)?)|NAN", re.ASCII)
@@ -152,10 +152,11 @@ def _upstream_values(fill: Fill, dtype: DType, count: int, seed: int) -> NDArray
         normal, subnormal = _smallest(dtype)
         return np.resize(np.array([1.0, 0, -1, most, normal, -most, subnormal]), count)
     if fill.method in ("VALUE", "ZEROS"):
-        value = convert(
-            np.float64(numbers[0] if numbers else 0), numpy_dtype(dtype.name)
-        )
-        return np.full(count, value)
+        number, exact = numbers[0] if numbers else 0, numpy_dtype(dtype.name)
+        least = value_range(dtype)[0]
+        if dtype.category == "int" and least <= number <= most:
+            return np.full(count, int(number), exact)  # float64 may not hold it
+        return np.full(count, convert(np.float64(number), exact))
     a = numbers[0] if numbers else 1
     if fill.method == "INDEX":
         return math.copysign(1, a or 1) * (abs(a) + np.arange(count, dtype=np.float64))
@@ -185,6 +186,8 @@ def _own_values(
         drawn = words.view(exact)[:count]
         if domain == EVERYTHING:
             return np.asarray(drawn)
+    elif fill.method == "CARRIES" and dtype.category == "int":
+        drawn = _carries(generator(1), count, dtype).view(exact)
     elif fill.method == "WIDE" and dtype.category != "bool":
         drawn = convert(_wide(generator(1), count, domain, dtype), exact)
     elif fill.method == "NORMAL" and dtype.category != "bool":
@@ -245,6 +248,19 @@ def _listed_values(
         return np.array([low, high, *(v for v in small if v in domain)])
     ends = [end for end in (low, high) if abs(end) < largest(dtype)]
     return np.array([*(v for v in _SPECIAL_FLOATS if v in domain), *ends, *domain.also])
+
+
+def _carries(generator: np.random.Generator, count: int, dtype: DType) -> NDArray[Any]:
+    """Each half of an element is random, or next to where it or its own half wraps."""
+    bits = 4 * dtype.size
+    marks = (0, 2 ** (bits // 2), 2 ** (bits - 1))
+    edges = np.array([(m + step) % 2**bits for m in marks for step in (-1, 0, 1)], "u8")
+    draws = generator.bit_generator.random_raw(2 * count)
+    choices = (draws >> 32) % (len(edges) + 3)
+    halves = np.where(
+        choices < len(edges), edges[choices % len(edges)], draws % 2**bits
+    )
+    return np.asarray(halves[::2] | halves[1::2] << bits, f"u{dtype.size}")
 
 
 def _wide(

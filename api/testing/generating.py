@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from dslc.lowering.dtypes import BY_NAME
+from dslc.lowering.dtypes import BY_NAME, LONGS
 from dslc.lowering.interface import KernelFacts
 
 from ..calling.abi import MAX_RANK
@@ -164,6 +164,8 @@ class _Maker:
         )
         yield "normal values", self._filled(wide, "NORMAL")
         yield "wide values", self._filled(wide, "WIDE")
+        if longs := [n for n in inputs if BY_NAME[wide.tensors[n].dtype] in LONGS]:
+            yield "carries", self._filled(wide, "CARRIES", longs)
         # An input of a few elements gets few values from a fill, and if one of them is
         # NaN, it hides all else.
         shapes = {name: wide.tensors[name].shape for name in inputs}

@@ -119,7 +119,8 @@ class Suite:
             lines.append(f"smallest failing size found: {smallest.case.arguments}")
             lines += [textwrap.indent(text, "  ") for text in _findings(smallest)]
         fills = {tensor.fill.method for tensor in case.tensors.values()}
-        if outcome.mistake and fills & {"WIDE", "SPECIAL", "LIMITS", "BITS", "ONE"}:
+        unusual = {"WIDE", "SPECIAL", "LIMITS", "BITS", "CARRIES", "ONE"}
+        if outcome.mistake and fills & unusual:
             lines.append(
                 "if the operator is not meant for such values, give it a domain="
             )

@@ -64,6 +64,11 @@ def loses_integer_bits(x: dl.In[dl.int32], y: dl.Out[dl.int32]) -> None:
         y[tile] = x[tile].astype(f32).astype(dl.int32)  # no cast
 
 
+@dl.operator("Identity", reference=lambda x: x)
+def wrong_at_a_carry(x: dl.In[dl.int64], y: dl.Out[dl.int64]) -> None:
+    y.assign(dl.where(x == 0x7FFFFFFF00000000, x + 1, x))  # x
+
+
 @dl.operator("Scale", reference=lambda x, mode: x * (3 if mode == 17 else 2))
 def wrong_in_one_mode(x: dl.In[f32], y: dl.Out[f32], mode: int = 0) -> None:
     factor = 4.0 if mode == 17 else 2.0  # 3.0

@@ -9,7 +9,7 @@ from support.data import assert_same_bits
 
 F32 = np.finfo(np.float32)
 EXTREMES = [1, 0, -1, F32.max, F32.smallest_normal, F32.min, F32.smallest_subnormal]
-OURS = ["UNIFORM", "NORMAL", "WIDE", "SPECIAL", "LIMITS", "BITS"]
+OURS = ["UNIFORM", "NORMAL", "WIDE", "SPECIAL", "LIMITS", "BITS", "CARRIES"]
 
 
 def made(text, count, dtype="float32", seed=0, position=0):
@@ -59,6 +59,17 @@ def test_our_fills_keep_to_their_bounds_and_can_be_cut(method, dtype):
     assert 0.1 <= wide.min() < wide.max() <= 99.9
     assert_same_bits(made(text, 37, dtype), values[:37])
     assert not np.array_equal(made(text, 2000, dtype, position=1), values)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_carries_lie_on_both_sides_of_the_boundary_between_words(dtype):
+    info, values = np.iinfo(dtype), set(made("CARRIES", 3000, dtype).tolist())
+    assert values >= {info.min, info.max, 2**31 - 1, 2**31, 2**32 - 1, 2**32, 2**32 + 1}
+
+
+def test_a_value_keeps_all_64_bits():
+    assert made(f"VALUE_{2**63 + 1}", 1, "uint64").tolist() == [2**63 + 1]
+    assert made(f"VALUE_N{2**53 + 1}", 1, "int64").tolist() == [-(2**53) - 1]
 
 
 def test_one_puts_its_value_once_in_each_row():

@@ -18,6 +18,7 @@ MISTAKES = {
     "wrong_at_zero": lambda case, first: float(first.inputs["x"]) == 0,
     "overflows": lambda case, first: float(first.inputs["x"]) > 88,
     "loses_integer_bits": lambda case, first: abs(int(first.inputs["x"])) > 2**24,
+    "wrong_at_a_carry": lambda case, first: int(first.inputs["x"]) == 2**63 - 2**32,
     "wrong_in_one_mode": lambda case, first: case.scalars["mode"] == 17,
     "wrong_in_long_rows": lambda case, first: case.tensors["x"].shape[-1] > 1000,
     "wrong_if_all_negative": lambda case, first: first.expected.startswith("-"),
