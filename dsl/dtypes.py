@@ -56,15 +56,15 @@ class int32(DType):
 
 
 class uint32(DType):
-    """An unsigned 32-bit integer. It moves and casts."""
+    """An unsigned 32-bit integer."""
 
 
 class int64(DType):
-    """A signed 64-bit integer. It moves and casts; its arithmetic needs the 950."""
+    """A signed 64-bit integer. A2 computes with it in two 32-bit words."""
 
 
 class uint64(DType):
-    """An unsigned 64-bit integer. It moves and casts."""
+    """An unsigned 64-bit integer."""
 
 
 class bool(DType):

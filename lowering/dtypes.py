@@ -65,6 +65,7 @@ ALL = (
     *(BOOL, COMPLEX32, COMPLEX64, COMPLEX128),
 )
 HALVES = (FLOAT16, BFLOAT16)
+LONGS = (UINT32, INT64, UINT64)  # the integers that int32 does not hold
 BY_NAME = {dtype.name: dtype for dtype in ALL}
 COMPLEX_OF = {dtype.part: dtype for dtype in ALL if dtype.lanes == 2}
 UNSIGNED_OF_SIZE = {1: UINT8, 2: UINT16, 4: UINT32, 8: UINT64}

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 import dslc.dsl as dl
 
-#: Every real type that has arithmetic on both chips, but uint16.
+#: The floats that have arithmetic, and the integers that int32 holds, but uint16.
 Real = TypeVar(
     "Real", dl.float16, dl.bfloat16, dl.float32, dl.int8, dl.uint8, dl.int16, dl.int32
 )

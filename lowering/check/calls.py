@@ -277,7 +277,10 @@ def _astype(
     if wanted.category == "float" and is_number(thing):
         make = context.values.explicit if rounds else context.values.coerce
         return make(thing, wanted, span)
-    if wrap and wrap.thing.value and wanted.category == "int":
+    wraps = wrap and wrap.thing.value and wanted.category == "int"
+    if numbers.is_int(thing) and (wraps or wanted in dtypes.LONGS):
+        thing = context.values.coerce(thing, dtypes.INT64, span)
+    if wraps:
         return operators.wrap(context, thing, wanted, span)
     value = context.value(thing, span)
     _refuse_hidden_loss(context, value.dtype, wanted, span)
@@ -297,7 +300,7 @@ def _refuse_hidden_loss(
         message = f"`{name}` does not apply to {source}"
         help = "work on dl.real and dl.imag of it"
         raise error(Code.TYPE_MISMATCH, span, message, help)
-    is_long = source in (dtypes.INT64, dtypes.UINT32, dtypes.UINT64)
+    is_long = source in dtypes.LONGS
     if (source == dtypes.FLOAT64 and wanted != dtypes.BOOL) or (
         is_long and wanted == dtypes.INT32
     ):

@@ -144,8 +144,6 @@ def convert(
 
 def wrap(context: Context, thing: Thing, wanted: DType, span: Span) -> Value:
     """`thing.astype(wanted, wrap=True)`, for an integer type."""
-    if numbers.is_int(thing):
-        thing = context.values.coerce(thing, dtypes.INT64, span)
     value = context.value(thing, span)
     if value.dtype == dtypes.BOOL:
         return convert(context, value, wanted, True, span)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from ..chips import Chip
 from ..diagnostics import Span
-from ..dtypes import FLOAT32, INT32, INT64, UINT32, UINT64, DType
+from ..dtypes import FLOAT32, INT32, INT64, LONGS, UINT32, UINT64, DType
 from ..ir import scalars
 from ..ir.instructions import OPCODES
 from ..ir.kernel import Axes, Form
@@ -30,6 +30,7 @@ _BITWISE: dict[str, Callable[..., Word]] = {
     "Xor": operator.xor,
     "Not": operator.invert,
 }
+_A_WORD = scalars.constant(32)  # a shift by it picks a word, for less on either chip
 _PRODUCT_WORDS = 7  # for each element, in the scratch of dslc::HighWordOfProduct
 
 
@@ -110,7 +111,7 @@ class IntegerAssembler(Assembler):
         return self.select(form, *wins, x, y)
 
     def accumulate(self, opcode: str, form: Form, total: Ref, piece: Ref) -> None:
-        if total.dtype not in (INT64, *_SIGNED):
+        if total.dtype not in LONGS:
             super().accumulate(opcode, form, total, piece)
             return
         # Its words are those of the first turn, and only the whole lasts to the next.
@@ -127,26 +128,34 @@ class IntegerAssembler(Assembler):
         return self._join(pair, operands[0].dtype)
 
     def shift_left(self, form: Form, x: Ref, count: Scalar) -> Ref:
-        if not self._by_words(x):
-            return super().shift_left(form, x, count)
-        return self._join(words.shift_left(self._split(form, x), count), x.dtype)
+        if self._by_words(x):
+            return self._join(words.shift_left(self._split(form, x), count), x.dtype)
+        made = super().shift_left(form, x, count)
+        if x.dtype.size == 8 and count == _A_WORD:
+            self._words[made.register] = words.shift_left(self._split(form, x), count)
+        return made
 
     def shift_right(self, form: Form, x: Ref, count: Scalar) -> Ref:
-        if not self._by_words(x):
-            return super().shift_right(form, x, count)
-        pair = words.shift_right(self._split(form, x), count, x.dtype.signed)
-        return self._join(pair, x.dtype)
+        def shifted() -> Pair:
+            return words.shift_right(self._split(form, x), count, x.dtype.signed)
+
+        if self._by_words(x):
+            return self._join(shifted(), x.dtype)
+        made = super().shift_right(form, x, count)
+        if x.dtype.size == 8 and count == _A_WORD:
+            self._words[made.register] = shifted()
+        return made
 
     def cast(self, form: Form, x: Ref, dtype: DType) -> Ref:
         if (x.dtype, dtype) == (INT32, INT64) and not self._has_longs:
             low = Word(self, form, x)
             return self._join(Pair(low, low.sign), dtype)
-        if x.dtype != INT64 or dtype == INT64 or not self._is_joined(x):
+        if x.dtype != INT64 or dtype == INT64 or x.register not in self._words:
             return super().cast(form, x, dtype)
-        low, high = pair = self._split(form, x)
+        low, high = pair = self._words[x.register]
         if pair.is_short:
             return self.cast(form, low.ref, dtype)
-        if dtype == FLOAT32:
+        if dtype == FLOAT32 or not self._is_joined(x):
             return super().cast(form, x, dtype)
         fits = self.compare("EQ", form, high.operand, low.sign.operand)
         limit = low.like(INT32.limits[1]) - high.sign
