@@ -12,6 +12,7 @@ WARNINGS := -std=c++17 -Wall -Wextra -Werror -fsyntax-only -Iruntime/sim/include
 LINTERS := ruff black clang-format mypy warnings
 
 .PHONY: demo test lint format bench clean $(LINTERS)
+.DELETE_ON_ERROR:
 
 demo: $(VENV)/.has-dslc
 	$(BIN)/python examples/demo.py
@@ -21,7 +22,7 @@ test: $(VENV)/.has-test $(if $(TORCH),$(VENV)/.has-torch)
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-lint
-	@$(MAKE) --no-print-directory --keep-going $(LINTERS)
+	@$(MAKE) --no-print-directory --keep-going --jobs $(JOBS) --output-sync $(LINTERS)
 
 ruff:
 	$(BIN)/ruff check .
@@ -54,15 +55,17 @@ bench: $(VENV)/.has-dslc
 clean:
 	rm -rf $(VENV) build dist *.egg-info
 
-$(VENV)/.has-dslc: pyproject.toml
+$(VENV)/pyvenv.cfg:
 	PYTHON="$(PYTHON)" tools/system-packages
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-dslc: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
 	@touch $@
 
-$(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: $(VENV)/.has-dslc
+$(VENV)/.has-test $(VENV)/.has-lint: $(VENV)/.has-%: pyproject.toml | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
-	@touch $@
+	@touch $@ $(VENV)/.has-dslc
 
 $(VENV)/.has-torch: $(VENV)/.has-test
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile '$(TORCH)'

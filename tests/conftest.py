@@ -1,6 +1,7 @@
 """Settings and fixtures for every test."""
 
 import functools
+import gc
 import os
 
 import pytest
@@ -33,3 +34,9 @@ def pytest_addoption(parser):
         action="store_true",
         help="rewrite the snapshots of generated text",
     )
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector from going through every module and test again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
