@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from ...dsl import dtypes as words
 from ..diagnostics import Code, Span, error, suggest
-from ..dtypes import DType
+from ..dtypes import INT32, DType
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
 from ..limits import ITEMS_A_STEP
@@ -176,6 +176,8 @@ def _members(
         return {}
 
     def dtype() -> DType:
+        if numbers.is_int(owner):  # asking does not make it fit
+            return INT32
         typed = isinstance(owner, View | Queue)
         return owner.dtype if typed else context.value(owner, span).dtype
 

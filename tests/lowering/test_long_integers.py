@@ -29,6 +29,8 @@ class Expressions:
         types = [kind for kind, texts in results.items() for _ in texts]
         outputs = [f"y{at}: dl.Out[{kind}]" for at, kind in enumerate(types)]
         body = "\n".join(f"y{at}.assign({text})" for at, text in enumerate(self.texts))
+        if "b:" in parameters:  # no kernels for broadcasting, which take long to build
+            body = f"dl.require(a.shape == b.shape)\n{body}"
         choices = ", ".join(f"dl.{dtype}" for dtype in dtypes)
         header = f'T = TypeVar("T", {choices})' if dtypes[1:] else f"T = {choices}"
         source = operator(body, ", ".join([*outputs, parameters]))
@@ -87,6 +89,7 @@ ELEMENTWISE = {
         *("a * 3000000001 - 4000000000", "(a >> 7) + (b << 31)", "dl.sign(a)"),
         "a // 1024 + b % 65536",
         "a + (T(5000) >> n)",
+        "dl.fmod(a, k)",
     ),
     "dl.bool": ("a < b", "a <= k", "a + 1 > b", "a - b >= 0", "a == b", "a != k"),
 }
