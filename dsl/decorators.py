@@ -1,11 +1,12 @@
 """The decorators that mark a function as dslc's to parse."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 Body = Callable[..., Any]
 Domain = Mapping[str, tuple[float, ...] | list[Any]]
+Rows = Sequence[Sequence[object]]
 NullHandle = Literal["HANDLE_IS_NULLPTR", "NOT_INITIALIZED"]
 _C_POINTER = r"(const )?(void|float|double|int|u?int(8|16|32|64)_t|aclblasComplex)\*"
 
@@ -63,6 +64,20 @@ class Entry(Definition):
 class Operator(Entry):
     """An entry that takes tensors, as aclnn and graph mode do."""
 
+    def __init__(
+        self,
+        body: Body,
+        public_name: str,
+        reference: Body | None,
+        soc: str | None,
+        domain: Domain | None = None,
+        dtypes: Rows | None = None,
+        aclnn: str | None = None,
+    ) -> None:
+        super().__init__(body, public_name, reference, soc, domain)
+        self.dtypes = dtypes
+        self.aclnn = aclnn
+
 
 class Routine(Entry):
     """An entry that takes pointers, as BLAS does."""
@@ -87,15 +102,26 @@ def operator(
     reference: Body | None = None,
     soc: str | None = None,
     domain: Domain | None = None,
+    dtypes: Rows | None = None,
+    aclnn: str | None = None,
 ) -> Callable[[Body], Operator]:
     """Marks the host function of the operator type `name`, such as "Add".
 
     `reference` is a NumPy function of the inputs and attributes that returns the
     expected outputs. `soc` is the chip to use when the user names none. `domain`
     bounds the values that tests give to inputs and attributes: {"x": (-1, 1)}.
+    `dtypes` lists the only combinations that it takes, each with a dtype for every
+    tensor. `aclnn` is the name of its API, if that is not `name`.
     """
     _check_entry("operator", "Add", name, reference, soc, domain)
-    return lambda body: Operator(body, name, reference, soc, domain)
+    is_table = isinstance(dtypes, list | tuple) and all(
+        isinstance(row, list | tuple) for row in dtypes
+    )
+    if dtypes is not None and not (is_table and dtypes):
+        raise TypeError("`dtypes` must list rows, such as [(dl.float16, dl.float32)]")
+    if aclnn is not None and not isinstance(aclnn, str):
+        raise TypeError('`aclnn` must be a name, such as "SqrtBackward"')
+    return lambda body: Operator(body, name, reference, soc, domain, dtypes, aclnn)
 
 
 def routine(

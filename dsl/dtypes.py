@@ -114,6 +114,14 @@ class InOut(Tensor[E]):
     """An operand that is updated in place."""
 
 
+class Scalar(Tensor[E]):
+    """An input of one number: a number in Python, an `aclScalar` in aclnn."""
+
+
+class HostIn(_Operand, Generic[E]):  # type: ignore[misc]
+    """An input whose elements host code reads, as a list. CANN calls it ValueDepend."""
+
+
 class HostPtr(_Operand, Generic[E]):  # type: ignore[misc]
     """A routine's scalar that C passes by host pointer, and Python as a number."""
 

@@ -123,10 +123,13 @@ class Report:
     def __init__(self) -> None:
         self._found: dict[object, Diagnostic] = {}
         self.count = 0  # with repeats, so that a step can tell whether it failed
+        self.note = ""  # for each mistake that is found from now on
 
     def add(self, failure: CompileError) -> None:
         for found in failure.diagnostics:
             self.count += 1
+            if self.note:
+                found = found._replace(notes=(*found.notes, self.note))
             self._found.setdefault((found.code, found.span or found.message), found)
 
     def raise_if_any(self) -> None:

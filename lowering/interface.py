@@ -6,33 +6,6 @@ from typing import Literal, NamedTuple
 
 from .chips import Chip
 from .diagnostics import Span
-from .dtypes import DType
-
-Role = Literal["in", "out", "inout", "scalar"]
-ScalarKind = Literal["bool", "int", "float", "complex"]
-
-
-class Parameter(NamedTuple):
-    """A parameter of an operator or a routine, in the author's order.
-
-    An operator's scalars are its attributes. A routine's tensors are bare pointers.
-    """
-
-    name: str
-    cpp_name: str  # `name`, made safe for C++
-    role: Role
-    span: Span
-    kind: ScalarKind | None = None  # of a scalar
-    dtype: DType | None = None  # of a scalar annotated with one, such as dl.int32
-    default: bool | int | float | complex | None = None  # None: it is required
-    host_pointer: bool = False  # dl.HostPtr, or dl.AnyPtr
-    graph_only: bool = False  # dl.GraphOnly
-    any_pointer: bool = False  # dl.AnyPtr
-    c_type: str | None = None  # of a routine's array, if its `c_types` give one
-
-    @property
-    def is_tensor(self) -> bool:
-        return self.role != "scalar"
 
 
 class Buffer(NamedTuple):

@@ -17,13 +17,13 @@ _FOREIGN = """
     assert errno i386 linux unix stdin stdout stderr math_errhandling offsetof main
     block_idx block_num g_coreType half printf std dslc platform_ascendc
     aclrtStream aclblasComplex L_tmpnam P_tmpdir L_ctermid L_cuserid
-    AscendC Arguments TilingData Plan Launch Tiling Run Enqueue
+    AscendC Arguments TilingData Plan Launch Tiling Run Enqueue ListSteps
     DslcPlatform DslcArgument DslcReport DslcTarget DslcLaunch DslcOperand
 """
 # The generated code's own variables.
 _OURS = """
     args arguments handle launch pipe plan platform status stream tiling workspace
-    split variant boxes rows tile count offset row columns
+    split variant boxes rows tile count offset row columns walker stepTable
 """
 _RESERVED = frozenset(f"{_KEYWORDS} {_FOREIGN} {_OURS}".split())
 _LONGEST = 60

@@ -18,7 +18,7 @@ from .ir import host
 from .ir.kernel import Kernel, Reduce
 from .ir.sweeps import Schedule, Sweep
 from .ir.tile import Nest
-from .ir.unit import Unit, Variant
+from .ir.unit import Unit, Variant, has_steps
 from .names import plain
 from .passes.allocate import allocate
 from .passes.banks import separate_banks
@@ -53,6 +53,7 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
         stem=_stem(entry.name),
         is_operator=isinstance(entry, Operator),
         public_name=entry.public_name,
+        api_name=checked.api_name,
         null_handle=entry.null_handle,
         doc=inspect.cleandoc(
             entry.__doc__ or entry.body.__globals__.get("__doc__") or ""
@@ -115,6 +116,9 @@ def _variants(
         for launch in host.launches(specialisation.body)
     ]
     keys = _keys([launch for _, launch in launches], report)
+    if has_steps(checked.parameters, checked.specialisations):
+        firsts = {signature: keys[launch] for signature, launch in reversed(launches)}
+        keys = {launch: firsts[signature] for signature, launch in launches}
     variants: list[Variant] = []
     for signature, launch in launches:
         try:
@@ -182,7 +186,7 @@ def _stem(name: str) -> str:
 
 def _program(unit: Unit) -> Program:
     data = TilingData(unit)
-    kernels = kernel_file(unit, data)
+    kernels, in_steps = kernel_file(unit, data), unit.has_steps
 
     def staged() -> str:
         from .emit.staged import staged_source
@@ -199,7 +203,9 @@ def _program(unit: Unit) -> Program:
         chip=unit.chip,
         parameters=unit.parameters,
         signatures=tuple(each.signature for each in unit.specialisations),
-        kernels=tuple(_facts(v, data, kernels.class_names) for v in unit.variants),
+        kernels=tuple(
+            _facts(v, data, kernels.class_names, in_steps) for v in unit.variants
+        ),
         files=files(unit, data, kernels),
         main_file=f"{unit.stem}_host.asc",
         kernel_file=f"{unit.stem}_kernel.h",
@@ -209,7 +215,7 @@ def _program(unit: Unit) -> Program:
 
 
 def _facts(
-    variant: Variant, data: TilingData, class_names: dict[Nest, str]
+    variant: Variant, data: TilingData, class_names: dict[Nest, str], in_steps: bool
 ) -> KernelFacts:
     kernel, first = variant.launch.kernel, variant.nests[0]
     sweeps = tuple(
@@ -230,7 +236,7 @@ def _facts(
         buffers=sweeps[0].buffers,
         align=variant.budgets[0].align,
         moves_only=all(value.op.moves for value in kernel.values),
-        synchronises=variant.schedule.synchronises,
+        synchronises=variant.schedule.synchronises or in_steps,
         digest=kernel.digests[0],
         choices=variant.choices,
         reduces=any(isinstance(value, Reduce) for value in kernel.values),

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 
 from .chips import Chip
 from .dtypes import DType
-from .interface import KernelFacts, Parameter
+from .interface import KernelFacts
 from .ir.unit import Unit
+from .parameters import Attribute, Parameter, Tensor
 
 
 class Program(NamedTuple):
@@ -34,5 +35,13 @@ class Program(NamedTuple):
     tuning_file: str | None = None  # where the kernels' choices are from
 
     @property
-    def tensors(self) -> tuple[Parameter, ...]:
-        return tuple(p for p in self.parameters if p.is_tensor)
+    def tensors(self) -> tuple[Tensor, ...]:
+        return tuple(self.unit.tensors)
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        return tuple(self.unit.attributes)
+
+    @property
+    def api_name(self) -> str:
+        return self.unit.api_name

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, Self
 
 import attrs
 
@@ -99,6 +100,17 @@ class Argument(ctypes.Structure):
         ("real", c_double),
         ("imag", c_double),
     )
+
+    @classmethod
+    def holding(cls, items: "ctypes.Array[Any]", length: int, dtype: int = 0) -> Self:
+        """Of a string or a list. It keeps its items alive."""
+        argument = cls(ctypes.addressof(items), dtype, integer=length)
+        argument.items = items
+        return argument
+
+    @property
+    def planned_shape(self) -> tuple[int, ...]:
+        return tuple(self.shape[: self.rank])
 
 
 class _Platform(ctypes.Structure):
@@ -214,6 +226,7 @@ class EntryPoint:
                 raise ArgumentError(reason)
         for argument, planned in zip(arguments, packed, strict=True):
             argument.rank, argument.shape = planned.rank, planned.shape
+            argument.integer = planned.integer
         return report
 
     def _launch(self, raw: _Launch) -> Launch:

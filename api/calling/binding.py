@@ -1,7 +1,6 @@
 """Matches a Python call to an operator's parameters, and checks each value's type."""
 
 import math
-import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,14 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.dtypes import BY_NAME, INT64, DType
-from dslc.lowering.interface import Parameter
+from dslc.lowering.dtypes import BY_NAME, DType
+from dslc.lowering.parameters import (
+    Attribute,
+    AttributeValue,
+    Parameter,
+    Tensor,
+    element_name,
+)
 from dslc.lowering.program import Program
 
 from ..arrays import refuse_masked
 from ..errors import ArgumentError
 from .abi import MAX_RANK
 from .device import DeviceArray
+from .values import attribute_value, check_length, list_value, listed, scalar_array
 
 Scalar = bool | int | float | complex
 
@@ -37,12 +43,15 @@ Array = NDArray[Any] | DeviceArray | Placeholder
 class Binding:
     """A value for each parameter, by name.
 
-    None is a null pointer for a routine, and an output yet to be made for an operator.
+    The tensors of a list are arrays of their own, as `xs[0]`, and a dl.Scalar is an
+    array with no axes. A dl.HostIn is a tuple among the `scalars`. None is an output
+    yet to be made, an input that is absent, or a routine's null pointer.
     """
 
     arrays: Mapping[str, Array | None]
-    dtypes: Mapping[str, DType]
-    scalars: Mapping[str, Scalar | None]
+    dtypes: Mapping[str, DType]  # of each tensor parameter
+    scalars: Mapping[str, AttributeValue]
+    lengths: Mapping[str, int] = attrs.Factory(dict)  # of the tensor lists given
 
 
 def bind(
@@ -58,24 +67,82 @@ def bind(
         if own.get("out", "out") == "out":
             _spread_outputs(program, named.pop("out", None), named)
     given = _by_name(program, positional, named)
-    arrays = {p.name: _array(program, p, given.get(p.name)) for p in program.tensors}
-    known = {name: a.dtype.name for name, a in arrays.items() if a is not None}
+    arrays, lengths, known = _tensors(program, given)
     if output_dtype is not None:
         known = _with_output_dtype(program, known, output_dtype)
     signatures = matching_signatures(program, known)
-    if len(signatures) > 1 and program.kind == "operator":
-        open_outputs = [
-            f"`{name}` may be {_listed([s[name].name for s in signatures])}"
-            for name in arrays
-            if len({s[name] for s in signatures}) > 1
-        ]
+    open_outputs = [
+        f"`{p.name}` may be {listed([s[p.name].name for s in signatures])}"
+        for p in program.tensors
+        if p.role == "out" and len({s[p.name] for s in signatures}) > 1
+    ]
+    if open_outputs and program.kind == "operator" and 0 not in lengths.values():
         raise ArgumentError(f"{'; '.join(open_outputs)}: choose by dtype= or out=")
+    dtypes = max(signatures, key=lambda row: _room_for_numbers(program, row))
     scalars = {
-        p.name: _scalar(p, given.get(p.name, p.default))
-        for p in program.parameters
-        if not p.is_tensor
+        p.name: attribute_value(p, given.get(p.name, p.default))
+        for p in program.attributes
     }
-    return Binding(arrays, signatures[0], scalars)
+    for p in program.tensors:
+        value = given.get(p.name)
+        is_absent = value is None and p.optional
+        if p.on_host and is_absent:
+            scalars[p.name] = None
+        elif p.on_host:
+            flat = value.reshape(-1) if isinstance(value, np.ndarray) else value
+            scalars[p.name] = list_value(p.name, p.on_host, flat, dtypes[p.name])
+        elif p.is_scalar:
+            arrays[p.name] = (
+                None if is_absent else scalar_array(p.name, value, dtypes[p.name])
+            )
+    return Binding(arrays, dtypes, scalars, lengths)
+
+
+def _room_for_numbers(program: Program, row: Mapping[str, DType]) -> int:
+    """Where no array decides, plain numbers take the widest dtype that they may."""
+    plain = (p for p in program.tensors if p.is_scalar or p.on_host)
+    return sum(row[p.name].size for p in plain)
+
+
+def _tensors(
+    program: Program, given: Mapping[str, object]
+) -> tuple[dict[str, Array | None], dict[str, int], dict[str, str]]:
+    """The arrays, the lengths of their lists, and the dtypes that they decide."""
+    arrays: dict[str, Array | None] = {}
+    lengths, known = {}, {}
+    for parameter in program.tensors:
+        name, value = parameter.name, given.get(parameter.name)
+        own: dict[str, Array | None] = {}
+        if parameter.is_array:
+            own = {name: _array(program, parameter, name, value)}
+        elif parameter.is_list and not (value is None and parameter.role == "out"):
+            own = _list(program, parameter, value)
+            lengths[name] = len(own)
+        elif parameter.on_host and isinstance(value, np.ndarray):
+            column = program.tensors.index(parameter)
+            if any(row[column].name == value.dtype.name for row in program.signatures):
+                known[name] = value.dtype.name
+        for key, array in own.items():
+            if (
+                array is not None
+                and known.setdefault(name, array.dtype.name) != array.dtype.name
+            ):
+                raise ArgumentError(
+                    f"the tensors of `{name}` must have one dtype, but "
+                    f"`{name}[0]` is {known[name]} and `{key}` is {array.dtype.name}"
+                )
+        arrays |= own
+    return arrays, lengths, known
+
+
+def _list(program: Program, parameter: Tensor, value: Any) -> dict[str, Array | None]:
+    name = parameter.name
+    if not isinstance(value, list | tuple):
+        kind = "None" if value is None else type(value).__name__
+        raise ArgumentError(f"`{name}` must be a list of arrays, not {kind}")
+    check_length(name, len(value))
+    named = {element_name(name, at): each for at, each in enumerate(value)}
+    return {key: _array(program, parameter, key, each) for key, each in named.items()}
 
 
 def matching_signatures(
@@ -88,7 +155,7 @@ def matching_signatures(
     for name in filter(known.__contains__, names):
         accepted = [row[name].name for row in rows]
         if known[name] not in accepted:
-            message = f"`{name}` is {known[name]}, but must be {_listed(accepted)}"
+            message = f"`{name}` is {known[name]}, but must be {listed(accepted)}"
             if settled:
                 message += f" when {' and '.join(settled)}"
             elif known[name] == "complex128":
@@ -112,6 +179,9 @@ def _spread_outputs(program: Program, out: object, named: dict[str, object]) -> 
         return
     names = [p.name for p in program.tensors if p.role == "out"]
     arrays = out if isinstance(out, tuple) else (out,)
+    is_one_list = [p.is_list for p in program.tensors if p.role == "out"] == [True]
+    if is_one_list and not any(isinstance(each, list | tuple) for each in arrays):
+        arrays = (out,)
     if len(arrays) != len(names):
         expected = ", ".join(names) or "none"
         raise ArgumentError(f"out= needs one array for each output: {expected}")
@@ -146,11 +216,17 @@ def _by_name(
     missing = [
         f"`{p.name}`"
         for p in program.parameters
-        if p.name not in given and p.default is None and (is_routine or p.role != "out")
+        if p.name not in given and _is_required(p, is_routine)
     ]
     if missing:
         raise ArgumentError(f"no value for {', '.join(missing)}")
     return given
+
+
+def _is_required(parameter: Parameter, is_routine: bool) -> bool:
+    if isinstance(parameter, Attribute):
+        return parameter.is_required
+    return not parameter.optional and (is_routine or parameter.role != "out")
 
 
 def _with_output_dtype(
@@ -166,9 +242,10 @@ def _with_output_dtype(
     return known
 
 
-def _array(program: Program, parameter: Parameter, value: Any) -> Array | None:
-    name, written = parameter.name, parameter.role != "in"
-    if value is None and (program.kind == "routine" or parameter.role == "out"):
+def _array(program: Program, parameter: Tensor, name: str, value: Any) -> Array | None:
+    written = parameter.role != "in"
+    is_made = parameter.role == "out" and not parameter.is_list
+    if value is None and (program.kind == "routine" or is_made or parameter.optional):
         return None
     if not isinstance(value, np.ndarray | DeviceArray | Placeholder):
         if written or not hasattr(value, "__array__"):
@@ -187,38 +264,3 @@ def _array(program: Program, parameter: Parameter, value: Any) -> Array | None:
             raise ArgumentError(f"`{name}` is written, but its elements share memory")
     array: Array = value
     return array
-
-
-def _scalar(parameter: Parameter, value: Any) -> Scalar | None:
-    if value is None and parameter.host_pointer:
-        return None
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-        refuse_masked(value, f"`{parameter.name}`")
-        value = value.item()
-    try:
-        if parameter.kind == "bool" and isinstance(value, int) and value in (0, 1):
-            return bool(value)
-        if parameter.kind == "int":
-            return _integer(parameter, operator.index(value))
-        if parameter.kind == "float" and isinstance(value, int | float):
-            return float(value)
-        if parameter.kind == "complex" and isinstance(value, int | float | complex):
-            return complex(value)
-    except (TypeError, OverflowError):
-        pass
-    wanted = {"int": "an int"}.get(str(parameter.kind), f"a {parameter.kind}")
-    shown = "an array" if isinstance(value, np.ndarray) else repr(value)
-    raise ArgumentError(f"`{parameter.name}` must be {wanted}, not {shown}")
-
-
-def _integer(parameter: Parameter, value: int) -> int:
-    dtype = parameter.dtype or INT64
-    least, greatest = dtype.limits
-    if not least <= value <= greatest:
-        raise ArgumentError(f"`{parameter.name}` is {value}, which is no {dtype.name}")
-    return value
-
-
-def _listed(names: Sequence[str]) -> str:
-    *others, last = dict.fromkeys(names)
-    return f"{', '.join(others)} or {last}" if others else last

@@ -1,6 +1,7 @@
 """One call of an operator: planned and checked first, then run."""
 
 import contextlib
+import ctypes
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,7 +9,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from dslc.lowering.interface import Parameter
+from dslc.lowering.limits import MAX_ITEMS
+from dslc.lowering.parameters import AttributeValue, Parameter, Tensor, element_name
 from dslc.lowering.program import Program
 from dslc.runtime.acl import Buffer, Direction
 from dslc.runtime.waiting import wait_for
@@ -24,7 +26,7 @@ from .placement import Region, check_operands, find_regions, is_plain, showing_s
 # A plan needs addresses before anything is allocated. These are far from any real one,
 # and from each other.
 _PLANNED_BASE = 1 << 60
-_PLANNED_PITCH = 1 << 52
+_PLANNED_PITCH = 1 << 48
 # A call that moves no more ends in a moment, and is not worth an interruptible wait.
 _BRIEF_ELEMENTS = 1 << 17
 
@@ -59,21 +61,29 @@ class Machine:
 class Call:
     """Making one raises every `ArgumentError`; nothing is launched before `run`.
 
-    `arrays` has a `Placeholder` for each output that the caller did not supply.
+    `arrays` has a `Placeholder` for each output that the caller did not supply, and
+    `lengths` the length of every list of tensors.
     """
 
     def __init__(self, machine: Machine, binding: Binding) -> None:
         self.program = program = machine.program
         self.binding = binding
         self.arrays = dict(binding.arrays)
+        self.lengths = dict(binding.lengths)
         for name, array in binding.arrays.items():
             if isinstance(array, DeviceArray) and array.backend != machine.backend.name:
                 raise ArgumentError(
                     f"`{name}` is on the back end {array.backend}, "
                     f"but this operator runs on {machine.backend.name}"
                 )
-            if array is None and program.kind == "operator":
-                self.arrays[name] = Placeholder(numpy_dtype(binding.dtypes[name].name))
+        outputs = [
+            p for p in self.results if p.role == "out" and program.kind == "operator"
+        ]
+        for p in outputs:
+            if not p.is_list and self.arrays[p.name] is None:
+                self.arrays[p.name] = Placeholder(
+                    numpy_dtype(binding.dtypes[p.name].name)
+                )
         self.machine = machine = machine.fitted_to(self.arrays)
         regions = find_regions(program, self.arrays)
         bases = [_PLANNED_BASE + i * _PLANNED_PITCH for i in range(len(regions))]
@@ -81,15 +91,32 @@ class Call:
         arguments = self._arguments(addresses)
         with showing_shapes(program, self.arrays):
             self.plan = machine.entry_point.plan(machine.platform, arguments)
-        for parameter, argument in zip(program.parameters, arguments, strict=True):
-            if parameter.role == "out" and program.kind == "operator":
-                self._settle(parameter.name, tuple(argument.shape[: argument.rank]))
-        check_operands(program, self.plan.launches, self.arrays, addresses)
+        for output in outputs:
+            self._settle_output(output, arguments[program.parameters.index(output)])
+        if not program.unit.has_steps:  # whose tiling has checked this, step by step
+            check_operands(program, self.plan.launches, self.arrays, addresses)
 
     @property
-    def results(self) -> tuple[Parameter, ...]:
-        """The tensors that the call may write."""
+    def results(self) -> tuple[Tensor, ...]:
+        """The tensor parameters that the call may write."""
         return tuple(p for p in self.program.tensors if p.role != "in")
+
+    @property
+    def written(self) -> list[str]:
+        """The names of their arrays."""
+        return [name for each in self.results for name in self.names_of(each)]
+
+    def names_of(self, tensor: Tensor) -> list[str]:
+        """Of a parameter's arrays."""
+        if not tensor.is_list:
+            return [] if tensor.on_host else [tensor.name]
+        length = self.lengths.get(tensor.name, 0)
+        return [element_name(tensor.name, index) for index in range(length)]
+
+    def value_of(self, tensor: Tensor, arrays: Mapping[str, Any]) -> Any:
+        """A parameter's one array among these, or the list of its arrays."""
+        own = [arrays[name] for name in self.names_of(tensor)]
+        return own if tensor.is_list else own[0]
 
     @property
     def moves_only(self) -> bool:
@@ -105,10 +132,10 @@ class Call:
         if self.plan.launches:
             with self.on_device(arrays) as addresses:
                 self.launch_and_wait(addresses)
-                for parameter in self.results:
-                    if isinstance(array := arrays[parameter.name], np.ndarray):
-                        self._download(addresses[parameter.name], array)
-        return {parameter.name: arrays[parameter.name] for parameter in self.results}
+                for name in self.written:
+                    if isinstance(array := arrays[name], np.ndarray):
+                        self._download(addresses[name], array)
+        return {name: arrays[name] for name in self.written}
 
     @contextlib.contextmanager
     def on_device(
@@ -158,6 +185,19 @@ class Call:
         operands = (each for launch in self.plan.launches for each in launch.operands)
         return sum(each.count for each in operands) <= _BRIEF_ELEMENTS
 
+    def _settle_output(self, output: Tensor, planned: Argument) -> None:
+        if not output.is_list:
+            return self._settle(output.name, planned.planned_shape)
+        given = self.lengths.setdefault(output.name, planned.integer)
+        if given != planned.integer:
+            raise ArgumentError(
+                f"`{output.name}` has length {given}, but must have {planned.integer}"
+            )
+        dtype = numpy_dtype(self.binding.dtypes[output.name].name)
+        for name, each in zip(self.names_of(output), planned.items, strict=False):
+            self.arrays.setdefault(name, Placeholder(dtype))
+            self._settle(name, each.planned_shape)
+
     def _settle(self, name: str, shape: tuple[int, ...]) -> None:
         array = self.arrays[name]
         assert array is not None
@@ -202,20 +242,38 @@ class Call:
 
     def _argument(self, parameter: Parameter, addresses: Mapping[str, int]) -> Argument:
         name = parameter.name
-        if parameter.is_tensor:
-            array = self.arrays[name]
+        if not isinstance(parameter, Tensor):
+            return _of_value(self.binding.scalars[name])
+        dtype = self.binding.dtypes[name].acl
+        if parameter.on_host:
+            argument = _of_value(self.binding.scalars[name])
+            argument.dtype, argument.rank = dtype, 1 if argument.data else -1
+            return argument
+        own = []
+        for each in self.names_of(parameter):
+            array = self.arrays[each]
             shape: tuple[int, ...] = ()  # a routine's tensors are bare pointers
             if array is not None and self.program.kind == "operator":
                 shape = array.shape or ()
-            dtype = self.binding.dtypes[name].acl
-            return Argument(addresses[name], dtype, len(shape), shape)
-        value = self.binding.scalars[name]
-        if value is None:
-            return Argument()
-        # For a scalar, any address says that it is there.
-        if isinstance(value, int):
-            return Argument(data=_PLANNED_BASE, integer=value)
-        return Argument(data=_PLANNED_BASE, real=value.real, imag=value.imag)
+            rank = -1 if array is None and parameter.optional else len(shape)
+            own.append(Argument(addresses[each], dtype, rank, shape))
+        if parameter.is_list:
+            return Argument.holding((Argument * MAX_ITEMS)(*own), len(own), dtype)
+        return own[0]
+
+
+def _of_value(value: AttributeValue) -> Argument:
+    if value is None:
+        return Argument()
+    if isinstance(value, str):
+        return Argument.holding(ctypes.create_string_buffer(value.encode()), 0)
+    if isinstance(value, tuple):
+        item = ctypes.c_double if float in map(type, value) else ctypes.c_int64
+        return Argument.holding((item * MAX_ITEMS)(*value), len(value))
+    # For a number, any address says that it is there.
+    if isinstance(value, int):
+        return Argument(data=_PLANNED_BASE, integer=value)
+    return Argument(data=_PLANNED_BASE, real=value.real, imag=value.imag)
 
 
 def _size(region: Region, arrays: Mapping[str, Array | None]) -> int:

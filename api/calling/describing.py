@@ -5,9 +5,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from .abi import Launch
 from .calls import Call
 
+_MOST_SHOWN = 4  # of a list's tensors
 _BUFFER_KINDS = {
     "in": "input queue",
     "out": "output queue",
@@ -26,6 +29,17 @@ def tensor_types(call: Call) -> dict[str, str]:
 
 def call_in_words(call: Call) -> str:
     values = {**tensor_types(call), **call.binding.scalars}
+    for each in call.program.tensors:
+        if each.is_list:
+            types = call.value_of(each, values)
+            more = (
+                f", and {len(types) - _MOST_SHOWN} more" if types[_MOST_SHOWN:] else ""
+            )
+            values[each.name] = f"[{', '.join(types[:_MOST_SHOWN])}{more}]"
+        elif each.is_scalar and isinstance(
+            number := call.arrays[each.name], np.ndarray
+        ):
+            values[each.name] = number.item()
     listed = (f"{p.name}={values.get(p.name)}" for p in call.program.parameters)
     return f"{call.program.name}({', '.join(listed)})"
 

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dslc.lowering.parameters import parameter_name
 from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
@@ -34,7 +35,8 @@ def find_regions(program: Program, arrays: Mapping[str, Array | None]) -> list[R
     Where a written array shares host memory with another, they share device memory in
     the same way, so a kernel sees what it would see if called from C.
     """
-    written = {p.name for p in program.tensors if p.role != "in"}
+    roles = {p.name: p.role for p in program.tensors}
+    written = {name for name in arrays if roles[parameter_name(name)] != "in"}
     hosts = {name: a for name, a in arrays.items() if isinstance(a, np.ndarray)}
     groups = {
         name: {name}
@@ -62,7 +64,7 @@ def is_plain(array: NDArray[Any]) -> bool:
 
 def needed_bytes(program: Program, launches: Sequence[Launch]) -> dict[str, int]:
     """How far from its start each tensor parameter is touched."""
-    needed = {parameter.name: 0 for parameter in program.tensors}
+    needed = {p.name: 0 for p in program.tensors if not p.on_host}
     for name, operand in _operands(program, launches):
         needed[name] = max(needed[name], _span(operand)[1])
     return needed

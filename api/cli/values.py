@@ -11,7 +11,7 @@ import numpy as np
 
 from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import BY_NAME
-from dslc.lowering.interface import Parameter
+from dslc.lowering.parameters import Parameter
 
 from ..arrays import numpy_dtype, random_array
 from ..calling.binding import Placeholder, matching_signatures

@@ -55,10 +55,13 @@ class Operator:
         """Runs, and waits for the result.
 
         An operator takes its inputs, then attributes and `out=` as keywords, and
-        returns its output, or a tuple of several. A routine takes every C argument but
-        the handle, updates its arrays in place, and returns None.
+        returns its output, or a tuple of several; a tensor list is a list. A routine
+        takes every C argument but the handle, updates its arrays in place, and returns
+        None.
         """
-        results = tuple(self.prepare(*arguments, **keywords).run().values())
+        call = self.prepare(*arguments, **keywords)
+        written = call.run()
+        results = tuple(call.value_of(each, written) for each in call.results)
         if self.program.kind == "routine" or not results:
             return None
         return results[0] if len(results) == 1 else results

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import Code, CompileError, error
+from dslc.lowering.parameters import Tensor, parameter_name
 
 from ..arrays import convert, native, numpy_dtype, widen
 from ..calling.calls import Call
@@ -24,7 +25,9 @@ def expected_results(reference: Reference, call: Call) -> dict[str, NDArray[Any]
     rounded once. A call that only moves data gives it the original bits instead.
     """
     return {
-        name: convert(result, numpy_dtype(call.binding.dtypes[name].name))
+        name: convert(
+            result, numpy_dtype(call.binding.dtypes[parameter_name(name)].name)
+        )
         for name, result in unrounded_results(reference, call).items()
     }
 
@@ -43,12 +46,19 @@ def unrounded_results(
             host = host.astype(native(host.dtype), order="C")
             copies[id(array)] = adjust(host if call.moves_only else widen(host))
         values[name] = copies.get(id(array))
-    for parameter in call.program.parameters:
-        if not parameter.is_tensor:
-            value = call.binding.scalars[parameter.name]
-            if value is not None and parameter.dtype is not None:
-                value = convert(value, numpy_dtype(parameter.dtype.name)).item()
-            values[parameter.name] = value
+    for attribute in call.program.attributes:
+        value: Any = call.binding.scalars[attribute.name]
+        if value is not None and attribute.dtype is not None:
+            value = convert(value, numpy_dtype(attribute.dtype.name)).item()
+        values[attribute.name] = value
+    for tensor in call.program.tensors:
+        if tensor.on_host:
+            items = call.binding.scalars[tensor.name]
+            values[tensor.name] = (
+                None if items is None else np.array(items, tensor.on_host.kind)
+            )
+        elif tensor.is_list and tensor.role != "out":
+            values[tensor.name] = call.value_of(tensor, values)
     evaluate = _of_routine if call.program.kind == "routine" else _of_operator
     return evaluate(reference, call, values)
 
@@ -72,19 +82,29 @@ def _of_operator(
 ) -> dict[str, Any]:
     inputs = [values[p.name] for p in call.program.tensors if p.role != "out"]
     returned = _evaluate(reference, inputs, _keywords(reference, call, values))
-    results = returned if isinstance(returned, tuple) else (returned,)
+    is_one_list = [p.is_list for p in call.results] == [True]
+    results = (
+        returned if isinstance(returned, tuple) and not is_one_list else (returned,)
+    )
     advice = "a reference returns an array for each output, several as a tuple"
     if len(results) != len(call.results):
         gave = " and ".join(map(_shape_in_words, results)) or "nothing"
-        has = " and ".join(_shape_in_words(call.arrays[p.name]) for p in call.results)
+        has = " and ".join(
+            _shape_in_words(call.value_of(p, call.arrays)) for p in call.results
+        )
         message = (
             f"the reference gave {len(results)} results for {len(call.results)}: "
             f"{gave}, where the operator has {has}"
         )
         raise error(Code.MODULE_FAILED, call.results[0].span, message, advice)
     expected = {}
-    for parameter, result in zip(call.results, map(np.asarray, results), strict=True):
-        array = call.arrays[parameter.name]
+    each = (
+        (parameter, name, np.asarray(result))
+        for parameter, given in zip(call.results, results, strict=True)
+        for name, result in _by_array(call, parameter, given).items()
+    )
+    for parameter, name, result in each:
+        array = call.arrays[name]
         assert array is not None and array.shape is not None
         if result.dtype.kind in "OSU":
             found = f"a {type(returned).__name__} that holds no numbers"
@@ -98,11 +118,26 @@ def _of_operator(
             found = f"complex numbers, where the operator has {array.dtype}"
             advice = "return the real part, or give the output a complex dtype"
         else:
-            expected[parameter.name] = np.broadcast_to(result, array.shape)
+            expected[name] = np.broadcast_to(result, array.shape)
             continue
-        message = f"for `{parameter.name}`, the reference gave {found}"
+        message = f"for `{name}`, the reference gave {found}"
         raise error(Code.MODULE_FAILED, parameter.span, message, advice)
     return expected
+
+
+def _by_array(call: Call, parameter: Tensor, given: Any) -> dict[str, Any]:
+    names = call.names_of(parameter)
+    if not parameter.is_list:
+        return {parameter.name: given}
+    is_listed = isinstance(given, list | tuple)
+    if not is_listed or len(given) != len(names):
+        found = f"{len(given)} arrays" if is_listed else _shape_in_words(given)
+        message = (
+            f"for `{parameter.name}`, the reference gave {found}, "
+            f"where the operator has a list of {len(names)}"
+        )
+        raise error(Code.MODULE_FAILED, parameter.span, message, "return such a list")
+    return dict(zip(names, given, strict=True))
 
 
 def _shape_in_words(value: object) -> str:
@@ -123,8 +158,8 @@ def _keywords(
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     keywords = {
         p.name: values[p.name]
-        for p in call.program.parameters
-        if not (p.is_tensor or p.graph_only) and (takes_any or p.name in parameters)
+        for p in call.program.attributes
+        if not p.graph_only and (takes_any or p.name in parameters)
     }
     asks = (
         "dtype" in parameters and parameters["dtype"].default is inspect.Parameter.empty

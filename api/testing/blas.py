@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dslc.lowering.interface import Parameter
+from dslc.lowering.parameters import Parameter
 from dslc.runtime.acl import load_library
 from dslc.runtime.errors import AclError
 

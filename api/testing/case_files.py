@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.interface import Parameter
+from dslc.lowering.parameters import Parameter
 from dslc.lowering.program import Program
 
 from ..calling.binding import Scalar, matching_signatures

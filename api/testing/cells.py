@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import ALL, INT64, DType
-from dslc.lowering.interface import Parameter
+from dslc.lowering.parameters import Parameter
 
 from ..calling.binding import Scalar
 from ..errors import ArgumentError

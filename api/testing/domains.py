@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.interface import Parameter
+from dslc.lowering.parameters import Parameter
 from dslc.lowering.program import Program
 
 from ..errors import ArgumentError

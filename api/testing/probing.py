@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from dslc.lowering.diagnostics import CompileError
 from dslc.lowering.dtypes import DType
-from dslc.lowering.interface import KernelFacts, Parameter
+from dslc.lowering.interface import KernelFacts
+from dslc.lowering.parameters import Parameter
 
 from ..calling.abi import Launch
 from ..errors import ArgumentError

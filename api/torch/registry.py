@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from dslc.lowering.interface import Parameter
+from dslc.lowering.parameters import Parameter
 from dslc.lowering.program import Program
 
 from ..errors import ArgumentError

@@ -7,11 +7,21 @@ from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
 from ..ir.needs import Need
 from ..ir.scalars import Scalar
+from ..syntax.rewriting import STORES, appended_to
 from ..syntax.source import Node, identifier
-from . import arrays, indexing, numbers
+from . import arrays, indexing, lists, numbers, sequences
 from .context import Context
 from .expressions import check_whole_queue, evaluate
-from .things import ComplexScalar, Thing, Unusable, describe, is_tuple
+from .tensor_lists import TensorList
+from .things import (
+    ComplexScalar,
+    Sequence,
+    Thing,
+    Unusable,
+    describe,
+    is_list,
+    is_tuple,
+)
 from .views import Viewer
 
 
@@ -36,9 +46,85 @@ def assign(context: Context, target: Node, thing: Thing, span: Span) -> None:
         _store(context, target, thing, place, span)
     elif target.data == "attribute" and target.children[1] == "shape":
         _set_shape(context, evaluate(context, target.children[0]), thing, place, span)
+    elif target.data == "attribute" and target.children[1] == "length":
+        owner = evaluate(context, target.children[0])
+        if not isinstance(owner, TensorList):
+            message = f"{describe(owner)} has no length to set"
+            raise _misplaced(message, "only a list of dl.Out has", place)
+        owner.set_length(context.operand(thing, span), place)
     else:
         help = "assign to a name, to a queue or a tensor by `[]`, or to a `.shape`"
         raise error(Code.OUTSIDE_SUBSET, place, "this cannot be assigned to", help)
+
+
+def try_append(context: Context, call: Node) -> bool:
+    """Carries out `name.append(item)`, if that is what it is."""
+    target, span = appended_to(call), context.span(call)
+    items = target and evaluate(context, target)
+    if target is None or not (is_tuple(items) or lists.item_kind(items)):
+        return False
+    item = evaluate(context, call.children[1].children[0])
+    _change(context, target, sequences.appended(context, items, item, span), span)
+    return True
+
+
+def note_sharing(context: Context, targets: list[Node], source: Node) -> None:
+    """After an assignment, which may have given one list a second name."""
+    names = [name for each in targets for name in bound_names(each)]
+    held = _names_as_they_are(source)
+    if held or len(names) > 1:
+        context.frame.shared.update(names, held)
+    elif source.data in ("tuple", "comprehension", "binary", "subscript") or (
+        source.data == "call"
+        and _names_as_they_are(source.children[0]) in (["list"], ["sorted"])
+    ):
+        context.frame.shared.difference_update(names)
+    else:
+        context.frame.shared.update(names)
+
+
+def _names_as_they_are(node: Node) -> list[str]:
+    """Those whose thing an expression may give, or hold, as it is."""
+    if node.data == "name":
+        return [identifier(node.children[0])]
+    if node.data == "conditional":
+        return [
+            name for each in node.children[::2] for name in _names_as_they_are(each)
+        ]
+    return _names_as_they_are(node.children[0]) if node.data == "parenthesised" else []
+
+
+def _change(context: Context, target: Node, items: Thing, span: Span) -> None:
+    """A changed list is a new one under the same name, so no other may hold the old."""
+    name = identifier(target.children[0]) if target.data == "name" else ""
+    if name not in context.frame.names or name in context.frame.shared:
+        message = "a list is changed only through the one name that it was made for"
+        raise _misplaced(message, "copy it first: `mine = list(theirs)`", span)
+    assign(context, target, items, span)
+
+
+def bound_names(target: Node) -> list[str]:
+    if target.data in ("tuple", "parenthesised"):
+        return [
+            name for each in filter(None, target.children) for name in bound_names(each)
+        ]
+    return [identifier(target.children[0])] if target.data == "name" else []
+
+
+def changed_names(node: Node, names: dict[str, Thing]) -> list[str]:
+    """Those that the statements in `node` may bind, or whose list they may change."""
+    found = []
+    for inner in node.iter_subtrees():
+        owners = [appended_to(inner)]
+        if inner.data in (*STORES, "for_statement"):
+            targets = inner.children[: -1 if inner.data == "assignment" else 1]
+            found += [name for target in targets for name in bound_names(target)]
+            parts = (part for target in targets for part in target.iter_subtrees())
+            owners = [each.children[0] for each in parts if each.data == "subscript"]
+        for name in (name for each in owners if each for name in bound_names(each)):
+            if is_tuple(names.get(name)) or lists.item_kind(names.get(name)):
+                found.append(name)
+    return list(dict.fromkeys(found))
 
 
 def abandon(context: Context, target: Node) -> None:
@@ -65,6 +151,10 @@ def named(context: Context, name: str, thing: Thing, span: Span) -> Thing:
     if isinstance(thing, Queue) and not thing.name:
         thing = attrs.evolve(thing, name=name)
         context.frame.queues.append(thing)
+    if isinstance(thing, View) and thing.parameter != thing.name and not thing.steps:
+        home = code.homes.get(thing.parameter)
+        if home and home.is_list and thing.name == home.name:
+            return attrs.evolve(thing, name=name)
     if isinstance(thing, Value):
         context.values.name(thing, name, is_authors=not context.frame.is_library)
     return thing
@@ -75,6 +165,8 @@ def _unpack(context: Context, thing: Thing, count: int, span: Span) -> list[Thin
         fits = scalars.compare("==", scalars.rank(thing), count)
         context.code.imply(fits, Need.RANK(count), span)
         return [scalars.extent(thing, axis) for axis in range(count)]
+    if is_list(thing) or isinstance(thing, Sequence):
+        return sequences.unpacked(context, thing, count, span)
     if not is_tuple(thing) or len(thing) != count:
         found = f"a tuple of {len(thing)}" if is_tuple(thing) else describe(thing)
         message = f"cannot unpack {found} into {count} names"
@@ -87,6 +179,13 @@ def _store(
 ) -> None:
     owner, index = (evaluate(context, child) for child in target.children)
     code, body = context.code, context.body
+    if (is_tuple(owner) or lists.item_kind(owner)) and numbers.is_int(index):
+        items = lists.replaced(code, owner, index, thing, place)
+        return _change(context, target.children[0], items, place)
+    if isinstance(owner, TensorList):
+        message = "a tensor of a list is stored to, and never replaced"
+        help = f"write `{owner.tensor.name}[i].assign(...)`"
+        raise error(Code.BAD_INDEX, place, message, help)
     context.check_may_store(place)
     thing = context.operand(thing, span)
     if isinstance(owner, Queue):
@@ -110,8 +209,8 @@ def _store(
 def _set_shape(
     context: Context, owner: Thing, thing: Thing, place: Span, span: Span
 ) -> None:
-    outputs = [p.name for p in context.code.parameters if p.role == "out"]
-    is_output = isinstance(owner, View) and owner.parameter in outputs
+    home = context.code.homes.get(owner.parameter) if isinstance(owner, View) else None
+    is_output = home is not None and home.role == "out"
     if not is_output or not context.code.is_operator or context.body.written:
         message = "only an operator sets a shape: that of a dl.Out, before its loop"
         raise _misplaced(message, "for another view of a tensor, use `.reshape`", place)

@@ -69,7 +69,7 @@ class Body:
         self._code = code
         self._values = values
         self._recipes = recipes
-        self._complete: set[str] = set()  # outputs of which all has been stored
+        self.complete: set[str] = set()  # outputs of which all has been stored
 
     @property
     def owner(self) -> object:
@@ -80,7 +80,7 @@ class Body:
         """For one way of an `if`, outside any loop."""
         other = Body(self._code, self._values, self._recipes)
         other.stores, other.successions = list(self.stores), dict(self.successions)
-        other._complete = set(self._complete)
+        other.complete = set(self.complete)
         return other
 
     # What a loop changes
@@ -130,7 +130,7 @@ class Body:
     def load(self, part: Part, span: Span) -> Value:
         view = part.view
         earlier = self._stores_to(view)
-        is_stored = view.parameter in self._complete or any(
+        is_stored = view.parameter in self.complete | self._code.path.stored or any(
             store.view == view for store in earlier
         )
         if not (view.readable or is_stored):
@@ -174,7 +174,7 @@ class Body:
             )
             self._add(store)
         if part.view.is_whole:
-            self._complete.add(view.parameter)
+            self.complete.add(view.parameter)
 
     def put(self, view: View, value: Value, join: object, span: Span) -> None:
         """For a recipe. The value is known to broadcast to the view."""

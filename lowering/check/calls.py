@@ -21,8 +21,8 @@ from ..ir import scalars
 from ..ir.kernel import Queue, View
 from ..ir.needs import Need
 from ..ir.operations import OPERATIONS
-from ..limits import MAX_BUFFERS, MAX_UNROLL
-from . import array_calls, arrays, numbers, operators, views
+from ..limits import MAX_BUFFERS, MAX_RANK
+from . import array_calls, arrays, host_maths, numbers, operators, sequences, views
 from .array_calls import Handler
 from .context import Context
 from .things import (
@@ -334,13 +334,9 @@ _METHODS: dict[str, Handler] = {
 
 
 def _extreme(op: str) -> Handler:
-    def handler(
-        context: Context, span: Span, x: Argument, y: Argument, *more: Argument
-    ) -> Thing:
-        result = x.thing
-        for each in (y, *more):
-            result = operators.binary(context, op, result, each.thing, span)
-        return result
+    def handler(context: Context, span: Span, x: Argument, *more: Argument) -> Thing:
+        listed = Argument(tuple(each.thing for each in (x, *more)), span)
+        return sequences.combined(context, op, listed if more else x, None, span)
 
     return handler
 
@@ -349,8 +345,10 @@ def _convert(kind: str) -> Handler:
     def handler(context: Context, span: Span, x: Argument) -> Thing:
         thing = context.operand(*x)
         if kind == "float" and isinstance(thing, str):
-            return _run_python(float, [thing], span)
-        if not is_number(thing):
+            return host_maths.on_constants(float, [thing], span)
+        if not is_number(thing) and not (
+            kind == "bool" and sequences.is_sequence(thing)
+        ):
             raise mismatch(
                 x.span, "a number of the host", thing, "convert values with .astype"
             )
@@ -368,49 +366,17 @@ def _convert(kind: str) -> Handler:
 def _length(context: Context, span: Span, x: Argument) -> Thing:
     if is_tuple(x.thing):
         return scalars.constant(len(x.thing))
-    if numbers.is_shape(x.thing):
-        return scalars.rank(x.thing)
+    if sequences.is_sequence(x.thing):
+        return sequences.sequence(context, *x).length
     shape = arrays.shape_of(context, *x)
     return numbers.index_sequence(context.code, shape, scalars.ZERO, span)
 
 
 def _product(context: Context, span: Span, x: Argument) -> Thing:
-    return context.code.checked(scalars.size(numbers.as_shape(*x)), span)
-
-
-def _reversed(context: Context, span: Span, x: Argument) -> Thing:
-    if not is_tuple(x.thing):
-        raise mismatch(x.span, "a tuple", x.thing, "only constant sequences reverse")
-    return x.thing[::-1]
-
-
-def _on_constants(function: Callable[..., Any]) -> Handler:
-    def handler(context: Context, span: Span, *arguments: Argument) -> Thing:
-        for thing, place in arguments:
-            if not is_constant(thing):
-                message = f"`{function.__name__}` takes only constants here"
-                help = "on attributes and values, use dslc's functions, such as dl.sqrt"
-                if function is range:
-                    help = "go over a tensor with `for tile in dl.tiles(y)`"
-                raise error(Code.NOT_CONSTANT, place, message, help)
-        return _run_python(
-            function, [argument.thing.value for argument in arguments], span
-        )
-
-    return handler
-
-
-def _run_python(
-    function: Callable[..., Any], arguments: list[Any], span: Span
-) -> Thing:
-    slow = function in (math.factorial, math.comb, math.perm)
-    try:
-        if slow and any(argument > MAX_UNROLL for argument in arguments):
-            raise OverflowError("the result is too large")
-        return from_python(function(*arguments), {}, span)
-    except (ArithmeticError, TypeError, ValueError) as failure:
-        message = f"this constant cannot be computed: {failure}"
-        raise error(Code.BAD_VALUE, span, message, "check its arguments") from None
+    is_short = is_tuple(x.thing) and len(x.thing) <= MAX_RANK
+    if numbers.is_shape(x.thing) or (is_short and all(map(numbers.is_int, x.thing))):
+        return context.code.checked(scalars.size(numbers.as_shape(*x)), span)
+    return sequences.combined(context, "*", x, scalars.ONE, span)
 
 
 _BUILTINS: dict[str, Handler] = {
@@ -418,9 +384,9 @@ _BUILTINS: dict[str, Handler] = {
     "max": _extreme("maximum"),
     "min": _extreme("minimum"),
     "len": _length,
-    "reversed": _reversed,
     "complex": _complex,
-    "range": _on_constants(range),
+    "round": functools.partial(host_maths.call, round),
+    **sequences.BUILTINS,
     **{kind: _convert(kind) for kind in ("bool", "int", "float")},
 }
 
@@ -432,7 +398,7 @@ def _python_function(callee: Thing, span: Span) -> Handler:
     if callee is math.prod:
         return _product
     if inspect.isbuiltin(callee) and callee.__module__ == "math":
-        return _on_constants(callee)
+        return functools.partial(host_maths.call, callee)
     raise _not_callable(callee, name, span)
 
 

@@ -20,6 +20,8 @@ from .things import (
     Argument,
     Bindings,
     HostPointer,
+    MayBeNone,
+    Text,
     Thing,
     Unusable,
     from_python,
@@ -52,6 +54,7 @@ class Frame:
     queues: list[Queue] = attrs.Factory(list)
     result: Thing = None
     turn: Turn | None = None
+    shared: set[str] = attrs.Factory(set)  # names whose list another name may hold
 
     @property
     def is_library(self) -> bool:
@@ -113,12 +116,47 @@ class Context:
             )
             raise TooMuchWork
 
+    def settled(self, condition: Scalar) -> Scalar:
+        """A condition, with what this case assumes of the parameters filled in."""
+        return self.code.case.settled(condition)
+
+    def split_on(self, condition: Scalar, span: Span) -> None:
+        """Starts again with a case for each outcome, if the parameters decide it."""
+        if undecided := self.code.case.split(condition, span):
+            raise undecided
+
+    def decided(self, thing: Thing, span: Span) -> Thing:
+        """An optional parameter as None or its value, and a string as a constant."""
+        if isinstance(thing, MayBeNone):
+            is_none = self.code.verdict(is_null(thing.name))
+            if not is_none.is_constant:
+                self.split_on(is_none, span)
+            thing = None if is_none.value else thing.thing
+        if isinstance(thing, Text):
+            first, *others = self.possible(thing)
+            if others:
+                self.split_on(thing.test(first), span)
+            return first
+        return thing
+
+    def possible(self, text: Text) -> list[str]:
+        """The choices that a string may have here."""
+        verdicts = {c: self.code.verdict(text.test(c)) for c in text.choices}
+        certain = [c for c, verdict in verdicts.items() if verdict == scalars.TRUE]
+        open_ = [c for c, verdict in verdicts.items() if verdict != scalars.FALSE]
+        return certain[:1] or open_ or [text.choices[-1]]
+
+    def usable(self, thing: Thing, name: str, span: Span) -> Thing:
+        if isinstance(thing, Unusable):
+            if thing.set_if:
+                self.split_on(thing.set_if, span)
+            raise thing.refuse(name, span)
+        return thing
+
     def look_up(self, name: str, span: Span) -> Thing:
         frame = self.frame
         if name in frame.names:
-            found = frame.names[name]
-            if isinstance(found, Unusable):
-                raise found.refuse(name, span)
+            found = self.usable(frame.names[name], name, span)
             if frame.turn and name not in frame.turn.assigned:
                 frame.turn.inherited.add(name)
             return found
@@ -144,6 +182,7 @@ class Context:
 
     def operand(self, thing: Thing, span: Span) -> Thing:
         """What a thing is worth in arithmetic: tensors are loaded, queues are read."""
+        thing = self.decided(thing, span)
         if isinstance(thing, HostPointer):
             given = scalars.negation(is_null(thing.name))
             self.code.imply(given, Need.NOT_NULL(thing.name), span)

@@ -12,22 +12,26 @@ from ..diagnostics import Code, Span, error, suggest
 from ..dtypes import INT32, DType
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
-from ..limits import ITEMS_A_STEP
+from ..limits import ITEMS_A_STEP, MAX_RANK
 from ..syntax.source import Node, identifier
-from . import arrays, calls, indexing, numbers, operators
+from . import arrays, calls, indexing, lists, numbers, operators, sequences
+from .comprehensions import Comprehension
 from .context import Context
+from .tensor_lists import TensorList
 from .things import (
     Argument,
     Choice,
     ComplexScalar,
     HostPointer,
     Method,
+    Sequence,
     Slice,
     Thing,
     complex_of,
     count_items,
     describe,
     from_python,
+    is_list,
     is_number,
     is_tuple,
     mismatch,
@@ -61,7 +65,23 @@ def operand(context: Context, node: Node) -> Thing:
 
 
 def condition(context: Context, node: Node) -> scalars.Scalar:
-    return numbers.truth(operand(context, node), context.span(node))
+    return context.settled(numbers.truth(operand(context, node), context.span(node)))
+
+
+def _name(context: Context, node: Node, span: Span) -> Thing:
+    return context.decided(context.look_up(identifier(node.children[0]), span), span)
+
+
+def _compared(context: Context, node: Node) -> Thing:
+    """A comparison takes an optional or a string as it is, and so splits no case."""
+    if node.data == "name":
+        return context.look_up(identifier(node.children[0]), context.span(node))
+    return evaluate(context, node)
+
+
+def _comprehension(context: Context, node: Node, span: Span) -> Thing:
+    made = Comprehension(context, node.children[0], evaluate).result()
+    return sequences.listed(context, made, span)
 
 
 def _literal(context: Context, node: Node, span: Span) -> Thing:
@@ -71,25 +91,30 @@ def _literal(context: Context, node: Node, span: Span) -> Thing:
 
 
 def _tuple(context: Context, node: Node, span: Span) -> Thing:
-    """A tuple; a shape, if a shape of unknown rank is spread into it."""
+    """A tuple; a shape or a list, if one of unknown length is spread into it."""
     head: Thing = None
     items: list[Thing] = []
     for child in filter(None, node.children):
-        spread = (
-            evaluate(context, child.children[0]) if child.data == "starred" else None
-        )
-        if isinstance(spread, scalars.Scalar) and spread.kind == "shape":
-            front = scalars.concatenate(
-                head or scalars.shape(), numbers.as_shape(tuple(items), span)
-            )
-            head, items = scalars.concatenate(front, spread), []
-        elif child.data == "starred":
-            items += _spread(spread, context.span(child))
-        else:
+        if child.data != "starred":
             items.append(evaluate(context, child))
-    if head is not None:
-        return scalars.concatenate(head, numbers.as_shape(tuple(items), span))
-    return numbers.bounded(tuple(items), span)
+            continue
+        spread = evaluate(context, child.children[0])
+        if isinstance(spread, Sequence):
+            spread = sequences.listed(context, spread, span)
+        if numbers.is_shape(spread) or is_list(spread):
+            front = _joined(context, head, tuple(items), span)
+            head, items = numbers.binary(context.code, "+", front, spread, span), []
+        else:
+            items += _spread(spread, context.span(child))
+    return _joined(context, head, numbers.bounded(tuple(items), span), span)
+
+
+def _joined(
+    context: Context, head: Thing, items: tuple[Thing, ...], span: Span
+) -> Thing:
+    if head is None or not items:
+        return head or items
+    return numbers.binary(context.code, "+", head, items, span)
 
 
 def _spread(thing: Thing, span: Span) -> tuple[Thing, ...]:
@@ -171,6 +196,13 @@ def _members(
 ) -> dict[str, Callable[[], Thing]]:
     if isinstance(owner, DType):
         return {"itemsize": lambda: scalars.constant(owner.size)}
+    if isinstance(owner, TensorList):
+        return {
+            "dtype": lambda: owner.dtype,
+            "length": lambda: sequences.sequence(context, owner, span).length,
+        }
+    if is_list(owner):
+        return {"size": lambda: scalars.length(owner)}
     numeric = Value | View | Queue | Choice | ComplexScalar | HostPointer
     if not isinstance(owner, numeric) and not is_number(owner):
         return {}
@@ -217,12 +249,22 @@ def _subscript(context: Context, node: Node, span: Span) -> Thing:
     if isinstance(owner, Queue):
         check_whole_queue(owner, index, span)
         return body.stages.read(owner, span)
+    if sequences.is_made_at_run_time(owner) or _needs_a_list(owner, index):
+        return sequences.subscript(context, owner, index, span)
     if is_tuple(owner) or numbers.is_shape(owner):
         return numbers.index_sequence(context.code, owner, index, span)
     if owner is words.Complex:
         return complex_of(index, span)
     message = f"{describe(owner)} cannot be indexed"
     raise error(Code.BAD_INDEX, span, message, "only arrays, shapes and tuples can")
+
+
+def _needs_a_list(owner: Thing, index: Thing) -> bool:
+    """Whether it is a tuple of numbers that no shape can hold, at a run-time index."""
+    kind = lists.item_kind(owner) if is_tuple(owner) else None
+    bounds = (index.start, index.stop) if isinstance(index, Slice) else (index,)
+    is_open = any(is_number(each) and not each.is_constant for each in bounds)
+    return bool(kind) and is_open and (kind != "int" or len(owner) > MAX_RANK)
 
 
 def check_whole_queue(queue: Queue, index: Thing, span: Span) -> None:
@@ -235,14 +277,20 @@ def _call(context: Context, node: Node, span: Span) -> Thing:
     callee = evaluate(context, node.children[0])
     arguments: list[Argument] = []
     keywords: dict[str, Argument] = {}
-    for child in node.children[1].children if node.children[1] else ():
+    given = node.children[1]
+    if given and given.data == "generator":
+        made = Comprehension(context, given, evaluate).result()
+        return calls.call(
+            context, callee, [Argument(made, context.span(given))], {}, span
+        )
+    for child in given.children if given else ():
         place = context.span(child)
         if child.data == "keyword":
             thing = evaluate(context, child.children[1])
             keywords[identifier(child.children[0])] = Argument(thing, place)
         elif child.data == "starred":
             spread = evaluate(context, child.children[0])
-            if numbers.is_shape(spread) and _takes_extents(callee):
+            if (numbers.is_shape(spread) or is_list(spread)) and _takes_extents(callee):
                 shape = _tuple(context, node.children[1], span)
                 return calls.call(context, callee, [Argument(shape, span)], {}, span)
             arguments += [Argument(thing, place) for thing in _spread(spread, place)]
@@ -271,9 +319,9 @@ def _binary(context: Context, node: Node, span: Span) -> Thing:
 
 
 def _comparison(context: Context, node: Node, span: Span) -> Thing:
-    left, result = evaluate(context, node.children[0]), None
+    left, result = _compared(context, node.children[0]), None
     for comparator, child in zip(node.children[1::2], node.children[2::2], strict=True):
-        right = evaluate(context, child)
+        right = _compared(context, child)
         holds = operators.binary(
             context, " ".join(comparator.children), left, right, span
         )
@@ -299,7 +347,7 @@ def _logical(context: Context, node: Node, span: Span) -> Thing:
         if is_number(found) and found.kind != "bool":
             help = "compare it, as in `n != 0`; to pick a number, write `a if c else b`"
             raise mismatch(context.span(child), "a bool", found, help)
-        found = numbers.truth(found, context.span(child))
+        found = context.settled(numbers.truth(found, context.span(child)))
         result = (scalars.both if is_and else scalars.either)(result, found)
         if len(node.children) > 16:
             result = context.code.name("part", result, span)
@@ -319,6 +367,15 @@ def _conditional(context: Context, node: Node, span: Span) -> Thing:
             first = operand(context, then)
         with context.code.guarded(scalars.negation(holds)):
             second = operand(context, otherwise)
+    tests = {each.op for each in context.code.case.meanings.get(holds, holds).walk()}
+    if not _can_be_chosen(first, second) or (
+        context.code.is_operator
+        and tests & {"is_null", "is_text"}
+        and (operators.is_value(first) or operators.is_value(second))
+    ):
+        context.split_on(holds, span)
+    if is_list(first) or is_list(second):
+        return scalars.choose(holds, *lists.alike(first, second, span))
     if operators.is_value(first) or operators.is_value(second):
         for check in list(checks):  # the cores load and compute both sides
             context.code.imply(*check)
@@ -329,10 +386,21 @@ def _conditional(context: Context, node: Node, span: Span) -> Thing:
     return operators.where(context, holds, first, second, span)
 
 
+def _can_be_chosen(*things: Thing) -> bool:
+    """Whether the host or the cores can pick one of these as they run."""
+    if all(map(lists.item_kind, things)):
+        return any(map(is_list, things)) or all(
+            lists.item_kind(t) == "int" or t == () for t in things
+        )
+    return all(
+        is_number(each) or isinstance(each, Value | Choice | ComplexScalar)
+        for each in things
+    )
+
+
 _RULES: dict[str, Callable[[Context, Node, Span], Thing]] = {
-    "name": lambda context, node, span: context.look_up(
-        identifier(node.children[0]), span
-    ),
+    "name": _name,
+    "comprehension": _comprehension,
     "number": _literal,
     "string": _literal,
     "true": lambda *_: scalars.TRUE,

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from ..diagnostics import Code, Span, error
-from ..interface import Parameter
+from ..dtypes import DType
 from ..ir import host, scalars
 from ..ir.kernel import Value, View
 from ..ir.needs import Message, Need
 from ..ir.scalars import Kind, Scalar
 from ..ir.shapes import ShapeFacts
 from ..limits import MAX_LAUNCHES
+from ..parameters import Attribute, Parameter, Tensor
 from . import overflow
+from .cases import Case
 
 
 @attrs.define
@@ -29,6 +31,9 @@ class Path:
     facts: ShapeFacts = attrs.Factory(ShapeFacts)
     shared: dict[Scalar, Scalar] = attrs.Factory(dict)  # the variable of an expression
     kept: dict[Value, Value] = attrs.Factory(dict)  # as they are read from scratch
+    elements: dict[tuple[str, Scalar], str] = attrs.Factory(dict)  # of lists, by index
+    stored: frozenset[str] = frozenset()  # outputs that a launch has stored all of
+    used_lists: frozenset[str] = frozenset()  # whose length can no longer be set
 
     def fork(self, condition: Scalar) -> "Path":
         path = attrs.evolve(
@@ -39,6 +44,7 @@ class Path:
             facts=self.facts.copy(),
             shared=dict(self.shared),
             kept=dict(self.kept),
+            elements=dict(self.elements),
         )
         path.learn(condition)
         return path
@@ -53,18 +59,32 @@ class Path:
 class HostCode:
     """Builds the host function for one signature."""
 
-    def __init__(self, parameters: tuple[Parameter, ...], is_operator: bool) -> None:
+    def __init__(
+        self, parameters: tuple[Parameter, ...], is_operator: bool, case: Case
+    ) -> None:
         self.parameters = parameters
         self.is_operator = is_operator
+        self.case = case
         self.path = Path()
+        for condition, holds in case.assumed.items():
+            self.path.learn(condition if holds else scalars.negation(condition))
         self._guard = scalars.TRUE
         self._unguarded: list[tuple[Scalar, Message, Span]] = []
         self._variables = 0
         self.ranges: dict[Scalar, overflow.Range] = {
             Scalar("attribute", "int", (), p.name): p.dtype.limits
             for p in parameters
-            if p.kind == "int" and p.dtype
+            if isinstance(p, Attribute) and p.kind == "int" and p.dtype
         }
+        self.tensors = [p for p in parameters if isinstance(p, Tensor)]
+        lists = [tensor for tensor in self.tensors if tensor.is_list]
+        self.first_list = next((each for each in lists if each.role != "out"), None)
+        self.has_steps = bool(lists)  # the launches are the steps of one
+        self.loops = 0  # of the host, around what is being checked
+        # The parameter that each name of a kernel's tensors is, or is a tensor of.
+        self.homes = {tensor.name: tensor for tensor in self.tensors}
+        self._indices: dict[str, Scalar] = {}  # of those that are in a list
+        self._names = {parameter.name for parameter in parameters}
 
     @property
     def facts(self) -> ShapeFacts:
@@ -72,6 +92,9 @@ class HostCode:
 
     def add(self, statement: host.Statement) -> None:
         self.path.block.append(statement)
+
+    def range_of(self, number: Scalar) -> overflow.Range:
+        return overflow.range_of(number, self.ranges)
 
     def variable(self, name: str, kind: Kind) -> Scalar:
         self._variables += 1
@@ -85,6 +108,7 @@ class HostCode:
             return value
         variable = self.variable(name, value.kind)
         self.add(host.Assign(variable, value, False, span))
+        self.case.meanings[variable] = value
         self.ranges[variable] = overflow.range_of(value, self.ranges)
         if value.kind == "shape":
             self.facts.equate(variable, value)
@@ -99,6 +123,7 @@ class HostCode:
         if value not in self.path.shared:
             variable = self.path.shared[value] = self.variable(name, value.kind)
             self.add(host.Assign(variable, value, False, span, implied=True))
+            self.case.meanings[variable] = value
             self.ranges[variable] = overflow.range_of(value, self.ranges)
         return self.path.shared[value]
 
@@ -138,6 +163,14 @@ class HostCode:
             return True
         return condition == scalars.TRUE or condition in self.path.known
 
+    def verdict(self, condition: Scalar) -> Scalar:
+        """A constant, if the way here has tested the condition; else the condition."""
+        for each in (*self.path.known, self._guard):
+            for known in scalars.conjuncts(self.case.meanings.get(each, each)):
+                if known in (condition, scalars.negation(condition)):
+                    return scalars.constant(known == condition)
+        return condition
+
     def _are_equal(self, left: Scalar, right: Scalar) -> bool:
         if left.op == right.op == "size":
             left, right = left.arguments[0], right.arguments[0]
@@ -162,16 +195,74 @@ class HostCode:
         finally:
             self._guard = outer
 
+    @contextlib.contextmanager
+    def looping(self) -> Iterator[Path]:
+        """Inside is one turn of a loop, of which nothing is known after it."""
+        outer, guard, unguarded = self.path, self._guard, self._unguarded
+        self.path = inner = outer.fork(guard)
+        self._guard, self._unguarded = scalars.TRUE, []
+        self.loops += 1
+        try:
+            yield inner
+        finally:
+            self.loops -= 1
+            self.path, self._guard, self._unguarded = outer, guard, unguarded
+            outer.launches, outer.used_lists = inner.launches, inner.used_lists
+
+    def add_guarded(self, statement: host.Statement, span: Span) -> None:
+        if self._guard != scalars.TRUE:
+            statement = host.If(self._guard, (statement,), (), span)
+        self.add(statement)
+
     def launch(self, launch: host.Launch) -> None:
         self.path.launches += 1
-        if self.is_operator and self.path.launches > 1:
+        if self.loops:
+            self.begin_steps(launch.span)
+        if self.is_operator and self.path.launches > 1 and not self.has_steps:
             message = "an operator launches at most once a call, and this is a second"
             help = "an exported operator has one kernel entry: do both in one loop"
             raise error(Code.SECOND_LAUNCH, launch.span, message, help)
-        if self.path.launches > MAX_LAUNCHES:
+        if self.path.launches > MAX_LAUNCHES and not self.has_steps:
             message = f"a routine launches at most {MAX_LAUNCHES} times a call"
             raise error(Code.TOO_LARGE, launch.span, message, "do more in one loop")
         self.add(launch)
+
+    def begin_steps(self, span: Span) -> None:
+        if not self.is_operator:
+            message = "a routine computes no arrays in a loop of run-time length"
+            help = "go over a tensor with `for tile in dl.tiles(y)`"
+            raise error(Code.NOT_CONSTANT, span, message, help)
+        self.has_steps = True
+
+    # Tensors that are no parameters themselves
+
+    def element(self, tensor: Tensor, index: Scalar, span: Span) -> str:
+        """The name by which kernels know a tensor of a list."""
+        if (tensor.name, index) not in self.path.elements:
+            name = self.path.elements[tensor.name, index] = self._fresh(
+                f"{tensor.name}_{index.whole if index.is_constant else 'i'}"
+            )
+            self.homes[name], self._indices[name] = tensor, index
+            self.add(host.Element(name, tensor.name, index, span))
+        return self.path.elements[tensor.name, index]
+
+    def temporary(self, name: str, dtype: DType, shape: Scalar, span: Span) -> str:
+        self.begin_steps(span)
+        name = self._fresh(name)
+        self.add(host.Temporary(name, dtype, shape, span))
+        return name
+
+    def may_change(self, name: str) -> bool:
+        """Whether what one launch has loaded from there may be gone in a later one."""
+        return name in self.homes and self.homes[name].role != "in"
+
+    def _fresh(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while name in self._names:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._names.add(name)
+        return name
 
     # The shapes of an operator's outputs
 
@@ -184,6 +275,8 @@ class HostCode:
         """Gives an output its shape; the inputs' broadcast shape if none was set."""
         if not self.is_operator or view.shape is not None:
             return view
+        if view.parameter not in self.path.shapes:
+            self._check_outside_loops(view.parameter, span)
         self._default_shape(view.parameter, span)
         return attrs.evolve(view, shape=self.path.shapes[view.parameter])
 
@@ -192,18 +285,28 @@ class HostCode:
             message = f"`{parameter}` has its shape already"
             help = "set an output's shape once, before its first use"
             raise error(Code.MISPLACED, span, message, help)
-        self._shape(host.SetShape(parameter, shape, span), Need.VALID_SHAPE(parameter))
+        if parameter in self._indices:
+            keeps = scalars.compare("==", shape_of(parameter), shape)
+            holds = scalars.either(scalars.negation(_has_shape(parameter)), keeps)
+            self.imply(holds, Need.ONE_SHAPE(self.homes[parameter].name), span)
+        self._check_outside_loops(parameter, span)
+        name = self.homes[parameter].name
+        self._shape(host.SetShape(parameter, shape, span), Need.VALID_SHAPE(name))
         self.path.shaped |= {parameter}
 
     def shape_outputs(self, span: Span) -> None:
         """Before a return: every output must have a shape."""
-        for parameter in self.parameters:
-            if self.is_operator and parameter.role == "out":
-                self._default_shape(parameter.name, span)
+        for tensor in self.tensors if self.is_operator else ():
+            if tensor.role == "out" and tensor.is_list:
+                shaped = Scalar("all_shaped", "bool", (), tensor.name)
+                self.imply(shaped, Need.ALL_STORED(tensor.name), span)
+            elif tensor.role == "out":
+                self._default_shape(tensor.name, span)
 
     def join(self, outer: Path, branches: list[Path], span: Span) -> None:
         """Goes on in `outer`, after the branches of an `if` that did not return."""
-        for name in sorted({name for branch in branches for name in branch.shapes}):
+        shaped = {name for branch in branches for name in branch.shapes}
+        for name in sorted(shaped - self._indices.keys()):
             for self.path in branches:
                 self._default_shape(name, span)
             outer.shapes.setdefault(name, shape_of(name))
@@ -212,15 +315,44 @@ class HostCode:
             outer.known |= set.intersection(*(branch.known for branch in branches))
             outer.facts.aliases.update(_common(each.facts.aliases for each in branches))
             outer.shaped = frozenset().union(*(branch.shaped for branch in branches))
+            outer.used_lists = frozenset().union(*(b.used_lists for b in branches))
+            outer.stored = frozenset.intersection(*(each.stored for each in branches))
             outer.launches = max(branch.launches for branch in branches)
 
+    def _check_outside_loops(self, parameter: str, span: Span) -> None:
+        if self.loops and parameter not in self._indices:
+            message = f"`{parameter}` needs its shape before this loop"
+            help = f"set it above the loop: `{parameter}.shape = ...`"
+            raise error(Code.MISPLACED, span, message, help)
+
     def _default_shape(self, parameter: str, span: Span) -> None:
-        if parameter not in self.path.shapes:
-            inputs = [p.name for p in self.parameters if p.role in ("in", "inout")]
+        if parameter in self._indices and parameter not in self.path.shapes:
+            self._shape_like_input(parameter, span)
+        elif parameter not in self.path.shapes:
+            inputs = [t.name for t in self.tensors if t.role != "out" and t.is_array]
             shapes = map(shape_of, inputs)
             shape = functools.reduce(scalars.broadcast, shapes, scalars.shape())
             message = Need.BROADCAST(", ".join(inputs))
             self._shape(host.SetShape(parameter, shape, span, implied=True), message)
+
+    def _shape_like_input(self, element: str, span: Span) -> None:
+        """Unless it has one, it takes that of its match in the first input list."""
+        own, index, inputs = (
+            self.homes[element],
+            self._indices[element],
+            self.first_list,
+        )
+        shape, is_shaped = shape_of(element), _has_shape(element)
+        message = Need.VALID_SHAPE(own.name)
+        if inputs:
+            matched = scalars.compare("<", index, length_of(inputs.name))
+            self.imply(scalars.either(is_shaped, matched), message, span)
+            match = shape_of(self.element(inputs, index, span))
+            shape = scalars.choose(is_shaped, shape, match)
+            self.add(host.SetShape(element, shape, span, implied=True))
+        else:
+            self.imply(is_shaped, message, span)
+        self.path.shapes[element] = shape_of(element)
 
     def _shape(self, statement: host.SetShape, message: Message) -> None:
         parameter, shape = statement.parameter, statement.shape
@@ -234,6 +366,14 @@ class HostCode:
 
 def shape_of(parameter: str) -> Scalar:
     return Scalar("shape_of", "shape", (), parameter)
+
+
+def length_of(parameter: str) -> Scalar:
+    return Scalar("length_of", "int", (), parameter)
+
+
+def _has_shape(element: str) -> Scalar:
+    return scalars.compare(">=", scalars.rank(shape_of(element)), 0)
 
 
 def is_null(parameter: str) -> Scalar:

@@ -58,7 +58,7 @@ def subscript(viewer: Viewer, view: View, index: Thing) -> View:
 def slice_axis(viewer: Viewer, view: View, axis: Thing, piece: Slice) -> View:
     shape, strides = shape_of(view, viewer.span), view.known_strides
     at = viewer.axis(axis, scalars.rank(shape))
-    cut = _cut(viewer, piece, scalars.extent(shape, at))
+    cut = cut_of(viewer, piece, scalars.extent(shape, at))
     text, parts = _spelt(piece, ", ", "None")
     step = Step(f"dl.slice_axis({{}}, {{}}, {text})", (axis, *parts))
     if at == ZERO and view.strides is None and piece.step is None:
@@ -109,7 +109,7 @@ def _covers(item: Thing) -> bool:
     return is_open and item.step in (None, scalars.constant(-1))
 
 
-def _cut(viewer: Viewer, piece: Slice, extent: Scalar) -> _Cut:
+def cut_of(viewer: Viewer, piece: Slice, extent: Scalar) -> _Cut:
     """By Python's rules."""
     start, stop, step = (
         None if each is None else as_int(each, viewer.span)
@@ -184,7 +184,7 @@ def _take(viewer: Viewer, view: View, items: list[Thing]) -> View:
 
 def _pick(viewer: Viewer, view: View, item: Thing, extent: Scalar) -> _Cut:
     if isinstance(item, Slice):
-        return _cut(viewer, item, extent)
+        return cut_of(viewer, item, extent)
     inside = both(
         compare("<", item, extent), compare(">=", item, integer("negative", extent))
     )

@@ -1,9 +1,11 @@
 """Closes a body into a kernel, with the checks that make its launch safe."""
 
+import inspect
 import zlib
 
+from ...dsl.decorators import Function
 from ..diagnostics import Code, Span, error
-from ..ir import scalars
+from ..ir import host, scalars
 from ..ir.kernel import (
     Kernel,
     Load,
@@ -20,11 +22,43 @@ from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare, either
 from ..limits import MAX_OPERANDS, MAX_VALUES
 from .bodies import Body
+from .context import Context
 from .host_code import HostCode
 from .values import Values
 
 
-def close(
+def flush(context: Context, even_in_a_function: bool = False) -> None:
+    """Launches the stores that stand outside any loop over data, as one kernel.
+
+    A routine does so at every other statement. An operator launches only once, so it
+    waits for a loop, a kernel, its end, or a branch after which it stores no more.
+    """
+    body = context.body
+    waits = isinstance(context.frame.definition, Function) and not even_in_a_function
+    if body.stores and not body.written and not waits:
+        context.body = context.new_body()
+        block = context.code.path.block
+        refusal = [block.pop()] if ends_in_refusal(context) else []
+        launch(context, body, body.stores[0].span)
+        block += refusal  # it stays last, where it rules the path out
+
+
+def ends_in_refusal(context: Context) -> bool:
+    block = context.code.path.block
+    last = block[-1] if block else None
+    return isinstance(last, host.Require) and last.condition == scalars.FALSE
+
+
+def launch(context: Context, body: Body, span: Span) -> None:
+    frame, code = context.frame, context.code
+    doc = inspect.cleandoc(frame.definition.__doc__ or "")
+    kernel = _close(body, code, context.values, frame.definition.name, doc, span)
+    code.launch(host.Launch(kernel, frame.key, frame.call or span))
+    if code.is_operator:
+        code.path.stored |= body.complete
+
+
+def _close(
     body: Body, code: HostCode, values: Values, name: str, doc: str, span: Span
 ) -> Kernel:
     stores = _lasting(body.stores)
@@ -36,7 +70,10 @@ def close(
         message = f"a kernel has at most {MAX_VALUES} operations, {MAX_OPERANDS} copies"
         raise error(Code.TOO_LARGE, span, message, "split the operator")
     for load in loads_in(needed):
-        if values.owners.get(load, body.owner) != body.owner:
+        lasts = (code.has_steps or code.loops) and not code.may_change(
+            load.view.parameter
+        )
+        if values.owners.get(load, body.owner) != body.owner and not lasts:
             message = f"this read of `{load.view.name}` is used by another launch"
             help = "read it again in the loop that needs it"
             raise error(Code.MISPLACED, load.span, message, help)

@@ -6,14 +6,17 @@ from ..ir import scalars
 from ..ir.needs import Need
 from ..ir.scalars import Kind, Scalar
 from ..limits import MAX_RANK, MAX_UNROLL
+from . import lists
 from .host_code import HostCode
 from .things import (
     ComplexScalar,
+    Sequence,
     Slice,
     Thing,
     count_items,
     describe,
     is_constant,
+    is_list,
     is_number,
     is_tuple,
     mismatch,
@@ -63,6 +66,8 @@ def constant_int(thing: Thing, what: str, low: int, high: int, span: Span) -> in
 def as_shape(thing: Thing, span: Span) -> Scalar:
     if isinstance(thing, Scalar) and thing.kind == "shape":
         return thing
+    if isinstance(thing, Scalar) and thing.kind == "list[int]":
+        return Scalar("to_shape", "shape", (thing,))
     if not is_tuple(thing):
         raise mismatch(span, "a shape", thing, "write a tuple of ints, such as (n,)")
     if len(thing) > MAX_RANK:
@@ -76,6 +81,11 @@ def is_shape(thing: Thing) -> bool:
 
 
 def truth(thing: Thing, span: Span) -> Scalar:
+    if thing is None or isinstance(thing, str) or is_tuple(thing):
+        return scalars.constant(bool(thing))
+    if is_list(thing) or is_shape(thing) or isinstance(thing, Sequence):
+        length = thing.length if isinstance(thing, Sequence) else scalars.length(thing)
+        return scalars.compare("!=", length, 0)
     if not is_number(thing):
         help = (
             "on values use & | ~ and dl.where; `if`, `and`, `or`, `not` are the host's"
@@ -111,6 +121,8 @@ def binary(code: HostCode, op: str, left: Thing, right: Thing, span: Span) -> Th
         return same if op == "==" else scalars.negation(same)
     if op == "+" and is_tuple(left) and is_tuple(right):
         return bounded(left + right, span)
+    if (made := lists.binary(code, op, left, right, span)) is not None:
+        return made
     if op == "+" and (is_shape(left) or is_shape(right)):
         return scalars.concatenate(as_shape(left, span), as_shape(right, span))
     if op in ("+", "-", "*") and _is_complex(left) and _is_complex(right):
@@ -190,7 +202,7 @@ def _arithmetic(
         return scalars.compare(op, left, right)
     if op == "**":
         return _power(code, left, right, kind, span)
-    if kind == "float" and op in (*_BITWISE, "//", "%"):
+    if kind == "float" and op in _BITWISE:
         message = f"`{op}` takes integers on the host"
         raise error(Code.TYPE_MISMATCH, span, message, "convert with int(...)")
     if kinds == {"bool"} and op in ("&", "|", "^"):
@@ -246,6 +258,10 @@ def _equal(left: Thing, right: Thing, span: Span) -> Scalar:
             scalars.compare("==", left.real, right.real),
             scalars.compare("==", left.imag, right.imag),
         )
+    if is_list(left) or is_list(right):
+        return scalars.compare("==", *lists.alike(left, right, span))
+    if all(each is None or isinstance(each, str) for each in (left, right)):
+        return scalars.constant(left == right)
     if is_shape(left) or is_shape(right):
         return scalars.compare("==", as_shape(left, span), as_shape(right, span))
     if is_tuple(left) and is_tuple(right):

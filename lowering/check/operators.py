@@ -5,11 +5,11 @@ from ...dsl import conversions, counted, derived, symbols
 from ...dsl.decorators import Definition
 from ...dsl.maths import complex_valued
 from .. import dtypes
-from ..diagnostics import Code, Span, error, warn
+from ..diagnostics import Code, Span, error, suggest, warn
 from ..dtypes import Category, DType
 from ..ir import scalars
 from ..ir.kernel import Value, View
-from . import numbers
+from . import lists, numbers
 from .context import Context
 from .host_code import is_null
 from .things import (
@@ -17,6 +17,8 @@ from .things import (
     Choice,
     ComplexScalar,
     HostPointer,
+    MayBeNone,
+    Text,
     Thing,
     is_constant,
     is_number,
@@ -72,6 +74,10 @@ def binary(context: Context, op: str, left: Thing, right: Thing, span: Span) -> 
         test = _identical if op.startswith("is") else _contained
         found = test(context, left, right, span)
         return scalars.negation(found) if "not" in op else found
+    for text, other in ((left, right), (right, left)):
+        if op in ("==", "!=") and _is_text(text) and isinstance(other, str):
+            found = _is_choice(context, text, other, span)
+            return found if op == "==" else scalars.negation(found)
     left, right = context.operand(left, span), context.operand(right, span)
     if not is_value(left) and not is_value(right):
         return numbers.binary(context.code, op, left, right, span)
@@ -185,11 +191,33 @@ def _choices(thing: Thing) -> int:
     return 1 + _choices(thing.then) + _choices(thing.otherwise)
 
 
+def _is_text(thing: Thing) -> bool:
+    return isinstance(thing.thing if isinstance(thing, MayBeNone) else thing, Text)
+
+
+def _is_choice(context: Context, thing: Thing, choice: str, span: Span) -> Thing:
+    text = thing.thing if isinstance(thing, MayBeNone) else thing
+    if choice not in text.choices:
+        listed = f"its choices are {', '.join(map(repr, text.choices))}"
+        message = f"`{text.name}` is never {choice!r}"
+        raise error(
+            Code.BAD_VALUE, span, message, suggest(choice, text.choices, listed)
+        )
+    if text is not thing and context.decided(MayBeNone(text.name, ()), span) is None:
+        return scalars.FALSE
+    possible = context.possible(text)
+    if choice in possible and len(possible) > 1:
+        return text.test(choice)
+    return scalars.constant(choice in possible)
+
+
 def _identical(context: Context, left: Thing, right: Thing, span: Span) -> Thing:
     if isinstance(left, DType) and isinstance(right, DType):
         return scalars.constant(left == right)
     if right is not None:
         raise mismatch(span, "None after `is`", right, "compare with `==`")
+    if isinstance(left, MayBeNone):
+        return context.code.verdict(is_null(left.name))
     if isinstance(left, HostPointer):
         return is_null(left.name)
     if isinstance(left, View) and not context.code.is_operator:
@@ -198,6 +226,9 @@ def _identical(context: Context, left: Thing, right: Thing, span: Span) -> Thing
 
 
 def _contained(context: Context, item: Thing, items: Thing, span: Span) -> Thing:
+    items = context.decided(items, span)
+    if not is_tuple(items) and lists.item_kind(items):
+        return lists.contains(items, context.operand(item, span), span)
     if not is_tuple(items):
         raise mismatch(span, "a tuple after `in`", items, "write `in (a, b)`")
     found = scalars.FALSE

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from ..ir import scalars
 from ..ir.scalars import Scalar, both, compare, either
+from ..limits import MAX_ITEMS, MAX_RANK
 
 LEAST, MOST = -(2**63), 2**63 - 1
 MOST_ELEMENTS = 2**56  # of a tensor, as dslc::IsValid has it
@@ -56,8 +57,15 @@ def _unchecked_range(scalar: Scalar, known: Mapping[Scalar, Range]) -> Range:
         return _ANY
     if scalar.is_constant:
         return scalar.whole, scalar.whole
-    if op in ("shape_of", "rank"):
+    if op == "shape_of":
         return _SIZES
+    if op in ("rank", "length", "length_of"):
+        return 0, MAX_RANK if op == "rank" else MAX_ITEMS
+    if op == "range_length":
+        (low, high), (first, last) = (range_of(a, known) for a in scalar.arguments[:2])
+        step_low, step_high = range_of(scalar.arguments[2], known)
+        upwards = last - low if step_high > 0 else 0
+        return 0, max(0, upwards, high - first if step_low < 0 else 0)
     if op not in (
         *_MONOTONE,
         "<<",

@@ -6,7 +6,7 @@ from ..ir import scalars
 from ..ir.kernel import Value
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, integer
-from . import arrays, numbers
+from . import arrays, lists, numbers
 from .context import Context
 from .things import Argument, is_tuple, mismatch
 from .values import Over
@@ -50,7 +50,7 @@ def position(
     op: str, context: Context, span: Span, x: Argument, *how: Argument
 ) -> Value:
     """The least position of an element that is the extreme. A NaN is one, if any is."""
-    if is_tuple(how[0].thing):
+    if is_tuple(how[0].thing) or lists.item_kind(how[0].thing):
         raise mismatch(how[0].span, "one axis", how[0].thing, "give an int, or None")
     values = context.values
     value, over = _over(f"arg{op}", context, span, x, *how)
@@ -88,7 +88,11 @@ def _over(
         raise error(Code.LENGTH_MISMATCH, span, message, help)
     axes = scalars.constant(scalars.ALL_AXES)
     if axis.thing is not None:
-        if not is_tuple(axis.thing) and not numbers.is_int(axis.thing):
+        if not (
+            is_tuple(axis.thing)
+            or lists.item_kind(axis.thing)
+            or numbers.is_int(axis.thing)
+        ):
             help = "for the greater or lesser of two, use dl.maximum or dl.minimum"
             raise mismatch(axis.span, "an axis", axis.thing, help)
         if axis.thing == ():

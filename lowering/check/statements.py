@@ -1,6 +1,5 @@
 """Walks statements: branches, loops, stages, and the inlining of calls."""
 
-import inspect
 from collections.abc import Callable, Iterator
 
 import attrs
@@ -14,14 +13,32 @@ from ..ir.scalars import Scalar
 from ..limits import MAX_CALL_DEPTH
 from ..syntax.rewriting import STORES, is_assign_call, stores_in, with_rest
 from ..syntax.source import Node, identifier
-from . import launches, numbers, operators, signature
-from .assignments import abandon, assign, named
-from .bodies import Body, write_to_input
+from . import (
+    annotations,
+    host_loops,
+    launches,
+    lists,
+    numbers,
+    operators,
+    sequences,
+    signature,
+)
+from .assignments import (
+    abandon,
+    assign,
+    bound_names,
+    changed_names,
+    named,
+    note_sharing,
+    try_append,
+)
+from .bodies import write_to_input
 from .calls import bind
 from .context import Context, Frame, Turn
 from .expressions import condition, evaluate
 from .host_code import Path
 from .loops import LOOPS, loop_shape
+from .tensor_lists import TensorList
 from .things import (
     AlreadyReported,
     Argument,
@@ -31,6 +48,7 @@ from .things import (
     Unusable,
     describe,
     from_python,
+    is_list,
     is_tuple,
     mismatch,
 )
@@ -42,7 +60,7 @@ def run_function(context: Context, frame: Frame) -> bool:
     context.frames.append(frame)
     try:
         returns = _block(context, frame.source.tree.children[-1])
-        _attempt(context, _flush)
+        _attempt(context, launches.flush)
     finally:
         context.frames.pop()
     for queue in frame.queues:
@@ -62,7 +80,7 @@ def _block(context: Context, suite: Node) -> bool:
         context.count_steps(statement)
         is_store = statement.data in STORES or is_assign_call(statement)
         if not context.code.is_operator and not is_store:
-            _attempt(context, _flush)
+            _attempt(context, launches.flush)
         rest = suite.children[at:]
         if statement.data == "if_statement" and _goes_on(context, *rest):
             return bool(_attempt(context, _if, with_rest(statement, rest, suite)))
@@ -71,11 +89,11 @@ def _block(context: Context, suite: Node) -> bool:
         if outcome is None:
             for target in _targets(statement):
                 abandon(context, target)
-        if outcome or _ends_in_refusal(context):
+        if outcome or launches.ends_in_refusal(context):
             returns = True
             break
     if not context.code.is_operator:
-        _attempt(context, _flush)
+        _attempt(context, launches.flush)
     return returns
 
 
@@ -102,12 +120,6 @@ def _attempt(
     return None
 
 
-def _ends_in_refusal(context: Context) -> bool:
-    block = context.code.path.block
-    last = block[-1] if block else None
-    return isinstance(last, host.Require) and last.condition == scalars.FALSE
-
-
 def _targets(statement: Node) -> list[Node]:
     if statement.data == "assignment":
         return statement.children[:-1]
@@ -116,35 +128,12 @@ def _targets(statement: Node) -> list[Node]:
     )
 
 
-def _flush(context: Context) -> None:
-    """Launches the stores that stand outside any loop, as one kernel.
-
-    A routine does so at every other statement. An operator launches only once, so it
-    waits for a loop, a kernel, its end, or a branch after which it stores no more.
-    """
-    body = context.body
-    is_function = isinstance(context.frame.definition, Function)
-    if body.stores and not body.written and not is_function:
-        context.body = context.new_body()
-        block = context.code.path.block
-        refusal = [block.pop()] if _ends_in_refusal(context) else []
-        _launch(context, body, body.stores[0].span)
-        block += refusal  # it stays last, where it rules the path out
-
-
-def _launch(context: Context, body: Body, span: Span) -> None:
-    frame = context.frame
-    doc = inspect.cleandoc(frame.definition.__doc__ or "")
-    kernel = launches.close(
-        body, context.code, context.values, frame.definition.name, doc, span
-    )
-    context.code.launch(host.Launch(kernel, frame.key, frame.call or span))
-
-
 # Simple statements
 
 
 def _expression(context: Context, node: Node) -> bool:
+    if try_append(context, node.children[0]):
+        return False
     result = evaluate(context, node.children[0])
     if result is not None and result is not Ellipsis and not isinstance(result, str):
         message = f"this gives {describe(result)} that nothing uses"
@@ -158,6 +147,7 @@ def _assignment(context: Context, node: Node) -> bool:
     thing = evaluate(context, node.children[-1])
     for target in _targets(node):
         assign(context, target, thing, context.span(node.children[-1]))
+    note_sharing(context, _targets(node), node.children[-1])
     return False
 
 
@@ -188,7 +178,7 @@ def _return(context: Context, node: Node) -> bool:
                 Code.MISPLACED, span, "a loop cannot be left early", "decide above it"
             )
     if isinstance(frame.definition, Entry):
-        _flush(context)
+        launches.flush(context)
         context.code.shape_outputs(span)
         context.code.add(host.Return(span))
     return True
@@ -202,7 +192,8 @@ def _if(context: Context, node: Node) -> bool:
     span = context.span(test)
     try:
         holds = condition(context, test)
-        if not holds.is_constant and (context.body.written or len(context.frames) > 1):
+        if not holds.is_constant and not _may_branch(context, node):
+            context.split_on(holds, span)
             message = "this condition is not known until the operator runs"
             help = (
                 "branch in the operator or routine, outside the loop; or use dl.where"
@@ -214,7 +205,7 @@ def _if(context: Context, node: Node) -> bool:
     if holds.is_constant:
         return _branch(context, then if holds.value else otherwise)
     if not _goes_on(context, node):
-        _attempt(context, _flush)
+        _attempt(context, launches.flush)
     code, frame, begun = context.code, context.frame, context.body
     outer, names = code.path, frame.names
     paths, open_paths, open_names = [], [], []
@@ -223,14 +214,22 @@ def _if(context: Context, node: Node) -> bool:
         context.body = begun.copy()
         paths.append(code.path)
         returns = _branch(context, suite)
-        _attempt(context, _flush)
+        _attempt(context, launches.flush)
         if not returns:
             open_paths.append(code.path)
             open_names.append(frame.names)
     code.join(outer, open_paths, span)
-    frame.names = _merge(context, names, open_names, open_paths, span)
+    frame.names = _merge(context, names, open_names, open_paths, holds, span)
     code.add(host.If(holds, tuple(paths[0].block), tuple(paths[1].block), span))
     return not open_paths
+
+
+def _may_branch(context: Context, node: Node) -> bool:
+    """Whether the host can take this `if` where it stands."""
+    returns = any(each.data == "return_statement" for each in node.iter_subtrees())
+    is_function = isinstance(context.frame.definition, Function)
+    is_entry = len(context.frames) == 1
+    return not context.body.written and (is_entry or (is_function and not returns))
 
 
 def _branch(context: Context, node: Node | None) -> bool:
@@ -246,27 +245,37 @@ def _merge(
     before: dict[str, Thing],
     branches: list[dict[str, Thing]],
     paths: list[Path],
+    holds: Scalar,
     span: Span,
 ) -> dict[str, Thing]:
-    """The names after an `if`. A number that its branches set becomes a variable."""
+    """The names after an `if`. A number that its branches set becomes a variable.
+
+    Any other thing is usable only in a case that has decided the condition.
+    """
     merged = dict(before)
+    may_split = context.code.case.split(holds, span) is not None
     for name in dict.fromkeys(name for names in branches for name in names):
         found = [names.get(name) for names in branches]
         if all(thing is before.get(name) for thing in found):
             continue
+        items = [kind for thing in found if (kind := lists.item_kind(thing))]
+        is_listed = not may_split or any(map(is_list, found))
+        if (
+            len(items) == len(found)
+            and is_listed
+            and not all(map(numbers.is_shape, found))
+        ):
+            found = [lists.as_list(each, span, lists.widest(*items)) for each in found]
         kinds = {thing.kind if isinstance(thing, Scalar) else None for thing in found}
-        kind = (
-            "float"
-            if kinds == {"int", "float"}
-            else kinds.pop() if len(kinds) == 1 else None
-        )
+        if kinds == {"int", "float"}:
+            kinds = {"float"}
+        kind = kinds.pop() if len(kinds) == 1 else None
         if any(isinstance(thing, Unusable) and thing.reason is None for thing in found):
             merged[name] = Unusable()
         elif kind is None:
             reason = "is set by a branch of an `if` that has ended"
-            merged[name] = Unusable(
-                reason, "use it inside the branch; only numbers carry over"
-            )
+            help = "use it inside the branch, or choose between values with dl.where"
+            merged[name] = Unusable(reason, help, holds)
         else:
             merged[name] = variable = context.code.variable(name, kind)
             context.code.add(host.Assign(variable, None, True, span))
@@ -290,14 +299,22 @@ def _for(context: Context, node: Node) -> bool:
         target = target.children[0]
     span = context.span(source)
     try:
-        over = evaluate(context, source)
-        if not is_tuple(over):
+        over = sequences.unrolled(evaluate(context, source))
+        if not sequences.is_sequence(over):
             _check_loop(context, over, target, span)
     except (CompileError, AlreadyReported):
         _abandon_all(context, node)
         raise
     if isinstance(over, Iteration):
         _kernel_loop(context, over, identifier(target.children[0]), suite, span)
+        return False
+    if not is_tuple(over):
+        items = sequences.sequence(context, over, span)
+
+        def begin(index: Scalar) -> None:
+            assign(context, target, items.at(index, span), span)
+
+        _host_loop(context, node, span, begin, count=items.length)
         return False
     errors = context.report.count
     for item in over:
@@ -310,9 +327,65 @@ def _for(context: Context, node: Node) -> bool:
     return False
 
 
+def _while(context: Context, node: Node) -> bool:
+    test = node.children[0]
+    _host_loop(context, node, context.span(test), lambda index: None, test=test)
+    return False
+
+
+def _host_loop(
+    context: Context,
+    node: Node,
+    span: Span,
+    begin: Callable[[Scalar], None],
+    count: Scalar | None = None,
+    test: Node | None = None,
+) -> None:
+    frame, before = context.frame, context.frame.names
+    changed = changed_names(node, before)
+    own = bound_names(node.children[0]) if count else []
+    ended = Unusable(
+        "belongs to a loop that has ended", "give it a value above the loop"
+    )
+
+    def holds(state: host_loops.State) -> Scalar:
+        assert test is not None
+        frame.names = before | state
+        return condition(context, test)
+
+    def turn(index: Scalar, state: host_loops.State) -> host_loops.State | None:
+        frame.names = before | state
+        begin(index)
+        if _block(context, node.children[-1]):
+            return None
+        return {name: frame.names[name] for name in state}
+
+    state = {
+        name: before[name] for name in changed if name in before and name not in own
+    }
+    try:
+        _check_host_loop(context, node, span)
+        loop = host_loops.Loop(turn, span, count, holds if test else None)
+        state = host_loops.run(context, loop, state)
+    except (CompileError, AlreadyReported):
+        frame.names = before | dict.fromkeys(changed, Unusable())
+        raise
+    frame.names = before | dict.fromkeys(changed, ended) | state
+
+
+def _check_host_loop(context: Context, node: Node, span: Span) -> None:
+    returns = any(each.data == "return_statement" for each in node.iter_subtrees())
+    if context.body.written:
+        message = "inside a loop over data, a loop needs a constant range or a tuple"
+        raise error(Code.NOT_CONSTANT, span, message, "move it above that loop")
+    if returns and len(context.frames) > 1:
+        message = "only an operator or a routine returns from a loop of run-time length"
+        raise error(Code.MISPLACED, span, message, "return after the loop")
+
+
 def _check_loop(context: Context, over: Thing, target: Node, span: Span) -> None:
     if not isinstance(over, Iteration):
-        help = "loop over dl.tiles(x), dl.rows(x), or a constant range or tuple"
+        help = "loop over dl.tiles(x), dl.rows(x), a range, a tuple or a list"
         raise mismatch(span, "something to loop over", over, help)
     loop_shape(over.views, span)
     if context.body.written or isinstance(context.frame.definition, Function):
@@ -328,7 +401,7 @@ def _check_loop(context: Context, over: Thing, target: Node, span: Span) -> None
 def _kernel_loop(
     context: Context, over: Iteration, index: str, suite: Node, span: Span
 ) -> None:
-    _attempt(context, _flush)
+    _attempt(context, launches.flush)
     staged = any(inner.data == "with_statement" for inner in suite.iter_subtrees())
     frame, outer, errors = context.frame, context.body, context.report.count
     context.body = body = LOOPS[over.word](
@@ -360,7 +433,7 @@ def _kernel_loop(
     for failure in body.stages.undrained():
         context.report.add(failure)
     if body.stores:
-        _launch(context, body, span)
+        launches.launch(context, body, span)
     elif context.report.count == errors:
         message = "this loop writes nothing"
         raise error(
@@ -423,6 +496,7 @@ _RULES: dict[str, Callable[[Context, Node], bool]] = {
     "pass_statement": lambda context, node: False,
     "if_statement": _if,
     "for_statement": _for,
+    "while_statement": _while,
     "with_statement": _with,
 }
 
@@ -438,7 +512,7 @@ def inline(
 ) -> Thing:
     _check_call(context, callee, span)
     source = context.sources.parse(callee)
-    listed = signature.annotated_parameters(callee, source)
+    listed = annotations.annotated_parameters(callee, source)
     frame = Frame(callee, source, {}, {}, span)
     if (
         isinstance(callee, Kernel)
@@ -448,14 +522,15 @@ def inline(
         thing, place = keywords.pop("key")
         frame.key = numbers.constant_int(thing, "a tiling key", 0, 2**63 - 1, place)
     given = bind(callee.body, callee.name, arguments, keywords, span)
-    for name, default in signature.defaults(callee).items():
+    for name, default in annotations.defaults(callee).items():
         given.setdefault(name, Argument(from_python(default, {}, span), span))
+    frame.shared.update(parameter.name for parameter in listed)
     for parameter in listed:
         frame.names[parameter.name] = _pass(
             context, frame, parameter, given[parameter.name]
         )
     if isinstance(callee, Kernel):
-        _flush(context)
+        launches.flush(context)
     launched, values = context.code.path.launches, context.values
     outer = values.scope
     if isinstance(callee, Function):
@@ -464,7 +539,8 @@ def inline(
         run_function(context, frame)
     finally:
         values.scope = outer
-    if isinstance(callee, Kernel) and context.code.path.launches > launched + 1:
+    is_twice = context.code.path.launches > launched + 1 and not context.code.has_steps
+    if isinstance(callee, Kernel) and is_twice:
         message = f"`{callee.name}` goes over its data more than once"
         raise error(
             Code.SECOND_LAUNCH, span, message, "give each loop a kernel of its own"
@@ -489,7 +565,7 @@ def _check_call(context: Context, callee: Definition, span: Span) -> None:
 
 
 def _pass(
-    context: Context, frame: Frame, parameter: signature.Annotated, argument: Argument
+    context: Context, frame: Frame, parameter: annotations.Annotated, argument: Argument
 ) -> Thing:
     thing, span = argument
     if parameter.role == "scalar":
@@ -499,6 +575,10 @@ def _pass(
         if isinstance(thing, Scalar):
             return named(context, parameter.name, thing, span)
         return context.operand(thing, span) if frame.is_library else thing
+    if thing is None and parameter.optional:
+        return None
+    if parameter.is_list and isinstance(thing, TensorList):
+        return thing
     if not isinstance(thing, View):
         raise mismatch(
             span,

@@ -2,6 +2,7 @@
 
 import types
 import typing
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ...dsl import dtypes as words
@@ -28,9 +29,12 @@ class AlreadyReported(Exception):
 class Unusable:
     """Stands in for a name with no single meaning; using it is the error."""
 
-    def __init__(self, reason: str | None = None, help: str = "") -> None:
+    def __init__(
+        self, reason: str | None = None, help: str = "", set_if: Scalar | None = None
+    ) -> None:
         self.reason = reason
         self.help = help
+        self.set_if = set_if  # the condition on which its meaning depends
 
     def refuse(self, name: str, span: Span) -> Exception:
         if self.reason is None:
@@ -50,6 +54,43 @@ class HostPointer:
     def __init__(self, name: str, number: Scalar | ComplexScalar) -> None:
         self.name = name
         self.number = number
+
+
+class MayBeNone:
+    """An optional parameter, until it is known whether the call has it."""
+
+    def __init__(self, name: str, thing: Thing) -> None:
+        self.name = name
+        self.thing = thing
+
+
+class Text:
+    """A string attribute, until it is known which of its choices it is."""
+
+    def __init__(self, name: str, choices: tuple[str, ...]) -> None:
+        self.name = name
+        self.choices = choices
+
+    def test(self, choice: str) -> Scalar:
+        return Scalar(
+            "is_text", "bool", (), self.name, self.choices.index(choice), label=choice
+        )
+
+
+class Sequence:
+    """Items whose number a call decides. `at` makes one, for an index inside."""
+
+    def __init__(
+        self,
+        length: Scalar,
+        at: Callable[[Scalar, Span], Thing],
+        name: str = "the list",  # for messages
+        is_parameter: bool = False,
+    ) -> None:
+        self.length = length
+        self.at = at
+        self.name = name
+        self.is_parameter = is_parameter
 
 
 class Choice:
@@ -102,7 +143,11 @@ def is_tuple(thing: Thing) -> bool:
 
 
 def is_number(thing: Thing) -> bool:
-    return isinstance(thing, Scalar) and thing.kind != "shape"
+    return isinstance(thing, Scalar) and thing.kind in ("bool", "int", "float")
+
+
+def is_list(thing: Thing) -> bool:
+    return isinstance(thing, Scalar) and thing.kind in scalars.ITEM_KINDS
 
 
 def is_constant(thing: Thing) -> bool:
@@ -113,6 +158,8 @@ def describe(thing: Thing) -> str:
     """A noun phrase for messages."""
     if isinstance(thing, Scalar):
         return "an int" if thing.kind == "int" else f"a {thing.kind}"
+    if isinstance(thing, Sequence):
+        return "a sequence of run-time length"
     if isinstance(thing, Value):
         return f"a {thing.dtype} value"
     if isinstance(thing, View):
@@ -134,6 +181,7 @@ def describe(thing: Thing) -> str:
         Stage: "a stage",
         tuple: "a tuple",
         str: "a string",
+        Text: "a string",
         types.NoneType: "None",
         types.EllipsisType: "`...`",
         types.ModuleType: "a module",

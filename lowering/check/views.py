@@ -14,9 +14,10 @@ from ..ir.kernel import Step, View
 from ..ir.needs import Message, Need
 from ..ir.scalars import ONE, ZERO, Scalar, both, compare, integer
 from ..limits import MAX_RANK
+from . import lists
 from .host_code import HostCode
 from .numbers import as_int, as_shape, is_shape
-from .things import Thing, is_tuple
+from .things import Thing, is_list, is_tuple, mismatch
 
 _MAX_GROUP = 4096
 FREE = scalars.constant(-1)  # the extent that `reshape` works out
@@ -64,7 +65,10 @@ class Viewer:
         return self.code.share("axis", front, self.span)
 
     def axes(self, thing: Thing, rank: Scalar) -> Scalar:
-        """A bit for an axis, or for each of a tuple; the last axis first."""
+        """A bit for an axis, or for each of several; the last axis first."""
+        if _is_open(thing):
+            return self._listed_axes(thing, rank)
+        thing = _items(thing, self.span) if is_shape(thing) else thing
         bits = total = ZERO
         for each in thing if is_tuple(thing) else (thing,):
             axis = as_int(each, self.span)
@@ -78,6 +82,14 @@ class Viewer:
         self.imply(compare("==", bits, total), Need.AXES_DIFFER())
         return bits
 
+    def _listed_axes(self, thing: Scalar, rank: Scalar) -> Scalar:
+        axes = lists.as_list(thing, self.span, "int")
+        if axes.kind != "list[int]":
+            raise mismatch(self.span, "a list of ints", thing, "axes are ints")
+        inside = Scalar("has_axes", "bool", (axes, rank))
+        self.imply(inside, Need.AXES_OF(lists.name_of(thing)))
+        return self.code.share("axes", integer("axis_bits", axes, rank), self.span)
+
     # Axes
 
     def transpose(self, view: View, axes: Thing) -> View:
@@ -86,6 +98,17 @@ class Viewer:
             step = Step("dl.transpose({})", ())
             shape, strides = scalars.reversal(shape), scalars.reversal(strides)
             return self.made(view, step, shape, strides)
+        if _is_open(axes):
+            each = compare("==", scalars.length(axes), scalars.rank(shape))
+            self.imply(each, Need.PERMUTATION(lists.name_of(axes), view.name))
+            self.axes(axes, scalars.rank(shape))
+            listed = lists.as_list(axes, self.span, "int")
+            shape, strides = (
+                Scalar("permuted", "shape", (each, listed)) for each in (shape, strides)
+            )
+            return self.made(
+                view, Step("dl.transpose({}, {})", (axes,)), shape, strides
+            )
         order = _items(axes, self.span)
         message = Need.ORDER_RANK(view.name, len(order))
         self.imply(compare("==", scalars.rank(shape), len(order)), message)
@@ -138,18 +161,18 @@ class Viewer:
         axes, step = scalars.constant(scalars.ALL_AXES), Step("dl.flip({})", ())
         if axis is not None:
             axes = self.axes(axis, scalars.rank(shape))
-            step = Step("dl.flip({}, {})", (scalars.shape(*_items(axis, self.span)),))
+            step = Step("dl.flip({}, {})", (_listed(axis, self.span),))
         last = integer("last_offset", shape, strides, axes)
         flipped = Scalar("flipped", "shape", (strides, axes))
         return self.made(view, step, shape, flipped, last)
 
     def expand_dims(self, view: View, axis: Thing) -> View:
-        shape, new = shape_of(view, self.span), _items(axis, self.span)
-        rank = integer("+", scalars.rank(shape), len(new))
+        shape, new = shape_of(view, self.span), _listed(axis, self.span)
+        rank = integer("+", scalars.rank(shape), scalars.length(new))
         self.imply(compare("<=", rank, MAX_RANK), _TOO_MANY_AXES)
         axes = self.axes(new, rank)
         strides = view.strides and Scalar("expanded", "shape", (view.strides, axes))
-        step = Step("dl.expand_dims({}, {})", (scalars.shape(*new),))
+        step = Step("dl.expand_dims({}, {})", (new,))
         return self.made(
             view, step, Scalar("expanded", "shape", (shape, axes)), strides
         )
@@ -224,6 +247,8 @@ class Viewer:
         """The view is dense, or has one axis."""
         size, shape, group = scalars.size(shape_of(view, self.span)), asked, 1
         message = Need.NEW_SIZE(view.name)
+        if asked.op == "to_shape":
+            shape = Scalar("with_free_extent", "shape", (asked, size))
         if split := _around_free(asked):
             front, back = split
             rest = scalars.concatenate(front, back)
@@ -281,11 +306,25 @@ def keeps_order(view: View) -> bool:
 
 def new_shape(extents: list[Thing], span: Span) -> Scalar:
     """From a shape, or from its extents."""
-    given = len(extents) == 1 and (is_tuple(extents[0]) or is_shape(extents[0]))
+    given = len(extents) == 1 and (is_tuple(extents[0]) or lists.item_kind(extents[0]))
     return as_shape(extents[0] if given else tuple(extents), span)
 
 
+def _is_open(thing: Thing) -> bool:
+    """Whether it is a list or a shape whose length a call decides."""
+    return is_list(thing) or (is_shape(thing) and thing.op != "shape")
+
+
+def _listed(thing: Thing, span: Span) -> Scalar:
+    listed: Scalar = thing if _is_open(thing) else scalars.shape(*_items(thing, span))
+    return listed
+
+
 def _items(thing: Thing, span: Span) -> tuple[Scalar, ...]:
+    if _is_open(thing):
+        message = "these axes need a number that is known when the operator is compiled"
+        help = "list them, as in `(axes[0], axes[1])`, or use dl.transpose"
+        raise error(Code.NOT_CONSTANT, span, message, help)
     if is_shape(thing) and thing.op == "shape":
         return tuple(thing.arguments)
     return as_shape(thing if is_tuple(thing) else (thing,), span).arguments

@@ -6,9 +6,9 @@ Their signatures are those that the vendor's generator gives an exported operato
 import re
 
 from ..dtypes import INT32
-from ..interface import Parameter
 from ..ir.unit import Unit
 from ..names import Names
+from ..parameters import Parameter
 from ..program import Program
 from . import cpp
 from .files import support_headers

@@ -1,9 +1,9 @@
 """The one translation unit: kernel entries, their launches, and the C functions."""
 
 from ..dtypes import DType
-from ..interface import Parameter
 from ..ir.unit import Unit
 from ..names import Names
+from ..parameters import Parameter, Tensor
 from . import cpp
 from .kernel import entry_parameters
 from .tiling import member_type
@@ -30,7 +30,7 @@ def kernel_entries(unit: Unit) -> list[list[cpp.Node]]:
     names = entry_parameters(unit)
     parameters = [
         *(f"GM_ADDR {name}" for name in names),
-        f"{unit.namespace}::TilingData tiling",
+        f"{'GM_ADDR' if unit.has_steps else f'{unit.namespace}::TilingData'} tiling",
     ]
     run = cpp.call(f"{unit.namespace}::Run<KEY>", *names, "tiling") + ";"
     entries: list[list[cpp.Node]] = []
@@ -51,22 +51,29 @@ def kernel_entries(unit: Unit) -> list[list[cpp.Node]]:
 
 
 def _entry_name(unit: Unit, key: int) -> str:
-    synchronises = any(variant.schedule.synchronises for variant in unit.by_key()[key])
-    return f"{unit.stem}_kernel{'_synchronised' if synchronises else ''}"
+    return f"{unit.stem}_kernel{'_synchronised' if unit.meets(key) else ''}"
 
 
 def enqueue(unit: Unit) -> list[cpp.Node]:
     """Enqueue, which puts a plan's launches on a stream."""
     names = Names()
+    lists = [tensor for tensor in unit.tensors if tensor.is_list]
     sources = {
-        names.fresh(p.name, "Gm"): f"args.{p.cpp_name}.data" for p in unit.tensors
+        names.fresh(p.name, "Gm"): (
+            f"upload.List(workspace, {lists.index(p)})"
+            if p.is_list
+            else f"args.{p.cpp_name}.data"
+        )
+        for p in unit.tensors
     }
     sources[names.fresh("workspace", "Gm")] = "workspace"
+    if unit.has_steps:
+        sources[names.fresh("table", "Gm")] = "upload.Table(workspace)"
     addresses: list[cpp.Node] = [
         f"auto* const {name} = static_cast<uint8_t*>({source});"
         for name, source in sources.items()
     ]
-    arguments = [*sources, "launch.tiling"]
+    arguments = list(sources) if unit.has_steps else [*sources, "launch.tiling"]
     configuration = "<<<launch.cores, nullptr, stream>>>"
     cases = [
         (
@@ -86,6 +93,7 @@ def enqueue(unit: Unit) -> list[cpp.Node]:
     parameters = [
         f"const {space}::Arguments& args",
         f"const {space}::Plan& plan",
+        *(["const dslc::Upload& upload"] if unit.has_steps else []),
         "void* workspace",
         "aclrtStream stream",
     ]
@@ -95,33 +103,27 @@ def enqueue(unit: Unit) -> list[cpp.Node]:
 def _python_entry(unit: Unit) -> list[cpp.Node]:
     space = unit.namespace
     body: list[cpp.Node] = [f"{space}::Arguments args;"]
+    shapes = []
     for number, parameter in enumerate(unit.parameters):
-        given = f"arguments[{number}]"
-        value = {
-            None: f"dslc::ToTensor({given})",
-            "bool": f"{given}.integer != 0",
-            "int": f"{given}.integer",
-            "float": f"{given}.real",
-            "complex": f"{{{given}.real, {given}.imag}}",
-        }[parameter.kind]
-        if parameter.host_pointer:
-            value = f"{{{given}.data != nullptr, {value}}}"
-        body.append(f"args.{parameter.cpp_name} = {value};")
-    shapes = [
-        f"dslc::ReportShape(args.{parameter.cpp_name}.shape, arguments[{number}]);"
-        for number, parameter in enumerate(unit.parameters)
-        if parameter.role == "out" and unit.is_operator
-    ]
+        member, given = f"args.{parameter.cpp_name}", f"arguments[{number}]"
+        body.append(_take_record(parameter, member, given))
+        if (
+            isinstance(parameter, Tensor)
+            and parameter.role == "out"
+            and unit.is_operator
+        ):
+            shapes.append(
+                f"dslc::ReportShapes({member}, {given});"
+                if parameter.is_list
+                else f"dslc::ReportShape({member}.shape, {given});"
+            )
     body += [
         f"{space}::Plan plan;",
         f"report->refusal = {space}::Tiling(dslc::ToPlatform(*platform), args, plan);",
         cpp.when("report->refusal != nullptr", "return 1;"),
         *shapes,
         "dslc::ReportPlan(plan, *report);",
-        cpp.when(
-            "target != nullptr",
-            "Enqueue(args, plan, target->workspace, target->stream);",
-        ),
+        *_launch_on_target(unit),
         "return 0;",
     ]
     parameters = [
@@ -136,6 +138,42 @@ def _python_entry(unit: Unit) -> list[cpp.Node]:
     ]
 
 
+def _take_record(parameter: Parameter, member: str, given: str) -> str:
+    """Fills a member of Arguments from a DslcArgument."""
+    if isinstance(parameter, Tensor):
+        is_list = parameter.is_list or parameter.on_host is not None
+        value = f"dslc::ToTensor({given})"
+    else:
+        is_list = parameter.type.is_list
+        value = {
+            "bool": f"{given}.integer != 0",
+            "int": f"{given}.integer",
+            "float": f"{given}.real",
+            "complex": f"{{{given}.real, {given}.imag}}",
+            "str": f"dslc::ToText({given})",
+        }[parameter.kind]
+        if parameter.is_wrapped:
+            value = f"{{{given}.data != nullptr, {value}}}"
+    return f"dslc::Take({given}, {member});" if is_list else f"{member} = {value};"
+
+
+def _launch_on_target(unit: Unit) -> list[cpp.Node]:
+    place = "target->workspace, target->stream"
+    if not unit.has_steps:
+        return [cpp.when("target != nullptr", f"Enqueue(args, plan, {place});")]
+    lists = ", ".join(f"&args.{each.cpp_name}" for each in unit.tensors if each.is_list)
+    failed = 'report->refusal = "the table of steps could not be copied to the device";'
+    return [
+        f"const dslc::Upload upload(plan, {{{lists}}});",
+        "report->workspaceBytes = upload.WorkspaceBytes();",
+        cpp.when(
+            "target != nullptr",
+            cpp.when(f"!upload.Send({place})", failed, "return 1;"),
+            f"Enqueue(args, plan, upload, {place});",
+        ),
+    ]
+
+
 # BLAS routines
 
 
@@ -147,11 +185,15 @@ def routine_parameters(unit: Unit) -> list[str]:
     dtypes = dict(zip(unit.tensors, unit.specialisations[0].signature, strict=True))
     parameters = ["aclblasHandle_t handle"]
     for parameter in unit.parameters:
-        kind = _c_type(parameter.dtype or dtypes[parameter])
-        if parameter.is_tensor or parameter.host_pointer:
-            is_read_only = parameter.role in ("in", "scalar")
-            kind = f"const {kind}*" if is_read_only else f"{kind}*"
-        parameters.append(f"{parameter.c_type or kind} {parameter.cpp_name}")
+        if isinstance(parameter, Tensor):
+            kind = f"{_c_type(dtypes[parameter])}*"
+            kind = f"const {kind}" if parameter.role == "in" else kind
+            kind = parameter.c_type or kind
+        else:
+            assert parameter.dtype is not None
+            kind = _c_type(parameter.dtype)
+            kind = f"const {kind}*" if parameter.host_pointer else kind
+        parameters.append(f"{kind} {parameter.cpp_name}")
     return parameters
 
 
@@ -179,7 +221,7 @@ def routine_arguments(unit: Unit) -> list[cpp.Node]:
 
 def _take_argument(parameter: Parameter) -> cpp.Node:
     name = parameter.cpp_name
-    if parameter.is_tensor:
+    if isinstance(parameter, Tensor):
         pointer = (
             f"const_cast<void*>(static_cast<const void*>({name}))"
             if parameter.role == "in"

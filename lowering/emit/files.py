@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ..ir.unit import Unit
 from . import cpp, entry
 from .kernel import KernelFile
+from .scalars import headers_for
 from .tiling import tiling_file
 from .tiling_data import TilingData
 
@@ -23,6 +24,11 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
         planners = ["dslc_sweep.h"]
     if any(variant.choices for variant in unit.variants):
         planners.append("dslc_tuned.h")
+    planners += headers_for(cpp.render(tiling))
+    bridges = ["dslc_list_bridge.h" if "dslc_lists.h" in planners else "dslc_bridge.h"]
+    if unit.has_steps:
+        planners.append("dslc_steps.h")
+        bridges.append("dslc_step_upload.h")
     texts = {
         f"{stem}_kernel.h": _header(
             unit,
@@ -38,7 +44,7 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
             tiling,
         ),
     }
-    includes = ["acl/acl.h", f"{stem}_kernel.h", f"{stem}_tiling.h", "dslc_bridge.h"]
+    includes = ["acl/acl.h", f"{stem}_kernel.h", f"{stem}_tiling.h", *bridges]
     if unit.any_pointers:
         includes.append("dslc_any_pointer.h")
     if not unit.is_operator:

@@ -52,9 +52,10 @@ def kernel_file(unit: Unit, data: TilingData) -> KernelFile:
         definitions.append(
             [*nodes, cpp.Block(f"class {name}", class_body(written, arch), ";")]
         )
+    included = {header for each in symbols.values() for header in headers(each, arch)}
     return KernelFile(
-        cpp.spaced([*definitions, _run(unit, symbols, class_names)]),
-        {header for each in symbols.values() for header in headers(each, arch)},
+        cpp.spaced([*definitions, _run(unit, data, symbols, class_names)]),
+        included | {"dslc_step_walker.h"} if unit.has_steps else included,
         class_names,
     )
 
@@ -101,9 +102,28 @@ def _alike(
 
 
 def _run(
-    unit: Unit, symbols: dict[Nest, Symbols], class_names: dict[Nest, str]
+    unit: Unit,
+    data: TilingData,
+    symbols: dict[Nest, Symbols],
+    class_names: dict[Nest, str],
 ) -> list[cpp.Node]:
     addresses = {"": "workspace", **{p.name: p.cpp_name for p in unit.tensors}}
+    homes = unit.homes
+
+    def address(nest: Nest, name: str) -> str:
+        if name not in homes:
+            return addresses[name]
+        place = f"tiling.{symbols[nest].fields.places[name]}"
+        if homes[name]:
+            return cpp.call("dslc::Element", addresses[homes[name]], place)
+        return f"workspace + {place}"
+
+    def step(nest: Nest) -> tuple[str, list[cpp.Node]]:
+        given = (address(nest, name) for name in symbols[nest].addresses)
+        return f"walker.Sweep() == {data.number_of(nest)}", [
+            f"const auto tiling = walker.Numbers<{symbols[nest].fields.struct}>();",
+            cpp.call(f"dslc::RunSweep<{class_names[nest]}>", "tiling", *given) + ";",
+        ]
 
     def run(variant: Variant) -> list[cpp.Node]:
         lines: list[cpp.Node] = []
@@ -119,9 +139,16 @@ def _run(
 
     cases: list[tuple[str, list[cpp.Node]]] = []
     for key, variants in unit.by_key().items():
-        choices = [(f"tiling.variant == {v.number}", run(v)) for v in variants]
-        cases.append((f"KEY == {key}", cpp.first_of(choices)))
+        if unit.has_steps:
+            steps = cpp.first_of([step(nest) for v in variants for nest in v.nests])
+            walk = "for (dslc::StepWalker walker(stepTable); walker.Next();)"
+            cases.append((f"KEY == {key}", [cpp.Block(walk, steps)]))
+        else:
+            choices = [(f"tiling.variant == {v.number}", run(v)) for v in variants]
+            cases.append((f"KEY == {key}", cpp.first_of(choices)))
     parameters = [f"GM_ADDR {name}" for name in entry_parameters(unit)]
-    parameters.append("const TilingData& tiling")
+    parameters.append(
+        "GM_ADDR stepTable" if unit.has_steps else "const TilingData& tiling"
+    )
     body: list[cpp.Node] = [cpp.Branches(cases, "if constexpr")]
     return ["template <uint64_t KEY>", cpp.function(f"{INLINE} Run", parameters, body)]

@@ -5,13 +5,13 @@ import functools
 import attrs
 
 from ..diagnostics import Span
-from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.kernel import Axes, Operand, Positions, Scratch, View
 from ..ir.scalars import Scalar
 from ..ir.sweeps import Clash, Reduction, described
 from ..ir.tile import Access, Nest
 from ..ir.unit import Unit, Variant
+from ..limits import MAX_CALL_STEPS
 from . import cpp
 from .blanks import Blanks
 from .budgets import Budgets, choices_name
@@ -35,6 +35,8 @@ class LaunchWriter:
         self._budgets = budgets
         self._scalar = scalar
         self._blank = blanks
+        self._homes = unit.homes
+        self._platform = "share" if unit.has_steps else "platform"
         self._scratch: dict[Scratch, Scalar] = {}  # its offset in the workspace
 
     def launch(self, launch: host.Launch) -> _Lines:
@@ -49,6 +51,12 @@ class LaunchWriter:
             scalar(kernel.size),
         )
         body: _Lines = [f"Launch& launch = {added};"]
+        if self._unit.has_steps:
+            too_many = refusal(
+                kernel.span, f"a call has at most {MAX_CALL_STEPS} steps"
+            )
+            share = "const dslc::Platform share = plan.ShareOf(platform);"
+            body = [cpp.when("plan.IsFull()", too_many), share, *body]
         body += [self._operand(operand) for operand in kernel.operands]
         if len(variants) == 1:
             body += self._variant(variants[0], "launch")
@@ -58,6 +66,8 @@ class LaunchWriter:
         too_small = refusal(kernel.span, "UB is too small for one tile")
         body.append(cpp.when("!plan.Accepts(launch)", too_small))
         body += self._clashes(variants)
+        if self._unit.has_steps:
+            body += self._listing(variants)
         tests = (scalars.compare(">", scalars.size(s.shape), 0) for s in kernel.stores)
         work = functools.reduce(scalars.either, dict.fromkeys(tests))
         guarded = (
@@ -67,9 +77,28 @@ class LaunchWriter:
         )
         return [cpp.origin(launch.span), guarded]
 
+    def _listing(self, variants: list[Variant]) -> _Lines:
+        """Puts the sweeps of a step, as it has been planned, in the table."""
+        cases = []
+        for variant in variants:
+            lines: _Lines = []
+            for nest in variant.nests:
+                if nest.sweep.meets:
+                    lines.append("plan.Meets();")
+                number = self._blank("uint16_t", "sweep", self._data.number_of(nest))
+                data = f"launch.tiling.{self._data.fields[nest].member}"
+                lines.append(cpp.call("plan.Runs", number, data) + ";")
+            is_last = variant is variants[-1]
+            cases.append(
+                ("" if is_last else f"launch.variant == {self._number(variant)}", lines)
+            )
+        return cpp.first_of(cases)
+
     def _operand(self, operand: Operand) -> str:
         view, width = operand.view, operand.view.dtype.size * operand.multiple
-        position = [p.name for p in self._unit.parameters].index(view.parameter)
+        names = [p.name for p in self._unit.parameters]
+        home = self._homes.get(view.parameter, view.parameter)
+        position = str(names.index(home)) if home else "dslc::kTemporary"
         if operand.multiple > 1:
             rows = scalars.integer(
                 "//", scalars.size(view.known_shape), operand.multiple
@@ -79,7 +108,7 @@ class LaunchWriter:
         tensor, elements = self._scalar.argument(view.parameter), self._view(
             view, width
         )
-        return cpp.call(f"launch.{verb}", str(position), tensor, elements) + ";"
+        return cpp.call(f"launch.{verb}", position, tensor, elements) + ";"
 
     def _view(self, view: View, width: int) -> str:
         elements = described(attrs.evolve(view, offset=self._offset(view)))
@@ -119,7 +148,7 @@ class LaunchWriter:
         return cpp.when(" && ".join(tests), *body) if tests else cpp.Block("", body)
 
     def _variant(self, variant: Variant, launch: str) -> _Lines:
-        scalar, platform = self._scalar, "platform"
+        scalar, platform = self._scalar, self._platform
         also = f"{launch}.tiling.variant = " if self._data.has_variant else ""
         lines: _Lines = [f"{launch}.variant = {also}{self._number(variant)};"]
         if variant.choices:
@@ -148,6 +177,8 @@ class LaunchWriter:
             "const dslc::Budget&", "budget", self._budgets.names[nest]
         )
         values = {name: self._lowest(a) for a, name in fields.offsets.items()}
+        for tensor, name in fields.places.items():
+            values[name] = f"{scalar.argument(tensor)}.place"
         for (value, dtype), name in fields.immediates.items():
             values[name] = f"static_cast<{dtype.cpp}>({scalar(value)})"
         lines: _Lines = [f"{data}.{name} = {value};" for name, value in values.items()]
@@ -208,19 +239,23 @@ class LaunchWriter:
             lines.append(
                 cpp.when(
                     " && ".join(tests),
-                    refusal(clash.span, _why(clash, self._unit.parameters)),
+                    refusal(clash.span, self._why(clash)),
                 )
             )
         return lines
 
-
-def _why(clash: Clash, parameters: tuple[Parameter, ...]) -> str:
-    read, pair = clash.other.view.parameter, (clash.store, clash.other)
-    names = {operand.view.parameter for operand in pair}
-    both = " and ".join(f"`{p.name}`" for p in parameters if p.name in names)
-    if clash.other.is_written:
-        return f"{both} would overwrite each other"
-    return f"{both} overlap, and `{read}` may be read after the store"
+    def _why(self, clash: Clash) -> str:
+        stored, read = (
+            self._homes.get(each.view.parameter) or each.view.parameter
+            for each in (clash.store, clash.other)
+        )
+        named = [
+            f"`{p.name}`" for p in self._unit.parameters if p.name in (stored, read)
+        ]
+        both = " and ".join(named) if stored != read else f"two tensors of `{read}`"
+        if clash.other.is_written:
+            return f"{both} would overwrite each other"
+        return f"{both} overlap, and `{read}` may be read after the store"
 
 
 def refusal(span: Span, message: str) -> str:

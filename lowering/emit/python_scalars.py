@@ -12,12 +12,21 @@ _CALLS = {
     "int": "int",
     "float": "float",
     "rank": "len",
+    "length": "len",
+    "to_shape": "tuple",
+    "as_list": "list",
+    "gcd": "math.gcd",
+    "isqrt": "math.isqrt",
     "size": "math.prod",
     "broadcast": "dl.broadcast_shapes",
 }
 # What has no word of its own. Each {n} is an argument.
 _SPELLINGS = {
     "reversed": "{0}[::-1]",
+    "item": "{0}[{1}]",
+    "contains": "({1} in {0})",
+    "sorted": "sorted({0}, reverse={1})",
+    "replaced": "({0}[:{1}] + [{2}] + {0}[{1} + 1 :])",
     "clamp": "(dl.maximum({0} + {1}, 0) if {0} < 0 else dl.minimum({0}, {1}))",
     "slice_start": (
         "(dl.maximum({0} + {2}, 0 if {1} > 0 else -1) if {0} < 0"
@@ -26,7 +35,7 @@ _SPELLINGS = {
     "range_length": "dl.maximum(-(({0} - {1}) // {2}), 0)",
 }
 _PREFIX = {"not": "not ", "invert": "~", "negative": "-"}
-_INFIX = {"pow": "**", "concatenate": "+"}
+_INFIX = {"pow": "**", "concatenate": "+", "joined": "+", "repeated": "*"}
 
 
 class Unsayable(Exception):
@@ -38,6 +47,7 @@ class PythonNames:
 
     def __init__(self, *taken: str) -> None:
         self._taken = {"dl", "math", "len", "int", "float", "key", "T", *taken}
+        self._taken |= {"list", "range", "sorted", "tuple"}
         self._given: dict[object, str] = {}
         self.implied: dict[Scalar, Scalar] = (
             {}
@@ -81,8 +91,12 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
         return names.of(of, of.symbol), True
     if op == "is_null":
         return f"{of.symbol} is None", False
-    if not of.arguments and op != "shape":
-        member = {"attribute": "", "shape_of": ".shape"}.get(op, f".{op}")
+    if op == "is_text":
+        return f"{of.symbol} == {of.label!r}", False
+    if not of.arguments and op not in ("shape", "list"):
+        member = {"attribute": "", "shape_of": ".shape", "length_of": ".length"}.get(
+            op, f".{op}"
+        )
         return of.symbol + member, True
     written = [_scalar(argument, names) for argument in of.arguments]
     plain = [text for text, _ in written]
@@ -92,6 +106,10 @@ def _scalar(of: Scalar, names: PythonNames) -> tuple[str, bool]:
         return f"{first.symbol}.size", True
     if op == "not" and first.op == "is_null":
         return f"{first.symbol} is not None", False
+    if op == "math":
+        return f"math.{of.symbol}({', '.join(plain)})", True
+    if op == "list":
+        return f"[{', '.join(plain)}]", True
     if op in _CALLS:
         return f"{_CALLS[op]}({', '.join(plain)})", True
     if op in _SPELLINGS:

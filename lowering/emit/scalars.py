@@ -1,9 +1,11 @@
 """Host expressions as C++, bracketed only where precedence or readers need it."""
 
-from ..interface import Parameter
+import re
+
 from ..ir.operations import OPERATIONS
-from ..ir.scalars import Kind, Scalar
+from ..ir.scalars import ITEM_KINDS, Kind, Scalar
 from ..names import Names, camel
+from ..parameters import TYPES, Attribute, Parameter, Tensor
 from . import cpp
 
 CPP_TYPES: dict[Kind, str] = {
@@ -12,6 +14,7 @@ CPP_TYPES: dict[Kind, str] = {
     "float": "double",
     "shape": "dslc::Shape",
     "view": "dslc::View",
+    **{kind: TYPES[kind].member for kind in ITEM_KINDS},
 }
 _ATOM, _UNARY, _PRODUCT, _SUM, _OTHER, _AND, _OR, _CHOICE = range(8)
 _INFIX = {
@@ -37,6 +40,17 @@ _FUNCTIONS = {
 }
 
 
+_ON_FLOATS = {"//": "dslc::FloatFloorDivide", "%": "dslc::FloatModulo"}
+_NEEDS_MATHS = re.compile(r"dslc::(Float\w+|Gcd|Isqrt)\(")
+_NEEDS_LISTS = re.compile(r"dslc::(List|Text|HostTensor|TensorList|MakeList|AsList)\b")
+
+
+def headers_for(text: str) -> list[str]:
+    """The support headers that host expressions need beyond those of every plan."""
+    needs = (("dslc_lists.h", _NEEDS_LISTS), ("dslc_maths.h", _NEEDS_MATHS))
+    return [header for header, pattern in needs if pattern.search(text)]
+
+
 def _is_int(scalar: Scalar) -> bool:
     """Whether C++ may take it for an `int`, in which a shift or a product overflows."""
     if scalar.op in ("choose", "negative", "invert"):
@@ -49,7 +63,7 @@ class ScalarWriter:
 
     def __init__(self, parameters: tuple[Parameter, ...]) -> None:
         self._parameters = {parameter.name: parameter for parameter in parameters}
-        self.names = Names("blank", "trial", "sweep", "kChip")
+        self.names = Names("blank", "trial", "sweep", "kChip", "share", "turns")
         self._variables: dict[Scalar, str] = {}
         self.used: set[Scalar] = set()
 
@@ -59,7 +73,10 @@ class ScalarWriter:
         return self._variables[variable]
 
     def argument(self, name: str) -> str:
-        return f"args.{self._parameters[name].cpp_name}"
+        """A parameter; or the variable of a list's tensor or of a temporary."""
+        if name in self._parameters:
+            return f"args.{self._parameters[name].cpp_name}"
+        return self(tensor_variable(name))
 
     def __call__(self, scalar: Scalar, loosest: int = _CHOICE) -> str:
         text, level = self._write(scalar)
@@ -89,7 +106,7 @@ class ScalarWriter:
 
     def _write(self, scalar: Scalar) -> tuple[str, int]:
         op, arguments = scalar.op, scalar.arguments
-        if not arguments and op != "shape":
+        if not arguments and op not in ("shape", "list"):
             return self._leaf(scalar)
         if op in _INFIX:
             level = _INFIX[op]
@@ -136,6 +153,10 @@ class ScalarWriter:
         op, kind = scalar.op, scalar.kind
         if op == "rank":
             return f"int64_t{{{self(scalar.arguments[0], _ATOM)}.rank}}"
+        if op == "length":
+            return f"{self(scalar.arguments[0], _ATOM)}.count"
+        if op == "item":
+            return f"{self(scalar.arguments[0], _ATOM)}[{self(scalar.arguments[1])}]"
         if op == "fits":
             (result,) = scalar.arguments
             return cpp.call(
@@ -144,6 +165,18 @@ class ScalarWriter:
         texts = [self(argument) for argument in scalar.arguments]
         if op == "shape":
             return f"dslc::MakeShape({{{', '.join(texts)}}})"
+        if op == "list":
+            return (
+                f"dslc::MakeList<{CPP_TYPES[ITEM_KINDS[kind]]}>({{{', '.join(texts)}}})"
+            )
+        if op == "as_list":
+            return cpp.call(f"dslc::AsList<{CPP_TYPES[ITEM_KINDS[kind]]}>", *texts)
+        if op == "math":
+            name = "tgamma" if scalar.symbol == "gamma" else scalar.symbol
+            call = cpp.call(f"__builtin_{name}", *texts)
+            return f"({call} != 0)" if kind == "bool" else call
+        if op in _ON_FLOATS and kind == "float":
+            return cpp.call(_ON_FLOATS[op], *texts)
         if op == "columns":
             return cpp.call("dslc::Extent", *texts, "-1")
         if op in ("maximum", "minimum"):
@@ -162,8 +195,18 @@ class ScalarWriter:
         return cpp.call(_FUNCTIONS.get(op) or f"dslc::{camel(op)}", *texts)
 
     def _null(self, name: str, is_null: bool) -> tuple[str, int]:
-        if self._parameters[name].host_pointer:
-            return f"{'!' if is_null else ''}{self.argument(name)}.given", _UNARY
+        parameter, argument = self._parameters[name], self.argument(name)
+        if _is_wrapped(parameter) or (
+            isinstance(parameter, Tensor) and parameter.optional
+        ):
+            return f"{'!' if is_null else ''}{argument}.given", _UNARY
+        if isinstance(parameter, Attribute):
+            is_empty = (
+                f"{argument}.count == 0"
+                if parameter.type.is_list
+                else f'{argument} == ""'
+            )
+            return (is_empty, _OTHER) if is_null else (f"!({is_empty})", _UNARY)
         return f"{self.argument(name)}.data {'==' if is_null else '!='} nullptr", _OTHER
 
     def _leaf(self, scalar: Scalar) -> tuple[str, int]:
@@ -181,7 +224,21 @@ class ScalarWriter:
             return self._null(name, True)
         if op == "shape_of":
             return f"{self.argument(name)}.shape", _ATOM
+        if op == "length_of":
+            return f"{self.argument(name)}.count", _ATOM
+        if op == "all_shaped":
+            return f"{self.argument(name)}.AllHaveShapes()", _ATOM
+        if op == "is_text":
+            return f"{self.argument(name)} == {cpp.string(scalar.label)}", _OTHER
         number = self.argument(name)
-        if self._parameters[name].host_pointer:
+        if _is_wrapped(self._parameters[name]):
             number += ".value"
         return number if op == "attribute" else f"{number}.{op}", _ATOM
+
+
+def tensor_variable(name: str) -> Scalar:
+    return Scalar("variable", "view", symbol=name)
+
+
+def _is_wrapped(parameter: Parameter) -> bool:
+    return isinstance(parameter, Attribute) and parameter.is_wrapped

@@ -4,9 +4,9 @@ import itertools
 
 from ..diagnostics import Code, error
 from ..dtypes import DType
-from ..interface import Parameter
 from ..ir import host
 from ..ir.unit import Unit
+from ..parameters import Attribute, AttributeValue, Parameter, Tensor
 from . import python_scalars as python
 from .python_kernel import StagedKernel, definition, indented
 from .python_scalars import PythonNames, Unsayable
@@ -30,7 +30,10 @@ class _Writer:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._parameter_names = [parameter.name for parameter in unit.parameters]
-        self._globals = PythonNames(unit.name, "TypeVar", *self._parameter_names)
+        self._parameter_names += unit.homes
+        self._globals = PythonNames(
+            unit.name, "TypeVar", "Literal", *self._parameter_names
+        )
         self._kernels: dict[host.Launch, tuple[str, StagedKernel]] = {}
         self._definitions: list[list[str]] = []
         self._variables: dict[tuple[DType, ...], str] = {}
@@ -39,7 +42,10 @@ class _Writer:
         unit = self._unit
         self._write_kernels()
         parameters = [self._parameter(parameter) for parameter in unit.parameters]
-        optional = [parameter.default is not None for parameter in unit.parameters]
+        optional = [
+            isinstance(each, Attribute) and not each.is_required
+            for each in unit.parameters
+        ]
         if optional != sorted(optional):
             parameters.insert(optional.index(True), "*")
         kind = "operator" if unit.is_operator else "routine"
@@ -47,6 +53,8 @@ class _Writer:
         keyword = "" if is_usual else f', null_handle="{unit.null_handle}"'
         if c_types := {p.name: p.c_type for p in unit.tensors if p.c_type}:
             keyword += f", c_types={c_types}".replace("'", '"')
+        if unit.api_name != unit.public_name:
+            keyword += f', aclnn="{unit.api_name}"'
         decorator = f'@dl.{kind}("{unit.public_name}"{keyword})'
         entry = [
             decorator,
@@ -59,8 +67,10 @@ class _Writer:
             choices = ", ".join(map(_dtype, dict.fromkeys(column)))
             variables.append(f'{name} = TypeVar("{name}", {choices})')
         imports = ["import math"] if "math." in functions else []
-        if variables:
-            imports.append("from typing import TypeVar")
+        typed = ["Literal"] if any(each.choices for each in unit.attributes) else []
+        if typed or variables:
+            typed += ["TypeVar"] if variables else []
+            imports.append(f"from typing import {', '.join(typed)}")
         head = [
             [f'"""{unit.public_name}, in the staged form."""'],
             imports,
@@ -89,12 +99,13 @@ class _Writer:
             self._definitions.append(staged.lines(name))
             self._kernels |= {each: (name, written) for each, written in members}
 
-    def _column(self, parameter: Parameter) -> tuple[DType, ...]:
+    def _column(self, parameter: Tensor) -> tuple[DType, ...]:
         position = self._unit.tensors.index(parameter)
         return tuple(each.signature[position] for each in self._unit.specialisations)
 
     def _parameter(self, parameter: Parameter) -> str:
-        if parameter.is_tensor:
+        absent = " | None" if parameter.optional else ""
+        if isinstance(parameter, Tensor):
             column = self._column(parameter)
             element = _dtype(column[0])
             if len(set(column)) > 1:
@@ -102,17 +113,19 @@ class _Writer:
                 element = self._variables.setdefault(
                     column, self._globals.of(column, wanted)
                 )
-            return f"{parameter.name}: dl.{_ROLES[parameter.role]}[{element}]"
-        kind = _dtype(parameter.dtype) if parameter.dtype else parameter.kind
+            word = "Scalar" if parameter.is_scalar else _ROLES[parameter.role]
+            kind = f"dl.{'HostIn' if parameter.on_host else word}[{element}]"
+            kind = f"list[{kind}]" if parameter.is_list else kind
+            return f"{parameter.name}: {kind}{absent}"
+        kind = _dtype(parameter.dtype) if parameter.dtype else parameter.type.name
+        if parameter.choices:
+            kind = f"Literal[{', '.join(map(repr, parameter.choices))}]"
+        kind += absent
         if parameter.any_pointer:
             kind = f"dl.AnyPtr[{kind}]"
         elif parameter.host_pointer or parameter.graph_only:
             kind = f"dl.{'HostPtr' if parameter.host_pointer else 'GraphOnly'}[{kind}]"
-        default = (
-            ""
-            if parameter.default is None
-            else f" = {python.number(parameter.default)}"
-        )
+        default = "" if parameter.is_required else f" = {_default(parameter.default)}"
         return f"{parameter.name}: {kind}{default}"
 
     def _dispatch(self) -> list[str]:
@@ -137,6 +150,8 @@ class _Writer:
         combinations = len(list(itertools.product(*map(set, columns))))
         if len(bodies) == 1 and combinations == len(unit.specialisations):
             return list(next(iter(bodies)))
+        if any(p.optional or p.on_host for p in columns.values()):
+            raise Unsayable("it would test the dtype of an input that may have none")
         lines: list[str] = []
         for body, numbers in bodies.items():
             tests = (
@@ -183,6 +198,21 @@ class _Writer:
                 if rest != ["pass"]:
                     lines += ["else:", *indented(rest)]
                 return lines
+            case host.SetLength(parameter, length, implied=False):
+                return [f"{parameter}.length = {python.scalar(length, names)}"]
+            case host.Element(name, parameter, index):
+                return [f"{name} = {parameter}[{python.scalar(index, names)}]"]
+            case host.Temporary():
+                raise Unsayable(
+                    "it carries an array from one turn of a loop to the next"
+                )
+            case host.For(index, count, body):
+                name, turns = python.scalar(index, names), python.scalar(count, names)
+                return [f"for {name} in range({turns}):", *indented(self._block(body, names))]
+            case host.While(before, condition, body):
+                first = self._block(before, names)
+                test = f"while {python.scalar(condition, names)}:"
+                return [*first, test, *indented(self._block(body, names) + first)]
             case host.Return():
                 return ["return"]
             case host.Launch(key=key):
@@ -197,3 +227,11 @@ class _Writer:
 
 def _dtype(dtype: DType) -> str:
     return f"dl.{dtype}"
+
+
+def _default(value: AttributeValue) -> str:
+    if isinstance(value, tuple):
+        return f"({''.join(f'{python.number(item)}, ' for item in value).rstrip()})"
+    return (
+        repr(value) if value is None or isinstance(value, str) else python.number(value)
+    )

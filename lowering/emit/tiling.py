@@ -1,15 +1,18 @@
 """The tiling file: the author's host function, which fills a plan of launches."""
 
-from ..interface import Parameter
-from ..ir import host
+from ..dtypes import DType
+from ..ir import host, scalars
+from ..ir.needs import Need
 from ..ir.tile import Nest
 from ..ir.unit import Unit
+from ..limits import MAX_TURNS
 from ..names import Names, camel
+from ..parameters import Attribute, Parameter, Tensor
 from . import cpp
 from .blanks import Blank, Blanks, shared
 from .budgets import Budgets
 from .launch import LaunchWriter, refusal
-from .scalars import CPP_TYPES, ScalarWriter
+from .scalars import CPP_TYPES, ScalarWriter, tensor_variable
 from .tiling_data import TilingData
 
 _PARAMETERS = ["const dslc::Platform& platform", "Arguments& args", "Plan& plan"]
@@ -24,9 +27,12 @@ def tiling_file(
         f"{member_type(p)} {p.cpp_name}{'' if p.is_tensor else ' = {}'};"
         for p in unit.parameters
     ]
+    plan = f"dslc::Plan<Launch, {launches}>"
+    if unit.has_steps:
+        operands, plan = max(operands, 2 * len(unit.tensors)), "dslc::Steps<Launch>"
     types: list[cpp.Node] = [
         f"using Launch = dslc::Launch<TilingData, {operands}>;",
-        f"using Plan = dslc::Plan<Launch, {launches}>;",
+        f"using Plan = {plan};",
     ]
     budgets = Budgets(unit, class_names)
     return cpp.spaced(
@@ -40,12 +46,18 @@ def tiling_file(
 
 
 def member_type(parameter: Parameter) -> str:
-    if parameter.kind is None:
-        return "dslc::Tensor"
-    plain = (
-        "dslc::Complex" if parameter.kind == "complex" else CPP_TYPES[parameter.kind]
-    )
-    return f"dslc::Optional<{plain}>" if parameter.host_pointer else plain
+    if isinstance(parameter, Attribute):
+        plain = parameter.type.member
+        return f"dslc::Optional<{plain}>" if parameter.is_wrapped else plain
+    if parameter.on_host:
+        return parameter.on_host.member.replace("List", "HostTensor")
+    return "dslc::TensorList" if parameter.is_list else "dslc::Tensor"
+
+
+def has_dtype(tensor: Tensor, dtype: DType) -> str:
+    """An optional input that is absent has any."""
+    test = f"args.{tensor.cpp_name}.dtype == dslc::k{camel(dtype.name)}"
+    return f"(!args.{tensor.cpp_name}.given || {test})" if tensor.optional else test
 
 
 def _most_launches(block: host.Block) -> int:
@@ -97,20 +109,19 @@ def _functions(unit: Unit, data: TilingData, budgets: Budgets) -> list[list[cpp.
     dispatch: list[cpp.Node] = []
     for number, specialisation in enumerate(unit.specialisations):
         pairs = zip(unit.tensors, specialisation.signature, strict=True)
-        test = " && ".join(
-            f"args.{p.cpp_name}.dtype == dslc::k{camel(dtype.name)}"
-            for p, dtype in pairs
-        )
+        test = " && ".join(has_dtype(tensor, dtype) for tensor, dtype in pairs)
         dispatch.append(cpp.when(test, f"return {calls[number]};"))
     refused = 'return "the operator does not take this combination of dtypes";'
+    body = [*dispatch, refused]
+    if unit.has_steps:
+        functions.append(
+            [cpp.function("inline const char* ListSteps", _PARAMETERS, body)]
+        )
+        listed = ", ".join(cpp.string(p.name) for p in unit.parameters)
+        body = [f"return plan.Make(ListSteps, platform, args, {{{listed}}});"]
     return [
         *functions,
-        [
-            *doc,
-            cpp.function(
-                "inline const char* Tiling", _PARAMETERS, [*dispatch, refused]
-            ),
-        ],
+        [*doc, cpp.function("inline const char* Tiling", _PARAMETERS, body)],
     ]
 
 
@@ -134,12 +145,19 @@ class _Writer:
     ) -> None:
         self.scalar = ScalarWriter(unit.parameters)
         self._launches = LaunchWriter(unit, data, budgets, self.scalar, blanks)
+        self._blank = blanks
+        self._carried: set[scalars.Scalar] = set()  # a later turn may use these
+        self._counts_turns = False
 
     def function_body(self, block: host.Block) -> list[cpp.Node]:
         for statement in host.statements(block):
             if isinstance(statement, host.Assign):
                 self.scalar.declare(statement.variable)
+                if statement.declares:
+                    self._carried.add(statement.variable)
         body = self._block(block)
+        if self._counts_turns:
+            body.insert(0, "int64_t turns = 0;")
         return body if _returns(block) else [*body, "return nullptr;"]
 
     def _block(self, block: host.Block) -> list[cpp.Node]:
@@ -151,9 +169,12 @@ class _Writer:
         scalar = self.scalar
         match statement:
             case host.Assign(variable, value, mutable):
-                if variable not in scalar.used:
+                if variable not in scalar.used and variable not in self._carried:
                     return []
                 kind, name = CPP_TYPES[variable.kind], scalar.declare(variable)
+                if statement.declares and value:
+                    idle = "" if variable in scalar.used else "[[maybe_unused]] "
+                    return [f"{idle}{kind} {name} = {scalar(value)};"]
                 if value is None:
                     return [f"{kind} {name} = {{}};"]
                 return [
@@ -167,6 +188,19 @@ class _Writer:
                 return [cpp.when(scalar.negated(condition), refused)]
             case host.SetShape(parameter, shape):
                 return [f"{scalar.argument(parameter)}.shape = {scalar(shape)};"]
+            case host.SetLength(parameter, length):
+                return [f"{scalar.argument(parameter)}.Resize({scalar(length)});"]
+            case host.Element(name, parameter, index):
+                if tensor_variable(name) not in scalar.used:
+                    return []
+                element = f"{scalar.argument(parameter)}[{scalar(index)}]"
+                return [f"dslc::Tensor& {scalar.argument(name)} = {element};"]
+            case host.Temporary(name, dtype, shape):
+                width = self._blank("int64_t", "width", dtype.size)
+                made = cpp.call("plan.Temporary", scalar(shape), width)
+                return [f"const dslc::Tensor {scalar.argument(name)} = {made};"]
+            case host.For() | host.While():
+                return [self._loop(statement)]
             case host.If(condition, then, otherwise):
                 last, first = self._block(otherwise), self._block(then)
                 if len(last) == 1 and isinstance(last[0], cpp.Branches):
@@ -177,3 +211,23 @@ class _Writer:
                 return ["return nullptr;"]
             case _:
                 return self._launches.launch(statement)
+
+    def _loop(self, loop: host.For | host.While) -> cpp.Node:
+        scalar, body = self.scalar, self._block(loop.body)
+        limit: list[cpp.Node] = []
+        if isinstance(loop, host.While) or not loop.is_short:
+            self._counts_turns = True
+            endless = refusal(loop.span, Need.LOOP_ENDS(f"{MAX_TURNS:,}").english)
+            limit = [cpp.when(f"++turns > {MAX_TURNS}", endless)]
+        if isinstance(loop, host.For):
+            more = scalar(scalars.compare("<", loop.index, loop.count))
+            index = scalar(loop.index)
+            return cpp.Block(
+                f"for (int64_t {index} = 0; {more}; ++{index})", limit + body
+            )
+        goes_on, ends = scalar(loop.condition), scalar.negated(loop.condition)
+        if head := self._block(loop.head):
+            return cpp.Block(
+                "while (true)", [*head, cpp.when(ends, "break;"), *limit, *body]
+            )
+        return cpp.Block(f"while ({goes_on})", limit + body)

@@ -17,6 +17,7 @@ class Fields(NamedTuple):
     routes: dict[Access, str]
     offsets: dict[Access, str]  # of a flat sweep: bytes from the memory's address
     immediates: dict[Immediate, str]
+    places: dict[str, str]  # of the tensors of lists, and of temporaries
 
 
 class TilingData:
@@ -26,12 +27,14 @@ class TilingData:
         self._types, self._member_names = Names(), Names()
         self._structs: dict[tuple[str, ...], str] = {}
         self._members: dict[tuple[str, int], str] = {}
+        self._homes = unit.homes
         self.fields: dict[Nest, Fields] = {}
         for variant in unit.variants:
             taken: Counter[str] = Counter()
             for nest in variant.nests:
                 self.fields[nest] = self._fields(nest, taken)
-        self.has_variant = any(len(variants) > 1 for variants in unit.by_key().values())
+        several = any(len(variants) > 1 for variants in unit.by_key().values())
+        self.has_variant = several and not unit.has_steps
 
     def _fields(self, nest: Nest, taken: Counter[str]) -> Fields:
         """Sweeps that need the same numbers share a struct, and variants a member."""
@@ -45,9 +48,11 @@ class TilingData:
             lines.append(f"{kind} {name};")
             return name
 
-        routes, offsets, immediates = {}, {}, {}
+        routes, offsets, immediates, places = {}, {}, {}, {}
         for access in nest.accesses:
             view = access.view
+            if view.parameter in self._homes and view.parameter not in places:
+                places[view.parameter] = declare("int64_t", view.name, "Place")
             if not sweep.is_flat:
                 routes[access] = declare("dslc::Route", view.name)
             elif not (view.parameter and view.offset.is_constant) or view.strides:
@@ -66,7 +71,11 @@ class TilingData:
             name = struct[0].lower() + struct[1:].removesuffix("Data")
             self._members[struct, taken[struct]] = self._member_names.fresh(name)
         member = self._members[struct, taken[struct]]
-        return Fields(struct, member, routes, offsets, immediates)
+        return Fields(struct, member, routes, offsets, immediates, places)
+
+    def number_of(self, nest: Nest) -> int:
+        """By which a table of steps knows a sweep."""
+        return list(self.fields).index(nest)
 
     @property
     def type_names(self) -> list[str]:

@@ -4,9 +4,9 @@ import re
 
 from ..dtypes import FLOAT32
 from ..emit import cpp, entry
-from ..interface import Parameter
 from ..ir.unit import Unit
 from ..names import plain
+from ..parameters import Parameter
 from .examples import c_types, host_type
 from .job import Job, Target, dtypes_of, outputs
 from .text import fill

@@ -7,9 +7,9 @@ from ..dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, DType, bits_of
 from ..emit import cpp
 from ..emit.aclnn import aclnn_parameters
 from ..emit.entry import routine_parameters
-from ..interface import Parameter
 from ..ir.unit import Unit
 from ..names import Names, plain
+from ..parameters import Parameter
 from .job import Array, Job, Sample, attributes, inputs, outputs
 from .op_api import with_graph_only_passed
 from .registration import literal

@@ -9,8 +9,9 @@ import attrs
 from ..chips import Chip
 from ..dtypes import DType
 from ..emit.aclnn import snake_name
-from ..interface import KernelFacts, Parameter
+from ..interface import KernelFacts
 from ..ir.unit import Unit
+from ..parameters import Parameter
 from ..program import Program
 
 Kind = Literal["ops-math", "ops-blas", "custom-op"]

@@ -1,14 +1,16 @@
 """The aclnn functions of an operator whose definition has attributes that they lack."""
 
+import attrs
+
 from ..emit import cpp
 from ..emit.aclnn import (
     SECOND_PHASE_PARAMETERS,
     aclnn_parameters,
     first_phase_parameters,
 )
-from ..interface import Parameter
 from ..ir.unit import Unit
 from ..names import Names
+from ..parameters import Parameter
 from .job import Job, attributes, inputs, outputs
 from .registration import ATTRIBUTE_TYPES, literal, range_checks
 from .text import fill
@@ -27,7 +29,7 @@ def declarations(unit: Unit, graph_only: bool = False) -> list[str]:
 
 def with_graph_only_passed(unit: Unit) -> Unit:
     passed = (parameter._replace(graph_only=False) for parameter in unit.parameters)
-    return unit._replace(parameters=tuple(passed))
+    return attrs.evolve(unit, parameters=tuple(passed))
 
 
 def header(job: Job) -> str:

@@ -10,10 +10,10 @@ from ..chips import CHIPS
 from ..diagnostics import Span
 from ..emit import cpp, entry
 from ..emit.aclnn import aclnn_parameters
-from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.scalars import TRUE, Scalar
 from ..names import plain
+from ..parameters import Parameter
 from .blas import family
 from .examples import c_types, example
 from .job import Job, dtypes_of

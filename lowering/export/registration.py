@@ -4,9 +4,9 @@ import itertools
 
 from ..dtypes import INT32, DType
 from ..emit import cpp
-from ..interface import Parameter
 from ..ir.unit import Unit
 from ..names import Names, is_reserved, plain
+from ..parameters import Parameter
 from .job import Job, Number, attributes, dtypes_of, inputs, outputs
 from .shapes import infer_shapes, inputs_decide_dtypes
 from .text import braces, fill

@@ -6,11 +6,11 @@ dslc_shapes.h; a number or a condition is computed only if all that it needs is 
 
 from ..emit import cpp
 from ..emit.scalars import CPP_TYPES, ScalarWriter
-from ..interface import Parameter
 from ..ir import host, scalars
 from ..ir.scalars import Scalar
 from ..ir.unit import Unit
 from ..names import Names, camel
+from ..parameters import Parameter
 from .job import dtypes_of, inputs
 
 _PARTIAL = {

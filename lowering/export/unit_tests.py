@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from ..dtypes import FLOAT32
 from ..emit import cpp
 from ..emit.aclnn import aclnn_parameters
-from ..interface import Parameter
 from ..ir import host
 from ..names import camel, plain
+from ..parameters import Parameter
 from .job import Array, Job, Sample, attributes, inputs, outputs
 from .registration import ATTRIBUTE_TYPES, entry_name, ge_type, key_macro, literal
 from .text import braces, fill

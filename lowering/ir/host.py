@@ -21,6 +21,7 @@ class Assign:
     mutable: bool
     span: Span
     implied: bool = False  # by a view, rather than written by the author
+    declares: bool = False  # of a mutable one, that this is its first value
 
 
 @attrs.frozen
@@ -48,6 +49,55 @@ class If:
 
 
 @attrs.frozen
+class For:
+    """`index` counts from 0 up to `count`."""
+
+    index: Scalar
+    count: Scalar
+    body: "Block"
+    is_short: bool  # it has no more turns than a list has items
+    span: Span
+
+
+@attrs.frozen
+class While:
+    """Each turn runs `head`, which works out the condition, and then `body`."""
+
+    head: "Block"
+    condition: Scalar
+    body: "Block"
+    span: Span
+
+
+@attrs.frozen
+class Element:
+    """Gives a tensor of a list a name, under which kernels take it as a parameter."""
+
+    name: str
+    parameter: str
+    index: Scalar
+    span: Span
+
+
+@attrs.frozen
+class Temporary:
+    """Likewise for an array in the workspace, which outlives a launch."""
+
+    name: str
+    dtype: DType
+    shape: Scalar
+    span: Span
+
+
+@attrs.frozen
+class SetLength:
+    parameter: str
+    length: Scalar
+    span: Span
+    implied: bool = False  # that of the first input list
+
+
+@attrs.frozen
 class Return:
     span: Span
 
@@ -59,7 +109,19 @@ class Launch:
     span: Span
 
 
-Statement: TypeAlias = Assign | Require | SetShape | If | Return | Launch
+Statement: TypeAlias = (
+    Assign
+    | Require
+    | SetShape
+    | SetLength
+    | Element
+    | Temporary
+    | If
+    | For
+    | While
+    | Return
+    | Launch
+)
 Block: TypeAlias = tuple[Statement, ...]
 
 
@@ -72,12 +134,21 @@ class Specialisation:
 
 
 def statements(block: Iterable[Statement]) -> Iterator[Statement]:
-    """Every statement of a block and of its branches, in the order of the text."""
+    """Every statement of a block and of those inside it, in the order of the text."""
     for statement in block:
         yield statement
         if isinstance(statement, If):
             yield from statements(statement.then + statement.otherwise)
+        elif isinstance(statement, For):
+            yield from statements(statement.body)
+        elif isinstance(statement, While):
+            yield from statements(statement.head + statement.body)
 
 
 def launches(block: Iterable[Statement]) -> list[Launch]:
     return [found for found in statements(block) if isinstance(found, Launch)]
+
+
+def repeats_a_launch(block: Iterable[Statement]) -> bool:
+    loops = (each for each in statements(block) if isinstance(each, For | While))
+    return bool(launches(loops))

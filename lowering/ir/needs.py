@@ -21,6 +21,20 @@ class Need(enum.Enum):
     DDOF = "`ddof` is too large"
     ARANGE_FITS = "the numbers of dl.arange must fit in {}"
     POSITIONS_FIT = "positions must fit in int32"
+    MATH_DOMAIN = "math.{} has no finite result for these arguments"
+    LOOP_ENDS = "the loop has not ended after {} turns"
+
+    # Strings and lists
+    CHOICES = "`{}` must be {}"
+    FEW_ITEMS = "a list has at most {} items"
+    ITEM_EXISTS = "{} is too short for this index"
+    ITEMS = "{} must have {} items"
+    SOME_ITEM = "{} must not be empty"
+    EQUAL_LENGTHS = "{} and {} must have the same length"
+    LIST_LENGTH = "the length of `{}` must be from 0 to {}"
+    ALL_STORED = "every tensor of `{}` must be stored to"
+    ONE_SHAPE = "a tensor of `{}` must keep its shape"
+    CARRIED_SHAPE = "`{}` must keep its shape from one turn to the next"
 
     # Shapes
     NOT_NULL = "`{}` must not be null"
@@ -42,6 +56,7 @@ class Need(enum.Enum):
 
     # Indices and views
     AXIS_EXISTS = "the axis must be one that the tensor has"
+    AXES_OF = "{} must name axes that the tensor has, none of them twice"
     AXES_DIFFER = "an axis must not be named twice"
     INDEX_INSIDE = "the index must be inside `{}`"
     STEP = "a step must not be 0"
@@ -52,6 +67,7 @@ class Need(enum.Enum):
     INCREMENT = "the increment must not be 0"
     ADDRESSABLE = "`{}` is too long for the chip to address"
     HOLDS_VECTOR = "`{}` is too short for its length and increment"
+    PERMUTATION = "{} must name each axis of `{}` once"
     ORDER_RANK = "`{}` must have rank {}, as its new order has"
     NEW_SHAPE = "`{}` must broadcast to the new shape"
     NEW_SIZE = "the new shape must have the size of `{}`"

@@ -1,4 +1,4 @@
-"""Pure expressions that the host evaluates: numbers, conditions and shapes.
+"""Pure expressions that the host evaluates: numbers, conditions, shapes and lists.
 
 The constructors fold constants, so that a branch on a dtype or a literal is decided
 while compiling.
@@ -14,7 +14,15 @@ import attrs
 from ..limits import MAX_RANK
 from .operations import by_host_name
 
-Kind = Literal["bool", "int", "float", "shape", "view"]
+Kind = Literal[
+    "bool", "int", "float", "shape", "view", "list[bool]", "list[int]", "list[float]"
+]
+ITEM_KINDS: dict[Kind, Kind] = {  # of each kind of list
+    "list[bool]": "bool",
+    "list[int]": "int",
+    "list[float]": "float",
+}
+LIST_KINDS = {item: kind for kind, item in ITEM_KINDS.items()}
 
 ALL_AXES = 255  # as `reduced` takes them
 
@@ -270,6 +278,33 @@ def is_valid(of: Scalar) -> Scalar:
     if of.op == "shape_of" or of == shape():
         return TRUE
     return Scalar("is_valid", "bool", (of,))
+
+
+def length(of: Scalar) -> Scalar:
+    """Of a list or a shape."""
+    if of.op == "list":
+        return constant(len(of.arguments))
+    return rank(of) if of.kind == "shape" else integer("length", of)
+
+
+def item(of: Scalar, index: Scalar | int) -> Scalar:
+    """Of a list or a shape. A negative index counts from the end."""
+    if of.kind == "shape":
+        return extent(of, index)
+    return Scalar("item", ITEM_KINDS[of.kind], (of, _lift(index)))
+
+
+def conjuncts(condition: Scalar) -> Iterator[Scalar]:
+    """Conditions that hold exactly if this one does."""
+    inner = condition.arguments[0] if condition.op == "not" else None
+    if condition.op == "and":
+        for argument in condition.arguments:
+            yield from conjuncts(argument)
+    elif inner and inner.op == "or":
+        for argument in inner.arguments:
+            yield from conjuncts(negation(argument))
+    else:
+        yield condition
 
 
 def _lift(value: Scalar | float) -> Scalar:

@@ -1,9 +1,14 @@
 """Everything that one operator or routine compiles to, ready to be written out."""
 
+import functools
 from typing import NamedTuple
 
+import attrs
+
 from ..chips import Chip
-from ..interface import Choice, Parameter
+from ..interface import Choice
+from ..parameters import Attribute, Parameter, Tensor
+from . import host
 from .host import Launch, Specialisation
 from .sweeps import Schedule
 from .tile import Budget, Nest
@@ -23,11 +28,13 @@ class Variant(NamedTuple):
     buffers: int = 0  # if not 0, each queue has so many, and it serves only `choices`
 
 
-class Unit(NamedTuple):
+@attrs.frozen(eq=False, slots=False)
+class Unit:
     name: str
     stem: str
     is_operator: bool
     public_name: str
+    api_name: str  # what follows `aclnn` in the names of an operator's C functions
     null_handle: str  # the name of a routine's status for one
     doc: str
     source_file: str
@@ -37,16 +44,39 @@ class Unit(NamedTuple):
     variants: tuple[Variant, ...]
 
     @property
-    def any_pointers(self) -> list[Parameter]:
-        return [parameter for parameter in self.parameters if parameter.any_pointer]
+    def tensors(self) -> list[Tensor]:
+        return [each for each in self.parameters if isinstance(each, Tensor)]
 
     @property
-    def tensors(self) -> list[Parameter]:
-        return [parameter for parameter in self.parameters if parameter.is_tensor]
+    def attributes(self) -> list[Attribute]:
+        return [each for each in self.parameters if isinstance(each, Attribute)]
+
+    @property
+    def any_pointers(self) -> list[Attribute]:
+        return [each for each in self.attributes if each.any_pointer]
+
+    @functools.cached_property
+    def has_steps(self) -> bool:
+        return has_steps(self.parameters, self.specialisations)
+
+    @functools.cached_property
+    def homes(self) -> dict[str, str]:
+        """The list that each named element is in. A temporary's is empty."""
+        return {
+            each.name: each.parameter if isinstance(each, host.Element) else ""
+            for specialisation in self.specialisations
+            for each in host.statements(specialisation.body)
+            if isinstance(each, host.Element | host.Temporary)
+        }
 
     @property
     def namespace(self) -> str:
         return f"{self.stem}_op"
+
+    def meets(self, key: int) -> bool:
+        """Whether the kernel of a key may call SyncAll."""
+        own = self.by_key()[key]
+        return self.has_steps or any(variant.schedule.synchronises for variant in own)
 
     def variants_of(self, launch: Launch) -> list[Variant]:
         return [variant for variant in self.variants if variant.launch is launch]
@@ -56,3 +86,14 @@ class Unit(NamedTuple):
         for variant in self.variants:
             found.setdefault(variant.key, []).append(variant)
         return dict(sorted(found.items()))
+
+
+def has_steps(
+    parameters: tuple[Parameter, ...], specialisations: tuple[Specialisation, ...]
+) -> bool:
+    """Whether the launches of the source become the steps of one launch on the device.
+
+    The host lists them in a table, which the cores go through; see dslc_steps.h.
+    """
+    has_list = any(isinstance(each, Tensor) and each.is_list for each in parameters)
+    return has_list or any(host.repeats_a_launch(s.body) for s in specialisations)

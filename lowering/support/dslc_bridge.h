@@ -15,7 +15,7 @@ inline Platform ToPlatform(const DslcPlatform& platform)
 
 inline Tensor ToTensor(const DslcArgument& argument)
 {
-    Tensor tensor{argument.data, argument.dtype, {argument.rank, {}}};
+    Tensor tensor{argument.data, argument.dtype, {Maximum(argument.rank, 0), {}}, argument.rank >= 0};
     for (int32_t axis = 0; axis < argument.rank; ++axis) {
         tensor.shape.extents[axis] = argument.shape[axis];
     }

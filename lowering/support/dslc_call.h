@@ -22,12 +22,15 @@ struct DslcPlatform {
     uint32_t exactCores;  // if not 0, use all `cores` that have work, even if they do not pay for their launch
 };
 
+// `data` is a tensor's device address. For other kinds it is in host memory: a string's characters; a list's items, as
+// doubles or else as int64_t; a DslcArgument for each tensor of a list, and room for 256 of them if they are outputs.
+// For a number that may be absent, it is null if it is. A plan sets the length of a list of outputs too.
 struct DslcArgument {
-    void* data;     // a tensor's device address; for a dl.HostPtr, non-null if the scalar is given
+    void* data;
     int32_t dtype;  // an aclDataType
-    int32_t rank;
+    int32_t rank;   // -1 for an optional input that is absent
     int64_t shape[DSLC_MAX_RANK];
-    int64_t integer;  // an int or bool scalar
+    int64_t integer;  // an int or bool scalar, or the length of a list
     double real;      // a float or complex scalar
     double imag;
 };

@@ -37,6 +37,8 @@ struct Tensor {
     void* data = nullptr;
     int32_t dtype = 0;
     Shape shape;
+    bool given = true;  // an optional one may not be
+    int64_t place = 0;  // its index in its list, or for a temporary its offset in the workspace
 };
 
 struct Complex {
@@ -44,7 +46,7 @@ struct Complex {
     double imag = 0;
 };
 
-// A scalar that C passes by host pointer.
+// A number that may be absent.
 template <typename T>
 struct Optional {
     bool given = false;

@@ -54,7 +54,7 @@ __aicore__ inline void Await()
 class Tiles {
 public:
     // This core's share.
-    __aicore__ inline explicit Tiles(const Split& split) : Tiles(split, AscendC::GetBlockIdx()) {}
+    __aicore__ inline explicit Tiles(const Split& split) : Tiles(split, AscendC::GetBlockIdx() - split.firstCore) {}
 
     __aicore__ inline Tiles(const Split& split, int64_t core) : period_(split.period), step_(split.step)
     {
@@ -84,7 +84,7 @@ private:
 template <typename Kernel, typename Data, typename... Addresses>
 __aicore__ inline void RunSweep(const Data& tiling, Addresses... addresses)
 {
-    if (AscendC::GetBlockIdx() < tiling.split.cores) {
+    if (static_cast<uint32_t>(AscendC::GetBlockIdx() - tiling.split.firstCore) < tiling.split.cores) {
         AscendC::TPipe pipe;
         Kernel kernel;
         kernel.Init(addresses..., tiling, pipe);

@@ -19,10 +19,11 @@ struct Split {
     int64_t period;  // if not 0, no tile crosses a multiple of it
     uint32_t extra;
     uint32_t cores;
-    uint32_t step;      // indices that one turn of the loop takes
-    uint32_t tile;      // elements that a buffer holds
-    uint32_t bypassL2;  // the data is larger than L2, so that caching it would only evict it
-    uint32_t doubled;   // a plain copy's queue has four buffers, in the room of two of the largest
+    uint32_t firstCore;  // not 0 only where sweeps run side by side
+    uint32_t step;       // indices that one turn of the loop takes
+    uint32_t tile;       // elements that a buffer holds
+    uint32_t bypassL2;   // the data is larger than L2, so that caching it would only evict it
+    uint32_t doubled;    // a plain copy's queue has four buffers, in the room of two of the largest
 };
 
 // How the indices of a sweep are cut into boxes, one to a tile. In UB a box is rows of lanes, outermost axis first.

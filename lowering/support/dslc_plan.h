@@ -25,8 +25,16 @@ struct Operand {
     uintptr_t address;  // of the parameter; 0 where tiling is not told
     Runs runs;          // from that address
     uint64_t order;     // equal for views that go through their memory in the same way
+    int64_t place;      // of its tensor
 
     Runs InMemory() const { return {static_cast<int64_t>(address) + runs.offset, runs.count, runs.width, runs.step}; }
+    bool IsOfOneTensor(const Operand& other) const { return parameter == other.parameter && place == other.place; }
+
+    // Whether they have each index in the same place.
+    bool IsSame(const Operand& other) const
+    {
+        return InMemory().offset == other.InMemory().offset && order == other.order;
+    }
 };
 
 // How a sweep's operands lie, from the simplest.
@@ -97,16 +105,11 @@ struct Launch : Schedule {
         const Runs a = operands[first].InMemory();
         const Runs b = operands[second].InMemory();
         const bool isOneArray = operands[first].address == operands[second].address || a.Begin() == b.Begin();
-        return operands[first].address != 0 && isOneArray && a.SpanMeets(b) && !a.Interleaves(b);
+        const bool isKnown = operands[first].address != 0 || operands[first].IsOfOneTensor(operands[second]);
+        return isKnown && isOneArray && a.SpanMeets(b) && !a.Interleaves(b);
     }
 
-    // Whether they have each index in the same place.
-    bool AreSame(int first, int second) const
-    {
-        const Operand& a = operands[first];
-        const Operand& b = operands[second];
-        return a.InMemory().offset == b.InMemory().offset && a.order == b.order;
-    }
+    bool AreSame(int first, int second) const { return operands[first].IsSame(operands[second]); }
 
     // Whether a load may take the gaps between its elements along: no store lands in any. In a sweep over
     // several axes, the gaps of a box hold the elements of other boxes.
@@ -143,7 +146,8 @@ private:
             }
         }
         const uintptr_t address = tensor.data == Somewhere() ? 0 : reinterpret_cast<uintptr_t>(tensor.data);
-        operands[operandCount++] = {parameter, written, merged.shape.rank <= 1, address, RunsOf(view), order};
+        operands[operandCount++] = {parameter, written,     merged.shape.rank <= 1, address, RunsOf(view),
+                                    order,     tensor.place};
     }
 };
 

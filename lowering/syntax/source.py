@@ -31,11 +31,10 @@ class Node(Protocol):
 
 
 _BRANCH = "use `if` on the host, and dl.where on values"
-_LOOP = "loop with `for` over dl.tiles, dl.rows, a constant range or a tuple"
+_LOOP = "end the loop by the condition of a `while`"
 _CHECK = "check arguments with dl.require(condition)"
 _MOVE_OUT = "move it to the top level of the module"
 _OUTSIDE: dict[type[ast.AST], tuple[str, str]] = {
-    ast.While: ("a `while` loop", _LOOP),
     ast.Break: ("`break`", _LOOP),
     ast.Continue: ("`continue`", _LOOP),
     ast.Try: ("`try`", _CHECK),
@@ -50,10 +49,8 @@ _OUTSIDE: dict[type[ast.AST], tuple[str, str]] = {
     ast.Delete: ("`del`", "remove it: the compiler frees what is no longer used"),
     ast.Global: ("`global`", "a module's names can be read without it"),
     ast.Nonlocal: ("`nonlocal`", "outer names can be read without it"),
-    ast.ListComp: ("a comprehension", _LOOP),
-    ast.SetComp: ("a comprehension", _LOOP),
-    ast.DictComp: ("a comprehension", _LOOP),
-    ast.GeneratorExp: ("a generator", _LOOP),
+    ast.SetComp: ("a set", "use a list"),
+    ast.DictComp: ("a dict", "use a list"),
     ast.Dict: ("a dict", "use a tuple"),
     ast.Set: ("a set", "use a tuple"),
     ast.JoinedStr: ("an f-string", "use a plain string"),
@@ -197,7 +194,7 @@ def _statement_at(
         start, end = _extent(statement, lines)
         if start <= (line, column) <= end:
             found = statement
-            if not isinstance(statement, ast.If | ast.For | ast.With):
+            if not isinstance(statement, ast.If | ast.For | ast.While | ast.With):
                 break
     return found
 
@@ -221,7 +218,7 @@ def _outside(
                 )
     span = Span(file, line, max(column, 1), 1, lines[line - 1].rstrip("\n"))
     message = "this Python is not part of the language"
-    help = "the language has assignments, calls, `if`, `for`, `with` and `return`"
+    help = "the language has assignments, calls, `if`, loops, `with` and `return`"
     return error(Code.OUTSIDE_SUBSET, span, message, help)
 
 

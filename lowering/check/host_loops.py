@@ -1,0 +1,225 @@
+"""Loops that the host runs, for as many turns as a call decides.
+
+What one turn hands to the next is carried: a number or a list in a variable, and an
+array in the workspace. The launches of a turn become steps of the one launch.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from .. import dtypes
+from ..diagnostics import Code, Span, error
+from ..ir import host, scalars
+from ..ir.kernel import Value, View
+from ..ir.needs import Need
+from ..ir.scalars import ITEM_KINDS, Scalar
+from ..limits import MAX_ITEMS
+from . import arrays, launches, lists
+from .context import Context
+from .things import AlreadyReported, Thing, Unusable, describe, is_number
+
+State = dict[str, Thing]  # what the loop may change, by name
+#: Checks one turn, given its number. Gives the next state, or None if it returns.
+Turn = Callable[[Scalar, State], State | None]
+
+
+class Loop(NamedTuple):
+    """It has `count` turns, or as many as `test` lets begin."""
+
+    turn: Turn
+    span: Span
+    count: Scalar | None = None
+    test: Callable[[State], Scalar] | None = None
+
+
+class _Outcome(NamedTuple):
+    carried: State  # as a turn finds it, and as the loop leaves it
+    ends: State  # as a turn leaves it
+    read: set[str]  # the names of the arrays that some turn loads
+    launches: bool
+
+
+def run(context: Context, loop: Loop, state: State) -> State:
+    """Gives the state after the loop.
+
+    Trials come first, whose code is dropped. They find what kind of thing each name
+    must hold to suit every turn, and whether a turn launches.
+    """
+    start = {name: _carriable(name, thing, loop.span) for name, thing in state.items()}
+    while True:
+        with trial(context):
+            outcome = _check(context, loop, start, launches_too=False)
+        widened = {
+            name: _widened(name, thing, outcome, loop.span)
+            for name, thing in start.items()
+        }
+        if all(widened[name] is start[name] for name in start):
+            return _check(context, loop, start, outcome.launches).carried
+        start = widened
+
+
+@contextlib.contextmanager
+def trial(context: Context) -> Iterator[None]:
+    """Checks code for what it gives, and keeps none of it."""
+    code = context.code
+    path, body, has_steps = code.path, context.body, code.has_steps
+    code.path = path.fork(scalars.TRUE)
+    context.body = body if body.written else body.copy()
+    try:
+        yield
+    finally:
+        code.path, context.body, code.has_steps = path, body, has_steps
+
+
+def _is_array(thing: Thing) -> bool:
+    return isinstance(thing, Value) or (isinstance(thing, View) and thing.readable)
+
+
+def _carriable(name: str, thing: Thing, span: Span) -> Thing:
+    if lists.item_kind(thing):
+        return lists.as_list(thing, span, "int" if thing == () else "bool")
+    if is_number(thing) or _is_array(thing) or isinstance(thing, Unusable):
+        return thing
+    reason = f"is {describe(thing)}, which a loop of run-time length cannot change"
+    return Unusable(reason, "such a loop carries numbers, lists of them, and arrays")
+
+
+def _widened(name: str, start: Thing, outcome: _Outcome, span: Span) -> Thing:
+    """`start` itself, if what a turn leaves is of its kind."""
+    end = outcome.ends.get(name, start)
+    if isinstance(start, Unusable) or end is outcome.carried[name]:
+        return start
+    if isinstance(end, Unusable):
+        return end
+    if is_number(start) and is_number(end):
+        return lists.as_kind(start, lists.widest(start.kind, end.kind))
+    if lists.item_kind(start) and (kind := lists.item_kind(end)):
+        return lists.as_list(start, span, kind)
+    if _is_array(start) and _is_array(end) and start.dtype == end.dtype:
+        if name in outcome.read:
+            return start
+        return Unusable("belongs to a loop that has ended", "use it in the loop")
+    reason = f"is {describe(start)} before the loop, and {describe(end)} after a turn"
+    help = "keep it of one kind; start a total of arrays from `xs[0]` or dl.zeros"
+    return Unusable(reason, help)
+
+
+def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _Outcome:
+    code, span, errors = context.code, loop.span, context.report.count
+    homes = {
+        name: _declared(context, name, thing, span)
+        for name, thing in start.items()
+        if not isinstance(thing, Unusable)
+    }
+    if launches_too or any(isinstance(home, View) for home in homes.values()):
+        launches.flush(context, even_in_a_function=True)
+        code.begin_steps(span)
+        code.path.launches += 1  # so that no earlier load passes for one of a turn
+    carried = start | {
+        name: _held(context, home, start[name], span) for name, home in homes.items()
+    }
+    is_short = loop.count is not None and code.range_of(loop.count)[1] <= MAX_ITEMS
+    index, outer = code.variable("i", "int"), context.body
+    code.ranges[index] = (0, MAX_ITEMS if is_short else 2**63 - 2)
+    context.body = outer if outer.written else context.new_body()
+    try:
+        with code.looping() as inner:
+            condition = loop.test(carried) if loop.test else scalars.TRUE
+            head = tuple(inner.block)
+            inner.block.clear()
+            inner.learn(condition)
+            if loop.count:
+                inner.learn(scalars.compare("<", index, loop.count))
+            ends = loop.turn(index, carried)
+            if ends is not None and context.report.count == errors:
+                _hand_on(context, homes, carried, ends, span)
+    finally:
+        context.body = outer
+    if context.report.count > errors:
+        raise AlreadyReported
+    body = tuple(inner.block)
+    made = host.launches(head + body)
+    if made and not is_short:
+        _check_goes_over_lists(body, span)
+    statement: host.Statement = host.While(head, condition, body, span)
+    if loop.count:
+        statement = host.For(index, loop.count, body, is_short, span)
+    code.add_guarded(statement, span)
+    loaded = {
+        operand.view.memory
+        for launch in made
+        for operand in launch.kernel.operands
+        if not operand.is_written
+    }
+    read = {
+        name
+        for name, home in homes.items()
+        if isinstance(home, View) and home.memory in loaded
+    }
+    return _Outcome(carried, ends or carried, read, bool(made))
+
+
+def _check_goes_over_lists(body: host.Block, span: Span) -> None:
+    if not any(isinstance(each, host.Element) for each in host.statements(body)):
+        message = "a loop of run-time length computes arrays only for a list's tensors"
+        help = "write it on whole arrays, or with `for tile in dl.tiles(y)`"
+        raise error(Code.NOT_CONSTANT, span, message, help)
+
+
+def _declared(context: Context, name: str, thing: Thing, span: Span) -> Scalar | View:
+    """The variable or the array that carries `thing`, filled with it."""
+    code = context.code
+    if isinstance(thing, Scalar):
+        variable = code.variable(name, thing.kind)
+        code.add(host.Assign(variable, thing, True, span, declares=True))
+        return variable
+    value = arrays.array(context, thing, span)
+    dtype = value.dtype
+    if dtype.part in dtypes.HALVES:
+        dtype = dtypes.COMPLEX64 if dtype.lanes == 2 else dtypes.FLOAT32
+    memory = code.temporary(name, dtype, value.shape, span)
+    view = View(memory, dtype, value.shape, name=name)
+    context.body.put(view, value, None, span)
+    return view
+
+
+def _held(context: Context, home: Scalar | View, start: Thing, span: Span) -> Thing:
+    if isinstance(home, Scalar):
+        return home
+    return arrays.read(context, home, start.dtype, span)
+
+
+def _hand_on(
+    context: Context,
+    homes: dict[str, Scalar | View],
+    carried: State,
+    ends: State,
+    span: Span,
+) -> None:
+    """Ends a turn. Every new value is worked out before any old one is replaced.
+
+    In a trial, one that does not suit its home is left out.
+    """
+    code, changes = context.code, {}
+    for name, home in homes.items():
+        end = ends[name]
+        if end is carried[name]:
+            continue
+        if isinstance(home, Scalar) and is_number(home) and is_number(end):
+            changes[home] = lists.as_kind(end, home.kind)
+        elif isinstance(home, Scalar):
+            if home.kind in ITEM_KINDS and lists.item_kind(end):
+                changes[home] = lists.as_list(end, span, ITEM_KINDS[home.kind])
+        elif _is_array(end) and end.dtype == carried[name].dtype:
+            value = arrays.array(context, end, span)
+            same = scalars.compare("==", value.shape, home.known_shape)
+            code.imply(same, Need.CARRIED_SHAPE(name), span)
+            context.body.put(home, value, None, span)
+    launches.flush(context, even_in_a_function=True)
+    for home, value in changes.items():
+        if any(each in changes and each != home for each in value.walk()):
+            changes[home] = code.variable(f"next_{home.symbol}", home.kind)
+            code.add(host.Assign(changes[home], value, False, span))
+    for home, value in changes.items():
+        code.add(host.Assign(home, value, True, span))

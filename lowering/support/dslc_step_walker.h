@@ -1,0 +1,65 @@
+// Walks the table of a launch in steps.
+#pragma once
+
+#include "dslc_kernel.h"
+#include "dslc_step_table.h"
+
+namespace dslc {
+
+class StepWalker {
+public:
+    __aicore__ inline explicit StepWalker(GM_ADDR table)
+    {
+        words_.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(table));
+        count_ = words_.GetValue(0);
+    }
+
+    // Goes to the next sweep that this core has a share of, and meets the other cores on the way where all must.
+    __aicore__ inline bool Next()
+    {
+        while (done_ < count_) {
+            entry_ = Read<Entry>(++done_);
+            if (entry_.meets != 0) {
+                AscendC::SyncAll();
+            }
+            if (static_cast<uint32_t>(AscendC::GetBlockIdx() - entry_.firstCore) < entry_.cores) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    __aicore__ inline uint32_t Sweep() const { return entry_.sweep; }
+
+    template <typename Data>
+    __aicore__ inline Data Numbers()
+    {
+        return Read<Data>(entry_.word);
+    }
+
+private:
+    template <typename Record>
+    __aicore__ inline Record Read(uint64_t first)
+    {
+        Packed<Record> packed;
+        for (uint64_t i = 0; i < sizeof(packed) / sizeof(uint64_t); ++i) {
+            packed.words[i] = words_.GetValue(first + i);
+        }
+        return packed.record;
+    }
+
+    Global<uint64_t> words_;
+    uint64_t count_ = 0;
+    uint64_t done_ = 0;
+    Entry entry_ = {};
+};
+
+// The address of a list's tensor. CANN passes a list as words, the first of which says at which byte its addresses are.
+__aicore__ inline GM_ADDR Element(GM_ADDR list, int64_t index)
+{
+    Global<uint64_t> words;
+    words.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(list));
+    return reinterpret_cast<GM_ADDR>(words.GetValue(words.GetValue(0) / sizeof(uint64_t) + index));
+}
+
+}  // namespace dslc

@@ -1,0 +1,299 @@
+// Makes one launch of all the launches that the host code asks for, such as one for each tensor of a list.
+//
+// Each of those is a step. Steps that touch the same tensor fall into successive waves, and the steps of one wave run
+// side by side, each on its own cores. The host code runs twice: to measure the steps, and to plan each for its cores.
+#pragma once
+
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+#include "dslc_lists.h"
+#include "dslc_step_table.h"
+#include "dslc_tiling.h"
+
+namespace dslc {
+
+constexpr size_t kMaxSteps = 2048;
+constexpr int32_t kTemporary = -1;  // in place of a parameter's position
+
+struct Step {
+    std::vector<Operand> operands;
+    double fixedNs = 0;  // on each of its cores
+    double workNs = 0;   // which they share
+    uint32_t wave = 0;
+    uint32_t firstCore = 0;
+    uint32_t cores = 1;
+};
+
+// Gives each step of a wave, longest first, the adjacent cores that are free soonest. A step gets `spread` times the
+// cores that its part of the work would keep busy. Returns when the last core ends.
+inline double PlaceWave(const std::vector<Step*>& wave, uint32_t cores, double spread)
+{
+    double total = 0;
+    for (const Step* step : wave) {
+        total += step->workNs;
+    }
+    double busy[kMaxCores] = {};
+    const auto freeAt = [&](uint32_t first, uint32_t count) {
+        return *std::max_element(busy + first, busy + first + count);
+    };
+    for (Step* step : wave) {
+        const int64_t fair = ToInt(spread * cores * (step->workNs / total));
+        step->cores = static_cast<uint32_t>(Minimum<int64_t>(Maximum<int64_t>(fair, 1), cores));
+        step->firstCore = 0;
+        double start = freeAt(0, step->cores);
+        for (uint32_t first = 1; first + step->cores <= cores && start > 0; ++first) {
+            if (busy[first] < start && freeAt(first, step->cores) < start) {
+                step->firstCore = first;
+                start = freeAt(first, step->cores);
+            }
+        }
+        for (uint32_t core = step->firstCore; core < step->firstCore + step->cores; ++core) {
+            busy[core] += step->fixedNs + step->workNs / step->cores;
+        }
+    }
+    return freeAt(0, cores);
+}
+
+// Spreading a step evens the cores out, but costs each of them its fixed time.
+inline double PlaceWaves(const std::vector<std::vector<Step*>>& waves, uint32_t cores)
+{
+    double ns = 0;
+    for (const std::vector<Step*>& wave : waves) {
+        double best = 1;
+        double least = PlaceWave(wave, cores, best);
+        for (const double spread : {2.0, 4.0, 8.0, 1e9}) {
+            const double end = PlaceWave(wave, cores, spread);
+            best = end < least ? spread : best;
+            least = Minimum(end, least);
+        }
+        ns += PlaceWave(wave, cores, best);
+    }
+    return ns;
+}
+
+// Stands in for Plan. `launches[0]` sums the steps up: it has an operand for all that they read of each parameter, and
+// one for all that they write.
+template <typename Launch>
+class Steps {
+public:
+    uint64_t workspaceBytes = 0;
+    int count = 0;
+    Launch launches[1];
+    std::vector<uint64_t> table;  // as dslc_step_table.h describes it
+
+    // `names` are the parameters'.
+    template <typename Arguments>
+    const char* Make(const char* (*hostCode)(const Platform&, Arguments&, Steps&), const Platform& platform,
+                     Arguments& args, std::initializer_list<const char*> names)
+    {
+        const char* refusal = hostCode(platform, args, *this);
+        refusal = refusal != nullptr ? refusal : Order(names.begin());
+        if (refusal != nullptr || steps_.empty()) {
+            return refusal;
+        }
+        Place(platform);
+        isPlaced_ = true;
+        workspaceBytes = 0;
+        taken_ = 0;
+        refusal = hostCode(platform, args, *this);
+        return refusal != nullptr ? refusal : Finish();
+    }
+
+    // For the host code
+
+    Tensor Temporary(const Shape& shape, int64_t width)
+    {
+        Schedule room;
+        room.workspaceBytes = workspaceBytes;
+        Tensor tensor{Somewhere(), 0, shape};
+        tensor.place = room.Reserve(Maximum<int64_t>(Size(shape) * width, 1));
+        workspaceBytes = room.workspaceBytes;
+        return tensor;
+    }
+
+    bool IsFull() const { return taken_ == kMaxSteps; }
+
+    // The chip as the next step is to see it.
+    Platform ShareOf(Platform platform) const
+    {
+        platform.cores = isPlaced_ ? steps_[taken_].cores : 1;
+        platform.exactCores = true;
+        return platform;
+    }
+
+    Launch& Add(uint64_t key, int64_t size)
+    {
+        current_ = Launch();
+        current_.key = key;
+        current_.size = size;
+        current_.workspaceBytes = workspaceBytes;  // steps run side by side, so each has scratch of its own
+        phase_ = 0;
+        return current_;
+    }
+
+    bool Accepts(const Launch& launch)
+    {
+        workspaceBytes = launch.workspaceBytes;
+        ++taken_;
+        if (isPlaced_) {
+            Count(launch);
+        } else {
+            const double fixedNs = launch.sweeps * kSweepNs;
+            steps_.push_back(
+                {{launch.operands, launch.operands + launch.operandCount}, fixedNs, Maximum(launch.ns - fixedNs, 1.0)});
+            coreNs_ = Maximum(coreNs_, launch.launchNs);
+        }
+        return launch.fits && launch.sweeps > 0;
+    }
+
+    // The sweeps of the step that was accepted last, and the meetings between them.
+    void Meets() { ++phase_; }
+
+    template <typename Data>
+    void Runs(uint16_t sweep, const Data& data)
+    {
+        if (!isPlaced_ || data.split.cores == 0) {
+            return;
+        }
+        const Step& step = steps_[taken_ - 1];
+        Packed<Data> packed = {};
+        packed.record = data;
+        packed.record.split.firstCore = step.firstCore;
+        const Entry entry{static_cast<uint32_t>(numbers_.size()) & 0x7fffffff, 0, sweep,
+                          static_cast<uint8_t>(step.firstCore), static_cast<uint8_t>(data.split.cores)};
+        entries_.push_back({uint64_t{step.wave} << 32 | phase_, entry});
+        numbers_.insert(numbers_.end(), std::begin(packed.words), std::end(packed.words));
+        launches[0].cores = Maximum(launches[0].cores, step.firstCore + data.split.cores);
+    }
+
+private:
+    struct Listed {
+        uint64_t time;  // the cores meet before each new one
+        Entry entry;
+    };
+
+    // Sets each step's wave. Tensors that are not known to be one may share memory only as one step's update in place.
+    const char* Order(const char* const* names)
+    {
+        for (size_t later = 0; later < steps_.size(); ++later) {
+            for (size_t earlier = 0; earlier <= later; ++earlier) {
+                for (const Operand& a : steps_[earlier].operands) {
+                    for (const Operand& b : steps_[later].operands) {
+                        if (!a.written && !b.written) {
+                            continue;
+                        }
+                        const bool both = a.written && b.written;
+                        if (a.IsOfOneTensor(b)) {
+                            const bool meet = a.runs.SpanMeets(b.runs) && !(both && a.runs.Interleaves(b.runs));
+                            const uint32_t least = meet && earlier < later ? steps_[earlier].wave + 1 : 0;
+                            steps_[later].wave = Maximum(steps_[later].wave, least);
+                        } else if (a.address != 0 && b.address != 0 && a.InMemory().SpanMeets(b.InMemory()) &&
+                                   (earlier < later || both || !a.IsSame(b))) {
+                            return Overlap(names[a.parameter], names[b.parameter]);
+                        }
+                    }
+                }
+            }
+        }
+        return nullptr;
+    }
+
+    static const char* Overlap(const char* first, const char* second)
+    {
+        static thread_local char text[320];
+        std::snprintf(
+            text, sizeof(text),
+            "tensors of `%.80s` and `%.80s` overlap: an output may be only the input that it alone is made from", first,
+            second);
+        return text;
+    }
+
+    // On as many cores as pay for their launch.
+    void Place(const Platform& platform)
+    {
+        std::vector<std::vector<Step*>> waves;
+        for (Step& step : steps_) {
+            waves.resize(Maximum<size_t>(waves.size(), step.wave + 1));
+            std::vector<Step*>& wave = waves[step.wave];
+            const auto isLonger = [](const Step* a, const Step* b) { return a->workNs > b->workNs; };
+            wave.insert(std::upper_bound(wave.begin(), wave.end(), &step, isLonger), &step);
+        }
+        uint32_t best = Minimum(platform.cores, kMaxCores);
+        double least = PlaceWaves(waves, best) + best * coreNs_;
+        for (uint32_t cores = best * 3 / 4; cores > 0 && !platform.exactCores; cores = cores * 3 / 4) {
+            const double ns = PlaceWaves(waves, cores) + cores * coreNs_;
+            best = ns < least ? cores : best;
+            least = Minimum(ns, least);
+        }
+        PlaceWaves(waves, best);
+    }
+
+    void Count(const Launch& step)
+    {
+        Launch& all = launches[0];
+        if (step.main.indices > all.main.indices) {
+            all.main = step.main;
+            all.variant = step.variant;
+        }
+        all.key = step.key;
+        all.size += step.size;
+        all.sweeps += step.sweeps;
+        for (int i = 0; i < step.operandCount; ++i) {
+            const Operand& operand = step.operands[i];
+            if (operand.parameter == kTemporary) {
+                continue;
+            }
+            int at = 0;
+            while (at < all.operandCount &&
+                   (all.operands[at].parameter != operand.parameter || all.operands[at].written != operand.written)) {
+                ++at;
+            }
+            if (at == all.operandCount) {
+                all.operands[all.operandCount++] = {operand.parameter, operand.written, true, 0, {0, 0, 1, 1}, 0, 0};
+            }
+            all.operands[at].runs.count += operand.runs.count * operand.runs.width;
+        }
+    }
+
+    const char* Finish()
+    {
+        const uint64_t head = 1 + entries_.size();
+        if (head + numbers_.size() > kMaxTableWords) {
+            return "the steps need over 1 MiB of tiling data: pass fewer tensors to one call";
+        }
+        table = {entries_.size()};
+        uint64_t time = 0;
+        while (table.size() < head) {
+            uint64_t next = UINT64_MAX;
+            bool meets = table.size() > 1;
+            for (const Listed& listed : entries_) {
+                next = listed.time > time ? Minimum(next, listed.time) : next;
+                if (listed.time == time) {
+                    Packed<Entry> packed = {};
+                    packed.record = listed.entry;
+                    packed.record.word = (listed.entry.word + head) & 0x7fffffff;
+                    packed.record.meets = meets;
+                    table.push_back(packed.words[0]);
+                    meets = false;
+                }
+            }
+            time = next;
+        }
+        table.insert(table.end(), numbers_.begin(), numbers_.end());
+        count = 1;
+        return nullptr;
+    }
+
+    std::vector<Step> steps_;
+    std::vector<Listed> entries_;
+    std::vector<uint64_t> numbers_;
+    Launch current_;
+    size_t taken_ = 0;
+    uint32_t phase_ = 0;
+    bool isPlaced_ = false;
+    double coreNs_ = 0;
+};
+
+}  // namespace dslc
