@@ -268,7 +268,7 @@ def _of_value(value: AttributeValue) -> Argument:
     if isinstance(value, str):
         return Argument.holding(ctypes.create_string_buffer(value.encode()), 0)
     if isinstance(value, tuple):
-        item = ctypes.c_double if float in map(type, value) else ctypes.c_int64
+        item: Any = ctypes.c_double if float in map(type, value) else ctypes.c_int64
         return Argument.holding((item * MAX_ITEMS)(*value), len(value))
     # For a number, any address says that it is there.
     if isinstance(value, int):

@@ -30,7 +30,8 @@ _ROLES: dict[object, Role] = {
 }
 _C_SCALARS = (dtypes.INT32, dtypes.INT64, dtypes.FLOAT32, dtypes.COMPLEX64)
 _HOST_DTYPES = (dtypes.INT32, dtypes.INT64, dtypes.FLOAT32, dtypes.BOOL)
-_WIDENING = (bool, int, float, complex)  # each kind of number holds those before it
+# Each kind of number holds those before it.
+_WIDENING: tuple[type[Any], ...] = (bool, int, float, complex)
 
 
 class Annotated(NamedTuple):

@@ -53,7 +53,7 @@ class Case:
         test = self._in_parameters(condition)
         while test and test.op in ("not", "and", "or"):
             test = test.arguments[0]
-        return test and Undecided(test, span)
+        return Undecided(test, span) if test else None
 
     def in_words(self) -> str:
         """Of the absent inputs and the strings, which explain most mistakes."""

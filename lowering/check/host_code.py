@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from ..diagnostics import Code, Span, error
+from ..diagnostics import Code, CompileError, Span, error
 from ..dtypes import DType
 from ..ir import host, scalars
 from ..ir.kernel import Value, View
@@ -80,7 +80,7 @@ class HostCode:
         lists = [tensor for tensor in self.tensors if tensor.is_list]
         self.first_list = next((each for each in lists if each.role != "out"), None)
         self.has_steps = bool(lists)  # the launches are the steps of one
-        self.loops = 0  # of the host, around what is being checked
+        self.loops: list[bool] = []  # the host's, around here: whether each is short
         # The parameter that each name of a kernel's tensors is, or is a tensor of.
         self.homes = {tensor.name: tensor for tensor in self.tensors}
         self._indices: dict[str, Scalar] = {}  # of those that are in a list
@@ -196,16 +196,16 @@ class HostCode:
             self._guard = outer
 
     @contextlib.contextmanager
-    def looping(self) -> Iterator[Path]:
+    def looping(self, is_short: bool) -> Iterator[Path]:
         """Inside is one turn of a loop, of which nothing is known after it."""
         outer, guard, unguarded = self.path, self._guard, self._unguarded
         self.path = inner = outer.fork(guard)
         self._guard, self._unguarded = scalars.TRUE, []
-        self.loops += 1
+        self.loops.append(is_short)
         try:
             yield inner
         finally:
-            self.loops -= 1
+            self.loops.pop()
             self.path, self._guard, self._unguarded = outer, guard, unguarded
             outer.launches, outer.used_lists = inner.launches, inner.used_lists
 
@@ -229,9 +229,7 @@ class HostCode:
 
     def begin_steps(self, span: Span) -> None:
         if not self.is_operator:
-            message = "a routine computes no arrays in a loop of run-time length"
-            help = "go over a tensor with `for tile in dl.tiles(y)`"
-            raise error(Code.NOT_CONSTANT, span, message, help)
+            raise loop_over_elements(span)
         self.has_steps = True
 
     # Tensors that are no parameters themselves
@@ -321,6 +319,8 @@ class HostCode:
 
     def _check_outside_loops(self, parameter: str, span: Span) -> None:
         if self.loops and parameter not in self._indices:
+            if not (all(self.loops) or self.has_steps):
+                raise loop_over_elements(span)
             message = f"`{parameter}` needs its shape before this loop"
             help = f"set it above the loop: `{parameter}.shape = ...`"
             raise error(Code.MISPLACED, span, message, help)
@@ -362,6 +362,12 @@ class HostCode:
         is_leaf = not shape.arguments
         self.path.shapes[parameter] = shape if is_leaf else shape_of(parameter)
         self.facts.equate(shape_of(parameter), shape)
+
+
+def loop_over_elements(span: Span) -> CompileError:
+    message = "a loop of run-time length computes arrays only as it goes over a list"
+    help = "write it on whole arrays, or with `for tile in dl.tiles(y)`"
+    return error(Code.NOT_CONSTANT, span, message, help)
 
 
 def shape_of(parameter: str) -> Scalar:

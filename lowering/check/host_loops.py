@@ -8,8 +8,10 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import attrs
+
 from .. import dtypes
-from ..diagnostics import Code, Span, error
+from ..diagnostics import Span
 from ..ir import host, scalars
 from ..ir.kernel import Value, View
 from ..ir.needs import Need
@@ -17,6 +19,7 @@ from ..ir.scalars import ITEM_KINDS, Scalar
 from ..limits import MAX_ITEMS
 from . import arrays, launches, lists
 from .context import Context
+from .host_code import loop_over_elements
 from .things import AlreadyReported, Thing, Unusable, describe, is_number
 
 State = dict[str, Thing]  # what the loop may change, by name
@@ -24,7 +27,8 @@ State = dict[str, Thing]  # what the loop may change, by name
 Turn = Callable[[Scalar, State], State | None]
 
 
-class Loop(NamedTuple):
+@attrs.frozen
+class Loop:
     """It has `count` turns, or as many as `test` lets begin."""
 
     turn: Turn
@@ -87,7 +91,7 @@ def _carriable(name: str, thing: Thing, span: Span) -> Thing:
 
 def _widened(name: str, start: Thing, outcome: _Outcome, span: Span) -> Thing:
     """`start` itself, if what a turn leaves is of its kind."""
-    end = outcome.ends.get(name, start)
+    end = outcome.ends[name]
     if isinstance(start, Unusable) or end is outcome.carried[name]:
         return start
     if isinstance(end, Unusable):
@@ -124,7 +128,7 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
     code.ranges[index] = (0, MAX_ITEMS if is_short else 2**63 - 2)
     context.body = outer if outer.written else context.new_body()
     try:
-        with code.looping() as inner:
+        with code.looping(is_short) as inner:
             condition = loop.test(carried) if loop.test else scalars.TRUE
             head = tuple(inner.block)
             inner.block.clear()
@@ -162,9 +166,7 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
 
 def _check_goes_over_lists(body: host.Block, span: Span) -> None:
     if not any(isinstance(each, host.Element) for each in host.statements(body)):
-        message = "a loop of run-time length computes arrays only for a list's tensors"
-        help = "write it on whole arrays, or with `for tile in dl.tiles(y)`"
-        raise error(Code.NOT_CONSTANT, span, message, help)
+        raise loop_over_elements(span)
 
 
 def _declared(context: Context, name: str, thing: Thing, span: Span) -> Scalar | View:
@@ -201,7 +203,8 @@ def _hand_on(
 
     In a trial, one that does not suit its home is left out.
     """
-    code, changes = context.code, {}
+    code = context.code
+    changes: dict[Scalar, Scalar] = {}
     for name, home in homes.items():
         end = ends[name]
         if end is carried[name]:
@@ -212,10 +215,10 @@ def _hand_on(
             if home.kind in ITEM_KINDS and lists.item_kind(end):
                 changes[home] = lists.as_list(end, span, ITEM_KINDS[home.kind])
         elif _is_array(end) and end.dtype == carried[name].dtype:
-            value = arrays.array(context, end, span)
-            same = scalars.compare("==", value.shape, home.known_shape)
+            array = arrays.array(context, end, span)
+            same = scalars.compare("==", array.shape, home.known_shape)
             code.imply(same, Need.CARRIED_SHAPE(name), span)
-            context.body.put(home, value, None, span)
+            context.body.put(home, array, None, span)
     launches.flush(context, even_in_a_function=True)
     for home, value in changes.items():
         if any(each in changes and each != home for each in value.walk()):

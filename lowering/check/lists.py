@@ -108,8 +108,9 @@ def replaced(
         and index.is_constant
         and -len(items) <= index.whole < len(items)
     ):
-        at = index.whole % len(items)
-        return (*items[:at], number, *items[at + 1 :])
+        changed = list(items)
+        changed[index.whole] = number
+        return tuple(changed)
     if not is_number(number):
         raise mismatch(span, "a number", number, "the list holds numbers of the host")
     listed = as_list(items, span, number.kind)

@@ -208,7 +208,10 @@ class _Writer:
                 )
             case host.For(index, count, body):
                 name, turns = python.scalar(index, names), python.scalar(count, names)
-                return [f"for {name} in range({turns}):", *indented(self._block(body, names))]
+                return [
+                    f"for {name} in range({turns}):",
+                    *indented(self._block(body, names)),
+                ]
             case host.While(before, condition, body):
                 first = self._block(before, names)
                 test = f"while {python.scalar(condition, names)}:"

@@ -28,7 +28,9 @@ def declarations(unit: Unit, graph_only: bool = False) -> list[str]:
 
 
 def with_graph_only_passed(unit: Unit) -> Unit:
-    passed = (parameter._replace(graph_only=False) for parameter in unit.parameters)
+    passed = (
+        attrs.evolve(parameter, graph_only=False) for parameter in unit.parameters
+    )
     return attrs.evolve(unit, parameters=tuple(passed))
 
 

@@ -18,11 +18,15 @@ def is_assign_call(statement: Node) -> bool:
 
 def appended_to(call: Node) -> Node | None:
     """The `items` of `items.append(item)`."""
-    callee, given = call.children if call.data == "call" else (None, None)
-    is_append = callee and callee.data == "attribute" and callee.children[1] == "append"
-    has_one = given and given.data == "arguments" and len(given.children) == 1
-    is_plain = has_one and given.children[0].data not in ("keyword", "starred")
-    return callee.children[0] if is_append and is_plain else None
+    if call.data != "call" or call.children[1] is None:
+        return None
+    callee, given = call.children
+    is_append = callee.data == "attribute" and callee.children[1] == "append"
+    has_one = given.data == "arguments" and len(given.children) == 1
+    if is_append and has_one and given.children[0].data not in ("keyword", "starred"):
+        items: Node = callee.children[0]
+        return items
+    return None
 
 
 def stores_in(*statements: Node) -> bool:
