@@ -9,10 +9,11 @@ from ..ir import scalars
 from ..ir.kernel import Value, View
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, both, compare, either, integer
-from . import arrays, indexing, joins, numbers, operators, reductions, views
+from . import arrays, indexing, joins, numbers, operators, reductions, sequences, views
 from .context import Context
 from .host_code import HostCode
-from .things import Argument, Slice, Thing, as_dtype, is_number, mismatch
+from .tensor_lists import TensorList
+from .things import Argument, Slice, Thing, as_dtype, is_number, is_tuple, mismatch
 
 Handler = Callable[..., Thing]  # (context, span, *arguments)
 
@@ -63,6 +64,8 @@ def reshape(context: Context, span: Span, x: Argument, /, *shape: Argument) -> T
 def assign(context: Context, span: Span, y: Argument, /, value: Argument) -> None:
     code, target = context.code, y.thing
     context.check_may_store(span)
+    if isinstance(target, TensorList):
+        return _assign_each(context, target, value, span)
     if context.body.written:
         message = "`assign` stores a whole tensor, so it stands outside any loop"
         raise error(Code.MISPLACED, span, message, f"write `{target.name}[tile] = ...`")
@@ -77,6 +80,32 @@ def assign(context: Context, span: Span, y: Argument, /, value: Argument) -> Non
     same = compare("==", views.shape_of(view, span), stored.shape)
     code.imply(same, Need.ASSIGNED_SHAPE(view.name), span)
     context.body.store(view, None, stored, span, value.span)
+
+
+def _assign_each(
+    context: Context, ys: TensorList, values: Argument, span: Span
+) -> None:
+    code, given = context.code, values.thing
+    arrays.check_outside_loops(context, span)
+    items = given if is_tuple(given) else sequences.sequence(context, *values)
+    length = scalars.constant(len(items)) if is_tuple(items) else items.length
+    if ys.may_set_length:
+        ys.set_length(length, span)
+    ys.use(span)
+    code.imply(
+        compare("==", ys.length, length), Need.ASSIGNED_LENGTH(ys.tensor.name), span
+    )
+
+    def store(index: Scalar, item: Callable[[], Thing]) -> Scalar:
+        assign(
+            context,
+            span,
+            Argument(ys.at(index, span), span),
+            Argument(item(), values.span),
+        )
+        return integer("+", index, 1)
+
+    sequences.fold(context, items, scalars.ZERO, store, "stored", span)
 
 
 def _full(

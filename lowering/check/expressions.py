@@ -198,6 +198,7 @@ def _members(
         return {"itemsize": lambda: scalars.constant(owner.size)}
     if isinstance(owner, TensorList):
         return {
+            "assign": lambda: Method("assign", owner),
             "dtype": lambda: owner.dtype,
             "length": lambda: sequences.sequence(context, owner, span).length,
         }

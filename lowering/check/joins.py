@@ -10,11 +10,20 @@ from ..ir.kernel import Step, Value, View
 from ..ir.needs import Need
 from ..ir.scalars import ZERO, Scalar, choose, compare, either, integer
 from ..limits import MAX_OPERANDS, MAX_RANK
-from . import arrays, numbers
+from . import arrays, list_joins, numbers, sequences
 from .bodies import Body
 from .context import Context
 from .indexing import slice_axis, subscript
-from .things import Argument, Slice, Thing, is_number, is_tuple, mismatch
+from .things import (
+    Argument,
+    Sequence,
+    Slice,
+    Thing,
+    is_list,
+    is_number,
+    is_tuple,
+    mismatch,
+)
 from .views import FREE, Viewer
 
 _MODES = ("constant", "edge", "reflect")
@@ -22,6 +31,8 @@ _Widths = list[tuple[Scalar, Scalar]]
 
 
 def concatenate(context: Context, span: Span, items: Argument, axis: Argument) -> Value:
+    if isinstance(items.thing, Sequence):
+        return list_joins.concatenate(context, items, axis.thing, span)
     things = _listed(items)
     if axis.thing is None:
         flat = scalars.shape(FREE)
@@ -50,10 +61,20 @@ def concatenate(context: Context, span: Span, items: Argument, axis: Argument) -
 
 def stack(context: Context, span: Span, items: Argument, axis: Argument) -> Value:
     numbers.as_int(*axis)
-    parts = tuple(
-        arrays.moved(context, each, lambda by, x: by.expand_dims(x, axis.thing), span)
-        for each in _listed(items)
-    )
+
+    def raised(each: Thing) -> Thing:
+        return arrays.moved(
+            context, each, lambda by, x: by.expand_dims(x, axis.thing), span
+        )
+
+    parts: Thing
+    if isinstance(items.thing, Sequence):
+        given = sequences.sequence(context, *items)
+        parts = Sequence(
+            given.length, lambda at, span: raised(given.at(at, span)), given.name
+        )
+    else:
+        parts = tuple(map(raised, _listed(items)))
     return concatenate(context, span, Argument(parts, items.span), axis)
 
 
@@ -63,6 +84,9 @@ def split(
     def cut(start: Thing, stop: Thing) -> arrays.Move:
         return lambda by, view: slice_axis(by, view, axis.thing, Slice(start, stop))
 
+    is_counted = numbers.is_int(sections.thing) and not sections.thing.is_constant
+    if is_counted or is_list(sections.thing):
+        return list_joins.split(context, x.thing, sections.thing, axis.thing, span)
     if is_tuple(sections.thing):
         bounds = [None, *sections.thing, None]
     else:
@@ -98,7 +122,9 @@ def pad(
     if fill.shape != scalars.shape():
         raise mismatch(constant_values.span, "a number", fill, "pad with one number")
     rank = scalars.rank(value.shape)
-    widths = _widths(viewer, pad_width, rank)
+    widths = _widths(
+        viewer, Argument(_pairs(context, pad_width, rank), pad_width.span), rank
+    )
     inner = [scalars.extent(value.shape, axis) for axis in range(len(widths))]
     for (before, after), extent in zip(widths, inner, strict=True):
         _check_widths(viewer, mode.thing, integer("maximum", before, after), extent)
@@ -161,6 +187,32 @@ def _valid(viewer: Viewer, shape: Scalar, name: str, need: Need) -> Scalar:
     return shape
 
 
+def _pairs(context: Context, given: Argument, rank: Scalar) -> Thing:
+    """Widths that hold lists, as tuples. Any that a call's rank lacks are 0."""
+    thing, span = given
+    if is_list(thing):
+        return tuple(sequences.unpacked(context, thing, 2, span))
+    if is_tuple(thing):
+        return tuple(_pairs(context, Argument(each, span), rank) for each in thing)
+    if not isinstance(thing, Sequence):
+        return thing
+    message = Need.PADDING_FOR_EACH()
+    context.code.imply(compare("==", thing.length, rank), message, span)
+    pairs = []
+    for axis in range(MAX_RANK):
+        has = compare("<", axis, rank)
+        with context.code.guarded(has):
+            pair = sequences.unpacked(
+                context, thing.at(scalars.constant(axis), span), 2, span
+            )
+        pairs.append(tuple(choose(has, numbers.as_int(n, span), ZERO) for n in pair))
+    return _ForAnyRank(pairs)
+
+
+class _ForAnyRank(list[tuple[Scalar, ...]]):
+    """A pair for each axis that there can be."""
+
+
 def _widths(viewer: Viewer, given: Argument, rank: Scalar) -> _Widths:
     """A pair for each axis. One that serves all is given to all that there can be."""
     thing, span = given
@@ -178,6 +230,11 @@ def _widths(viewer: Viewer, given: Argument, rank: Scalar) -> _Widths:
     for width in (width for pair in pairs for width in pair):
         message = Need.PADDING_WIDTH()
         viewer.imply(numbers.within(width, 0, 2**56), message)
+    if isinstance(thing, _ForAnyRank):
+        return [
+            (viewer.code.share("width", a, span), viewer.code.share("width", b, span))
+            for a, b in pairs
+        ]
     if len(pairs) > 1:
         message = Need.PADDING_RANK(len(pairs))
         viewer.imply(compare("==", rank, len(pairs)), message)

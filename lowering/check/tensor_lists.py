@@ -35,9 +35,14 @@ class TensorList(Sequence):
             raise error(Code.MISPLACED, span, message, help)
         self._code.path.used_lists |= {self.tensor.name}
 
+    @property
+    def may_set_length(self) -> bool:
+        is_used = self.tensor.name in self._code.path.used_lists
+        return self.tensor.role == "out" and not (is_used or self._code.loops)
+
     def set_length(self, thing: Thing, span: Span) -> None:
         code, name = self._code, self.tensor.name
-        if self.tensor.role != "out" or name in code.path.used_lists or code.loops:
+        if not self.may_set_length:
             message = "only a list of dl.Out is given a length, before its first use"
             raise error(Code.MISPLACED, span, message, "set it once, above any loop")
         length = numbers.as_int(thing, span)
@@ -45,6 +50,7 @@ class TensorList(Sequence):
         code.imply(allowed, Need.LIST_LENGTH(name, MAX_ITEMS), span)
         code.add(host.SetLength(name, length, span))
         self._has_length = True
+        self.use(span)
 
     def _element(self, index: Scalar, span: Span) -> View:
         role, name = self.tensor.role, self._code.element(self.tensor, index, span)
