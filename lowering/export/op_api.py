@@ -10,7 +10,7 @@ from ..emit.aclnn import (
 )
 from ..ir.unit import Unit
 from ..names import Names
-from ..parameters import Parameter
+from ..parameters import Attribute, Parameter
 from .job import Job, attributes, inputs, outputs
 from .registration import ATTRIBUTE_TYPES, literal, range_checks
 from .text import fill
@@ -29,7 +29,8 @@ def declarations(unit: Unit, graph_only: bool = False) -> list[str]:
 
 def with_graph_only_passed(unit: Unit) -> Unit:
     passed = (
-        attrs.evolve(parameter, graph_only=False) for parameter in unit.parameters
+        attrs.evolve(p, graph_only=False) if isinstance(p, Attribute) else p
+        for p in unit.parameters
     )
     return attrs.evolve(unit, parameters=tuple(passed))
 
