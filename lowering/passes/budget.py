@@ -12,6 +12,7 @@ from ..ir.speeds import Speeds, speeds_of
 from ..ir.tile import Budget, Instruction, Nest, Register, Transfer
 
 UB_MARGIN = 256  # dslc::kUbMargin
+_MOST_BUFFERS = 64  # that a TPipe has room for
 _BLOCK, _REPEAT = 32, 256
 _LEAST_ROW = 8  # 32-bit elements to a block
 _NO_LIMIT = 1 << 20
@@ -58,6 +59,13 @@ def overflow(
 ) -> CompileError | None:
     """The error for a sweep whose smallest tile does not fit."""
     buffers = [each.buffer for each in nest.allocations]
+    if (count := sum(b.copies for b in buffers)) > _MOST_BUFFERS:
+        message = (
+            f"`{nest.sweep.name}` needs {count} buffers in UB, "
+            f"and a kernel has at most {_MOST_BUFFERS}"
+        )
+        help = "use fewer values at once: each dl.where of a chain keeps its condition"
+        return error(Code.UB_OVERFLOW, span, message, help)
     sizes = [buffer.size(needs.align, needs.kept_align) for buffer in buffers]
     least = sum(b.copies * size for b, size in zip(buffers, sizes, strict=True))
     room = max(min(ub_bytes - UB_MARGIN, needs.ub_end), 0)

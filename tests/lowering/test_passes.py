@@ -4,7 +4,15 @@ import re
 
 import numpy as np
 import pytest
-from lowering_support import UNARY, compile_file, load_text, operator, sample, save
+from lowering_support import (
+    UNARY,
+    compile_file,
+    load_text,
+    operator,
+    refusal,
+    sample,
+    save,
+)
 
 from support import A2, A950
 
@@ -109,6 +117,11 @@ def test_more_inputs_than_the_chip_has_queues(tmp_path, soc):
     op = load_text(tmp_path, text, soc, cores=2, ub_bytes=16384)
     inputs = [np.arange(1000, dtype=np.float32) * i for i in range(12)]
     np.testing.assert_array_equal(op(*inputs), sum(inputs))
+
+
+def test_a_kernel_that_needs_too_many_buffers_is_refused(tmp_path):
+    body = "v = x\nfor k in range(70):\n    v = dl.where(x == k, x * k, v)\ny[...] = v"
+    assert "a kernel has at most 64" in str(refusal(tmp_path, operator(body)))
 
 
 def test_the_authors_names_and_lines_survive():
