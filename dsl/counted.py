@@ -35,11 +35,15 @@ def shifted_right(x: Value, count: Value) -> Value:
 @function
 def integer_power(x: Value, count: Value) -> Value:
     """`x ** count`, which wraps. A negative power is truncated, as in PyTorch."""
-    is_signed = dl.iinfo(x.dtype).min < 0
-    result, square = dl.where(count & 1 == 0, 1, x), x
-    for bit in range(1, dl.iinfo(x.dtype).bits - is_signed):
+    steps = dl.iinfo(x.dtype).bits // 2 - 1
+    result, square = dl.where(count & 1 == 0, 1, x), x * x
+    for bit in range(1, steps):
+        result = result * dl.where(count >> bit & 1 == 0, 1, square)
         square = square * square
-        result = dl.where(count >> bit & 1 == 0, result, result * square)
-    if is_signed:
+    # By now `square` is 0 for an even x. For an odd one it is 1 + u, where u * u wraps
+    # to 0, so its power n is 1 + n * u.
+    left = count >> steps
+    result *= dl.where((square == 0) & (left != 0), 0, 1 + left * (square - 1))
+    if dl.iinfo(x.dtype).min < 0:
         return dl.where((count < 0) & (x != 1) & (x != -1), 0, result)
     return result

@@ -89,7 +89,9 @@ def logaddexp(x: Value, y: Value) -> Value:
     lost = (small - (gap - back)) - (large + back)
     ratio = dl.exp(gap)
     ratio = dl.where(dl.abs(lost) < 1, ratio + ratio * lost, ratio)
-    return typed_like_both(large + log1p(ratio), x, y)
+    total = 1 + ratio
+    excess = dl.log(total) + (ratio - (total - 1)) / total  # as log1p, rounded less
+    return typed_like_both(large + excess, x, y)
 
 
 @function

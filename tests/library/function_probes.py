@@ -6,6 +6,7 @@ import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
 N = TypeVar("N", dl.int8, dl.uint8, dl.int16, dl.uint16, dl.int32)
+K = TypeVar("K", dl.int8, dl.uint16, dl.int32, dl.int64)
 U = TypeVar("U", dl.uint32, dl.uint64)
 C = TypeVar("C", dl.complex32, dl.complex64)
 
@@ -18,10 +19,9 @@ BINARY = (
     *("pow", "hypot", "arctan2", "logaddexp"),
     *("floor_divide", "remainder", "fmod", "nextafter"),
 )
-COMPLEX = ("exp", "log", "sqrt", "sign", "round")
-OF_ONE, OF_TWO, OF_COMPLEX = (
-    tuple(getattr(dl, name) for name in names) for names in (UNARY, BINARY, COMPLEX)
-)
+COMPLEX = ("exp(z)", "log(z)", "sqrt(z)", "sign(z)")
+OF_ONE = tuple(getattr(dl, name) for name in UNARY)
+OF_TWO = tuple(getattr(dl, name) for name in BINARY)
 
 
 @dl.operator("Unary")
@@ -44,12 +44,23 @@ def binary(x: dl.In[F], y: dl.In[F], z: dl.Out[F], which: int) -> None:
 
 
 @dl.operator("OfComplex")
-def of_complex(x: dl.In[C], y: dl.Out[C], which: int) -> None:
-    for k in range(len(OF_COMPLEX)):
-        if which == k:
-            for tile in dl.tiles(y):
-                y[tile] = OF_COMPLEX[k](x[tile])
-            return
+def of_complex(
+    z: dl.In[C],
+    exp: dl.Out[C],
+    log: dl.Out[C],
+    sqrt: dl.Out[C],
+    sign: dl.Out[C],
+    rounded: dl.Out[C],
+    isinf: dl.Out[dl.bool],
+    isfinite: dl.Out[dl.bool],
+    isnan: dl.Out[dl.bool],
+) -> None:
+    for tile in dl.tiles(z):
+        v = z[tile]
+        exp[tile], log[tile], sqrt[tile] = dl.exp(v), dl.log(v), dl.sqrt(v)
+        sign[tile], rounded[tile] = dl.sign(v), dl.round(v)
+        isinf[tile], isfinite[tile] = dl.isinf(v), dl.isfinite(v)
+        isnan[tile] = dl.isnan(v)
 
 
 @dl.operator("OfScalars")
@@ -117,6 +128,48 @@ def measure(
 def divide(x: dl.In[N], y: dl.In[N], quotient: dl.Out[N], rest: dl.Out[N]) -> None:
     for tile in dl.tiles(quotient):
         quotient[tile], rest[tile] = x[tile] // y[tile], x[tile] % y[tile]
+
+
+@dl.operator("Counted")
+def counted(
+    x: dl.In[K],
+    y: dl.In[K],
+    left: dl.Out[K],
+    right: dl.Out[K],
+    power: dl.Out[K],
+    twentieth: dl.Out[K],
+    fmod: dl.Out[K],
+) -> None:
+    dl.require(x.shape == y.shape)
+    for tile in dl.tiles(left):
+        a, b = x[tile], y[tile]
+        left[tile], right[tile] = a << b, a >> b
+        power[tile], twentieth[tile], fmod[tile] = a**b, a**20, dl.fmod(a, b)
+
+
+@dl.operator("BesideNumbers")
+def beside_numbers(
+    x: dl.In[dl.float16],
+    n: dl.In[dl.int16],
+    smooth: dl.Out[dl.float16],
+    divided: dl.Out[dl.float16],
+    following: dl.Out[dl.float16],
+    clipped: dl.Out[dl.float16],
+    uniform: dl.Out[dl.float16],
+    flags: dl.Out[dl.int16],
+    cubes: dl.Out[dl.int16],
+    a: float,
+    k: int,
+) -> None:
+    dl.require(x.shape == n.shape)
+    smooth[...] = dl.atan2(a, x) + dl.logaddexp(0, x)
+    divided[...] = x // a + dl.divmod(7, x)[1] + dl.fmod(x, k)
+    following[...] = dl.nextafter(x, a)
+    clipped[...] = dl.clip(dl.clip(x, min=-1) + dl.clip(x, None, a), max=2)
+    total = dl.tan(a) + dl.log2(k) + dl.atan2(a, k) + dl.fmod(k, a)
+    uniform[...] = total.astype(dl.float16)
+    flags[...] = 1 << n
+    cubes[...] = n**k + k**n
 
 
 @dl.operator("Quantify")

@@ -48,7 +48,8 @@ def pairs(values):
 
 
 def complex_of(real, imag):
-    return np.stack([real, imag], axis=-1).view(np.complex64)[..., 0]
+    dtype = np.complex64 if real.dtype == np.float32 else ml_dtypes.complex32
+    return np.stack([real, imag], axis=-1).view(dtype)[..., 0]
 
 
 def wide(array):
@@ -56,30 +57,39 @@ def wide(array):
         return array.astype(np.float64)
 
 
-def ulps(actual, exact):
-    """Each error in units in the last place; infinite for a wrong sign or NaN."""
+def ulps(actual, exact, scale=0.0):
+    """Each error in units in the last place; infinite for a wrong sign or NaN.
+
+    Where `scale` is the larger, as when terms of that size cancel, the unit is its.
+    """
     info = ml_dtypes.finfo(actual.dtype)
     got, beyond = wide(actual), 2.0**info.maxexp  # an infinity counts as the next power
     with np.errstate(all="ignore"):
         held = np.clip(exact, -beyond, beyond)
-        size = np.clip(np.abs(held), float(info.tiny), float(info.max))
+        size = np.clip(np.fmax(np.abs(held), scale), float(info.tiny), float(info.max))
+        cancels = (exact != 0) & (np.abs(exact) < scale)
         unit = np.ldexp(1.0, np.frexp(size)[1] - 1 - info.nmant)
         error = np.abs(np.clip(got, -beyond, beyond) - held) / unit
-    error[np.signbit(got) != np.signbit(exact)] = np.inf
+    error[(np.signbit(got) != np.signbit(exact)) & ~cancels] = np.inf
     error[np.isinf(exact) & (got != exact)] = np.inf
     error[np.isnan(got) | np.isnan(exact)] = np.inf
     error[np.isnan(got) & np.isnan(exact)] = 0
     return error
 
 
-def limit(name):
-    """The bound in float32 that docs/library.md promises for a function."""
+def documented(name):
+    """From docs/library.md: the bound in float32, then the error in each of FLOATS."""
     page = (ROOT / "docs/library.md").read_text(encoding="utf-8")
-    return float(re.search(rf"^\| `dl\.{name}` \|[^|]*\| ([\d.]+) \|", page, re.M)[1])
+    row = re.search(rf"^\| `dl\.{re.escape(name)}` \|[^|]*\|([\d. |]+)\|$", page, re.M)
+    return [float(cell) for cell in row[1].split("|") if cell.strip()]
 
 
-def assert_within(bound, actual, exact, *arguments):
-    error = ulps(actual, exact)
+def limit(name):
+    return documented(name)[0]
+
+
+def assert_within(bound, actual, exact, *arguments, scale=0.0):
+    error = ulps(actual, exact, scale)
     worst = error.argmax()
     assert error[worst] <= bound, (
         f"at {[each[worst] for each in arguments]}, {actual[worst]!r} is "

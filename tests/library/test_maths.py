@@ -4,10 +4,14 @@ import math
 
 import numpy as np
 import pytest
-from function_probes import UNARY
+from function_probes import BINARY, COMPLEX, UNARY
 from library_values import (
+    FLOATS,
     HALVES,
+    SAMPLES,
     assert_within,
+    complex_of,
+    documented,
     edges,
     everything,
     limit,
@@ -16,47 +20,122 @@ from library_values import (
     probe,
     wide,
 )
+from maths_cases import errors, evaluate, float32_pairs
 
 from support.data import random_bits
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-EXACT = {
-    **{name: getattr(np, name) for name in UNARY if hasattr(np, name)},
-    "erf": np.vectorize(math.erf),
-    "erfc": np.vectorize(math.erfc),
-    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
-}
 # Where a function changes its method, overflows or underflows.
-JOINS = (0.625, 0.7, 0.785, 1, 4, 10.05, 10.1, 2**-24, 2**-7, 87.3365, 88.72284, 103.97)
+JOINS = (
+    *(0.5, 0.625, 0.7, 0.5**0.5, 0.785, 1, 2**0.5, 4, 10.05, 10.1, 2**-24, 2**-7),
+    *(87.3365, 88, 88.72284, 89.41599, 103.97, 2**-126, 2**32, 2**64),
+)
 # A 16-bit result is a float32 one, rounded once.
 HALF_LIMIT = 0.501
 
 
-def evaluate(name, x, soc):
-    return probe("unary", soc)(x, which=UNARY.index(name))
+def check(name, soc, bound, *operands):
+    error = errors(name, soc, *operands)
+    worst = error.argmax()
+    assert error[worst] <= bound, f"{error[worst]} at {[x[worst] for x in operands]}"
 
 
-def check(name, x, soc, bound):
-    assert_within(bound, evaluate(name, x, soc), EXACT[name](wide(x)), x)
+def two_operands(dtype):
+    """Every pair of edges, and each 16-bit value with a far and with a near one."""
+    if dtype == np.float32:
+        return float32_pairs(SAMPLES)
+    x, (a, b) = everything(dtype), pairs(edges(dtype))
+    far = np.random.default_rng(0).permutation(x)
+    return np.concatenate([a, x, x]), np.concatenate([b, far, -np.roll(x, 77)])
 
 
-@pytest.mark.parametrize(
-    "name", ("tanh", "sigmoid", "erf", "erfc", "sin", "cos", "log1p", "expm1")
-)
+@pytest.mark.parametrize("name", UNARY)
 def test_float32_is_within_the_documented_bound(name, soc):
     joins = neighbours(np.array(JOINS, np.float32), 200)
     dense = [np.linspace(-end, end, 40001, dtype=np.float32) for end in (1.2, 11, 105)]
     x = np.concatenate([everything(np.float32), joins, -joins, *dense])
-    check(name, x, soc, limit(name))
+    check(name, soc, limit(name), x)
 
 
 @pytest.mark.parametrize("dtype", HALVES, ids=str)
+@pytest.mark.parametrize("name", UNARY)
+def test_every_16_bit_value_has_at_most_the_documented_error(name, dtype, soc):
+    stated = documented(name)[1 + HALVES.index(dtype)]
+    check(name, soc, min(stated, HALF_LIMIT), everything(dtype))
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("name", BINARY)
+def test_two_operands_are_within_the_documented_bound(name, dtype, soc):
+    bound = limit(name) if dtype == np.float32 else min(limit(name), HALF_LIMIT)
+    check(name, soc, bound, *two_operands(dtype))
+
+
+@pytest.mark.parametrize("dtype", FLOATS[::2], ids=str)
+@pytest.mark.parametrize("name", COMPLEX)
+def test_complex_values_are_within_the_documented_bound(name, dtype, soc):
+    bound = limit(name) if dtype == np.float32 else HALF_LIMIT
+    check(name, soc, bound, *(x[: 2**14] for x in two_operands(dtype)))
+
+
+def test_a_tiny_sine_brings_a_complex_exponential_back_into_range(soc):
+    a = np.linspace(80, 200, 1000, dtype=np.float32)
+    check("exp(z)", soc, limit("exp(z)"), a, np.full_like(a, 2**-149))
+
+
+@pytest.mark.parametrize("dtype", FLOATS[::2], ids=str)
+def test_complex_values_are_rounded_and_classified_by_their_parts(dtype, soc):
+    a, b = pairs(np.concatenate([edges(dtype), np.array([1.5, -2.5, 0.75], dtype)]))
+    *_, rounded, isinf, isfinite, isnan = probe("of_complex", soc)(complex_of(a, b))
+    assert_within(0, rounded.view(dtype), np.rint(wide(complex_of(a, b).view(dtype))))
+    z = complex_of(a.astype(np.float32), b.astype(np.float32))
+    np.testing.assert_array_equal(isinf, np.isinf(z))
+    np.testing.assert_array_equal(isfinite, np.isfinite(z))
+    np.testing.assert_array_equal(isnan, np.isnan(z))
+
+
+@pytest.mark.parametrize("name", UNARY)
+def test_zeros_infinities_and_nan_give_correctly_rounded_results(name, soc):
+    check(name, soc, 0.5, np.float32([0, -0.0, np.inf, -np.inf, np.nan]))
+
+
+@pytest.mark.parametrize("name", ["arcsin", "arccos", "arctan", "arccosh", "arctanh"])
+def test_the_inverse_functions_are_correctly_rounded_at_one(name, soc):
+    check(name, soc, 0.5, np.float32([1, -1]))
+
+
+def test_the_axes_and_diagonals_have_correctly_rounded_angles(soc):
+    check("arctan2", soc, 0.5, *pairs(np.float32([0, -0.0, 3, -3, np.inf, -np.inf])))
+
+
 @pytest.mark.parametrize(
-    "name", ("tanh", "sigmoid", "erf", "erfc", "sin", "cos", "log1p", "expm1")
+    ("name", "base", "powers"), [("log2", 2, (-149, 128)), ("log10", 10, (-37, 39))]
 )
-def test_every_16_bit_value_is_rounded_once(name, dtype, soc):
-    check(name, everything(dtype), soc, HALF_LIMIT)
+def test_logarithms_are_exact_at_the_powers_of_their_base(name, base, powers, soc):
+    k = np.arange(*powers, dtype=np.float64)
+    np.testing.assert_array_equal(evaluate(name, soc, (base**k).astype(np.float32)), k)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])
+def test_float_division_has_the_bits_of_numpy(name, dtype, soc):
+    x, y = two_operands(dtype)
+    whole = (wide(y) * np.resize(np.arange(-999, 999), y.size)).astype(dtype)
+    x, y = np.concatenate([x, whole]), np.concatenate([y, y])
+    expected = getattr(np, name)(x.astype(np.float32), y.astype(np.float32))
+    assert_within(0, evaluate(name, soc, x, y), wide(expected.astype(dtype)), x, y)
+
+
+def test_a_remainder_is_exact_for_every_gap_between_the_exponents(soc):
+    digits = np.int32([0, 1, 3, 0x2AAAAB, 0x400000, 0x7FFFFD, 0x7FFFFF])
+    x = (
+        (np.arange(255, dtype=np.int32)[:, None] << 23 | digits)
+        .view(np.float32)
+        .ravel()
+    )
+    y = x[: 2 * digits.size]
+    check("fmod", soc, 0, np.repeat(x, y.size), np.tile(y, x.size))
 
 
 def nearest_to_quarter_turns():
@@ -81,26 +160,19 @@ def nearest_to_quarter_turns():
             a, b = b % a, a
 
 
-@pytest.mark.parametrize("name", ["sin", "cos"])
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
 def test_angles_next_to_a_multiple_of_a_quarter_turn(name, soc):
     hardest = np.array(list(nearest_to_quarter_turns()), np.float32)
     assert np.abs(np.cos(wide(hardest))).min() < 2**-29
     windows = neighbours(np.float32(2) ** np.arange(-8, 128, dtype=np.float32), 2)
     multiples = (np.arange(1, 20000) * (np.pi / 2)).astype(np.float32)
     x = np.concatenate([hardest, -hardest, windows, multiples])
-    check(name, x, soc, limit(name))
-    assert np.abs(evaluate(name, x, soc)).max() == 1
+    check(name, soc, limit(name), x)
+    assert name == "tan" or np.abs(evaluate(name, soc, x)).max() == 1
 
 
 def check_power(x, y, soc, bound):
-    # NumPy's power is C's pow, but where a NaN is signalling; `wide` quiets those.
-    assert_within(
-        bound,
-        probe("binary", soc)(x, y, which=0),
-        np.power(wide(x) * 1, wide(y) * 1),
-        x,
-        y,
-    )
+    check("pow", soc, bound, x, y)
 
 
 def test_pow_has_the_special_cases_of_c99(soc):
