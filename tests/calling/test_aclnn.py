@@ -59,8 +59,8 @@ class Api:
         files = program.files | aclnn_files(program)
         toolchain, target = simulator().toolchain, target_of(program.chip)
         library = ctypes.CDLL(toolchain.build_library(program.stem, files, target))
-        self.first = library[f"aclnn{program.public_name}GetWorkspaceSize"]
-        self.second = library[f"aclnn{program.public_name}"]
+        self.first = library[f"aclnn{program.api_name}GetWorkspaceSize"]
+        self.second = library[f"aclnn{program.api_name}"]
         self.second.argtypes = [c_void_p, c_uint64, c_void_p, c_void_p]
         self._workspaces = []
 

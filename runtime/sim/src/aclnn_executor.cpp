@@ -8,6 +8,7 @@
 #include "acl_context.h"
 #include "aclnn/aclnn_base.h"
 #include "aclnn_tensor.h"
+#include "aclnn_values.h"
 #include "device.h"
 #include "dslc_sim/executor.h"
 #include "report.h"
@@ -18,20 +19,34 @@ namespace {
 constexpr uint64_t kWorkspaceAlignment = 512;
 // Addresses for memory that does not exist yet: far from any real one, and from each other.
 constexpr uint64_t kPlannedBase = uint64_t{1} << 60;
-constexpr uint64_t kPlannedPitch = uint64_t{1} << 52;
+constexpr uint64_t kPlannedPitch = uint64_t{1} << 48;
+constexpr size_t kMostDescribed = 12;  // tensors, in one message
 
 uint64_t Aligned(uint64_t bytes)
 {
     return (bytes + kWorkspaceAlignment - 1) / kWorkspaceAlignment * kWorkspaceAlignment;
 }
 
-// An executor's own copy of an argument, so that the caller may destroy the tensor.
+// An executor's own copy of a tensor or a scalar, so that the caller may destroy it.
 struct Slot {
-    const char* name;
+    std::string name;
     aclTensor view;
     bool isInput;
     bool isOutput;
-    uint64_t staging;  // Where in the workspace the contiguous form of a view is.
+    std::vector<char> scalar = {};  // The value of one, whose view has no data.
+    uint64_t staging = 0;           // Where in the workspace its contiguous form is.
+
+    bool IsStaged() const { return !scalar.empty() || !view.IsContiguous(); }
+};
+
+// The slots of one argument.
+struct Group {
+    const char* name;
+    bool isInput;
+    bool isOutput;
+    bool isList;
+    size_t first;
+    size_t count;
 };
 
 // Inputs are read before a staged output is written, and a staged input before any output is.
@@ -64,28 +79,70 @@ struct aclOpExecutor {
     const char* name;
     std::unique_ptr<Operation> operation;
     std::vector<Slot> slots = {};
+    std::vector<Group> groups = {};
     uint64_t workspaceBytes = 0;
     bool repeatable = false;
 
-    // Lays the workspace out: the operation's own part, then the views. Returns why the call is refused, if it is.
+    aclnnStatus Add(const TensorArgument& given)
+    {
+        const size_t first = slots.size();
+        for (const aclTensor* tensor : given.tensors) {
+            const std::string own = given.isList ? Format("%s[%zu]", given.name, slots.size() - first) : given.name;
+            if (tensor == nullptr) {
+                return RefuseFirstPhase(name, ACLNN_ERR_PARAM_NULLPTR, "`" + own + "` is null");
+            }
+            slots.push_back({own, *tensor, given.isInput, given.isOutput});
+            if (const std::string flaw = tensor->Flaw(); !flaw.empty()) {
+                return RefuseFirstPhase(name, ACLNN_ERR_PARAM_INVALID, "`" + own + "` " + flaw);
+            }
+            if (tensor->dtype != slots[first].view.dtype) {
+                return RefuseFirstPhase(
+                    name, ACLNN_ERR_PARAM_INVALID,
+                    Format("the tensors of `%s` must have one dtype, but `%s[0]` is %s and `%s` is %s", given.name,
+                           given.name, Describe(slots[first].view).c_str(), own.c_str(), Describe(*tensor).c_str()));
+            }
+        }
+        if (given.scalar != nullptr) {
+            slots.push_back({given.name, {{}, {}, {}, 0, given.dtype, ACL_FORMAT_ND, nullptr}, true, false});
+            if (const std::string flaw = Convert(*given.scalar, given.dtype, slots.back().scalar); !flaw.empty()) {
+                return RefuseFirstPhase(name, ACLNN_ERR_PARAM_INVALID, Format("`%s` %s", given.name, flaw.c_str()));
+            }
+        }
+        groups.push_back({given.name, given.isInput, given.isOutput, given.isList, first, slots.size() - first});
+        return ACLNN_SUCCESS;
+    }
+
+    std::string DescribeTensors() const
+    {
+        std::string text;
+        for (const Group& group : groups) {
+            const bool isBrief = group.isList && (slots.size() > kMostDescribed || group.count == 0);
+            if (isBrief) {
+                text += Format(", `%s` has length %zu", group.name, group.count);
+            }
+            for (size_t i = 0; i < (isBrief ? std::min<size_t>(group.count, 1) : group.count); ++i) {
+                const Slot& slot = slots[group.first + i];
+                text += ", `" + slot.name + "` is " + Describe(slot.view);
+            }
+        }
+        return text.erase(0, 2);
+    }
+
+    // Lays the workspace out: the operation's own part, then what is staged. Returns why the call is refused, if it is.
     std::string Plan()
     {
         std::vector<DenseTensor> dense = Dense(nullptr);
-        if (const char* refusal = operation->Plan(dense.data(), workspaceBytes)) {
-            std::string given;
-            for (const Slot& slot : slots) {
-                given += Format("%s`%s` is %s", given.empty() ? "" : ", ", slot.name, Describe(slot.view).c_str());
-            }
-            return Format("%s (%s)", refusal, given.c_str());
+        if (const std::string refusal = operation->Plan(dense.data(), workspaceBytes); !refusal.empty()) {
+            return refusal + " (" + DescribeTensors() + ")";
         }
         for (size_t i = 0; i < slots.size(); ++i) {
             Slot& slot = slots[i];
             const std::vector<int64_t> wanted(dense[i].shape, dense[i].shape + dense[i].rank);
             if (slot.view.shape != wanted) {
-                return Format("`%s` has shape %s, but must be %s", slot.name, DescribeShape(slot.view.shape).c_str(),
-                              DescribeShape(wanted).c_str());
+                return Format("`%s` has shape %s, but must be %s", slot.name.c_str(),
+                              DescribeShape(slot.view.shape).c_str(), DescribeShape(wanted).c_str());
             }
-            if (!slot.view.IsContiguous()) {
+            if (slot.IsStaged()) {
                 slot.staging = Aligned(workspaceBytes);
                 workspaceBytes = slot.staging + slot.view.Bytes();
             }
@@ -97,12 +154,12 @@ struct aclOpExecutor {
     {
         for (auto a = slots.begin(); a != slots.end(); ++a) {
             if (a->isOutput && a->view.Repeats()) {
-                return Format("`%s` is written, but its elements share memory", a->name);
+                return Format("`%s` is written, but its elements share memory", a->name.c_str());
             }
             for (auto b = a + 1; b != slots.end(); ++b) {
                 if (Collide(*a, *b)) {
                     return Format("`%s` and `%s` overlap: an output must be identical to an input, or share no element",
-                                  a->name, b->name);
+                                  a->name.c_str(), b->name.c_str());
                 }
             }
         }
@@ -115,8 +172,8 @@ struct aclOpExecutor {
         for (const Slot& slot : slots) {
             const aclTensor& view = slot.view;
             uint64_t address = kPlannedBase + dense.size() * kPlannedPitch;
-            if (view.IsContiguous() ? view.data != nullptr : workspace != nullptr) {
-                address = view.IsContiguous() ? view.First() : reinterpret_cast<uint64_t>(workspace) + slot.staging;
+            if (slot.IsStaged() ? workspace != nullptr : view.data != nullptr) {
+                address = slot.IsStaged() ? reinterpret_cast<uint64_t>(workspace) + slot.staging : view.First();
             }
             dense.push_back(
                 {reinterpret_cast<void*>(address), view.dtype, static_cast<int32_t>(view.shape.size()), {}});
@@ -128,8 +185,8 @@ struct aclOpExecutor {
     aclnnStatus Check(const void* workspace, uint64_t workspaceSize) const
     {
         for (const Slot& slot : slots) {
-            if (slot.view.data == nullptr && slot.view.Count() > 0) {
-                return Refuse(ACLNN_ERR_PARAM_NULLPTR, name, Format("the data of `%s` is null", slot.name));
+            if (slot.view.data == nullptr && slot.view.Count() > 0 && slot.scalar.empty()) {
+                return Refuse(ACLNN_ERR_PARAM_NULLPTR, name, Format("the data of `%s` is null", slot.name.c_str()));
             }
         }
         if (workspaceBytes != 0 && (workspace == nullptr || workspaceSize < workspaceBytes)) {
@@ -146,7 +203,9 @@ struct aclOpExecutor {
         const std::vector<DenseTensor> dense = Dense(workspace);
         const auto copyViews = [&](bool back) {
             for (size_t i = 0; i < slots.size(); ++i) {
-                if (!slots[i].view.IsContiguous() && (slots[i].isOutput || !back)) {
+                if (!slots[i].scalar.empty() && !back) {
+                    CopyScalar(name, slots[i].scalar, dense[i].data, stream);
+                } else if (!slots[i].view.IsContiguous() && (slots[i].isOutput || !back)) {
                     CopyView(name, slots[i].view, dense[i].data, back, stream);
                 }
             }
@@ -156,7 +215,9 @@ struct aclOpExecutor {
         const aclError earlier = std::exchange(error, ACL_SUCCESS);
         copyViews(false);
         if (error == ACL_SUCCESS) {
-            operation->Launch(dense.data(), workspace, stream);
+            if (const std::string refusal = operation->Launch(dense.data(), workspace, stream); !refusal.empty()) {
+                return Refuse(error == ACL_SUCCESS ? ACLNN_ERR_PARAM_INVALID : ACLNN_ERR_RUNTIME_ERROR, name, refusal);
+            }
         }
         if (error != ACL_SUCCESS) {
             return ACLNN_ERR_RUNTIME_ERROR;
@@ -189,9 +250,15 @@ aclnnStatus RequireLive(const char* function, const aclOpExecutor* executor)
                      "that is no live executor; one runs once, unless aclSetAclOpExecutorRepeatable is called first");
 }
 
-// Gives new memory to the tensor with that index among those that have `role`, or among all.
-aclnnStatus SetAddress(const char* function, aclOpExecutor* executor, bool Slot::* role, size_t index,
-                       aclTensor* tensor, void* address)
+aclnnStatus RefuseIndex(const char* function, size_t index, size_t count)
+{
+    return Refuse(ACLNN_ERR_PARAM_INVALID, function, Format("the index is %zu, but there are only %zu", index, count));
+}
+
+// Gives new memory to a tensor of the arguments that have `role`, or of all. `index` counts their tensors; with
+// `inList` it counts the arguments themselves.
+aclnnStatus SetAddress(const char* function, aclOpExecutor* executor, bool Group::* role, size_t index,
+                       aclTensor* tensor, void* address, const size_t* inList = nullptr)
 {
     const DeviceLock lock;
     if (const aclnnStatus status = RequireLive(function, executor)) {
@@ -201,41 +268,61 @@ aclnnStatus SetAddress(const char* function, aclOpExecutor* executor, bool Slot:
         return Refuse(ACLNN_ERR_PARAM_NULLPTR, function, "a pointer is null");
     }
     size_t count = 0;
-    for (Slot& slot : executor->slots) {
-        if ((role == nullptr || slot.*role) && count++ == index) {
-            tensor->data = slot.view.data = address;
-            return ACLNN_SUCCESS;
+    for (const Group& group : executor->groups) {
+        const size_t before = count;
+        if (role == nullptr || group.*role) {
+            count += group.isList && inList == nullptr ? group.count : 1;
         }
+        if (index >= count) {
+            continue;
+        }
+        const size_t within = inList != nullptr ? *inList : index - before;
+        if (group.isList && within >= group.count) {
+            return RefuseIndex(function, within, group.count);
+        }
+        if (within >= group.count || !executor->slots[group.first].scalar.empty()) {
+            return Refuse(ACLNN_ERR_PARAM_INVALID, function,
+                          Format("`%s` has no such tensor on the device", group.name));
+        }
+        tensor->data = executor->slots[group.first + within].view.data = address;
+        return ACLNN_SUCCESS;
     }
-    return Refuse(ACLNN_ERR_PARAM_INVALID, function, Format("the index is %zu, but there are only %zu", index, count));
+    return RefuseIndex(function, index, count);
+}
+
+aclnnStatus SetAddressInList(const char* function, aclOpExecutor* executor, bool Group::* role, size_t index,
+                             size_t inList, aclTensorList* list, void* address)
+{
+    if (list != nullptr && inList >= list->items.size()) {
+        return RefuseIndex(function, inList, list->items.size());
+    }
+    aclTensor* tensor = list == nullptr ? nullptr : const_cast<aclTensor*>(list->items[inList]);
+    return SetAddress(function, executor, role, index, tensor, address, &inList);
 }
 
 }  // namespace
 
-aclnnStatus CreateExecutor(const char* name, const TensorArgument* arguments, size_t count, Operation* operation,
+aclnnStatus RefuseFirstPhase(const char* name, aclnnStatus status, const std::string& reason)
+{
+    return Refuse(status, Format("%sGetWorkspaceSize", name).c_str(), reason);
+}
+
+aclnnStatus CreateExecutor(const char* name, const std::vector<TensorArgument>& arguments, Operation* operation,
                            uint64_t* workspaceSize, aclOpExecutor** executor)
 {
     const DeviceLock lock;
     std::unique_ptr<aclOpExecutor> made(new aclOpExecutor{name, std::unique_ptr<Operation>(operation)});
-    const auto refuse = [name](aclnnStatus status, const std::string& reason) {
-        return Refuse(status, Format("%sGetWorkspaceSize", name).c_str(), reason);
-    };
     if (workspaceSize == nullptr || executor == nullptr) {
-        return refuse(ACLNN_ERR_PARAM_NULLPTR, executor == nullptr ? "`executor` is null" : "`workspaceSize` is null");
+        return RefuseFirstPhase(name, ACLNN_ERR_PARAM_NULLPTR,
+                                executor == nullptr ? "`executor` is null" : "`workspaceSize` is null");
     }
-    for (const TensorArgument* given = arguments; given != arguments + count; ++given) {
-        if (given->tensor == nullptr) {
-            return refuse(ACLNN_ERR_PARAM_NULLPTR, Format("`%s` is null", given->name));
-        }
-        made->slots.push_back({given->name, *given->tensor, given->isInput, given->isOutput, 0});
-    }
-    for (const Slot& slot : made->slots) {
-        if (const std::string flaw = slot.view.Flaw(); !flaw.empty()) {
-            return refuse(ACLNN_ERR_PARAM_INVALID, Format("`%s` %s", slot.name, flaw.c_str()));
+    for (const TensorArgument& given : arguments) {
+        if (const aclnnStatus status = made->Add(given)) {
+            return status;
         }
     }
     if (const std::string refusal = made->Plan(); !refusal.empty()) {
-        return refuse(ACLNN_ERR_PARAM_INVALID, refusal);
+        return RefuseFirstPhase(name, ACLNN_ERR_PARAM_INVALID, refusal);
     }
     *workspaceSize = made->workspaceBytes;
     *executor = LiveExecutors().emplace_back(made.release());
@@ -294,10 +381,28 @@ aclnnStatus aclSetTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* t
 
 aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* address)
 {
-    return SetAddress(__func__, executor, &Slot::isInput, index, tensor, address);
+    return SetAddress(__func__, executor, &Group::isInput, index, tensor, address);
 }
 
 aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* address)
 {
-    return SetAddress(__func__, executor, &Slot::isOutput, index, tensor, address);
+    return SetAddress(__func__, executor, &Group::isOutput, index, tensor, address);
+}
+
+aclnnStatus aclSetDynamicTensorAddr(aclOpExecutor* executor, size_t irIndex, size_t relativeIndex,
+                                    aclTensorList* tensors, void* address)
+{
+    return SetAddressInList(__func__, executor, nullptr, irIndex, relativeIndex, tensors, address);
+}
+
+aclnnStatus aclSetDynamicInputTensorAddr(aclOpExecutor* executor, size_t irIndex, size_t relativeIndex,
+                                         aclTensorList* tensors, void* address)
+{
+    return SetAddressInList(__func__, executor, &Group::isInput, irIndex, relativeIndex, tensors, address);
+}
+
+aclnnStatus aclSetDynamicOutputTensorAddr(aclOpExecutor* executor, size_t irIndex, size_t relativeIndex,
+                                          aclTensorList* tensors, void* address)
+{
+    return SetAddressInList(__func__, executor, &Group::isOutput, irIndex, relativeIndex, tensors, address);
 }

@@ -164,6 +164,8 @@ aclnnStatus GetArray(const char* function, const aclTensor* tensor, std::vector<
 
 }  // namespace
 
+int64_t SizeOf(aclDataType dtype) { return FindType(dtype) == nullptr ? 0 : FindType(dtype)->bytes; }
+
 std::string DescribeShape(const std::vector<int64_t>& shape)
 {
     std::string text;
@@ -209,7 +211,7 @@ std::string aclTensor::Flaw() const
 
 int64_t aclTensor::Count() const { return CountOf(shape); }
 
-int64_t aclTensor::ElementBytes() const { return FindType(dtype)->bytes; }
+int64_t aclTensor::ElementBytes() const { return SizeOf(dtype); }
 
 bool aclTensor::IsContiguous() const
 {

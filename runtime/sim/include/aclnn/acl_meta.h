@@ -1,4 +1,4 @@
-// aclnn's tensors and executors. Names and values are those of the vendor's library.
+// aclnn's arguments and executors. Names and values are those of the vendor's library.
 #pragma once
 
 #include "acl/acl.h"
@@ -9,6 +9,11 @@ extern "C" {
 
 typedef int32_t aclnnStatus;
 typedef struct aclTensor aclTensor;
+typedef struct aclScalar aclScalar;
+typedef struct aclIntArray aclIntArray;
+typedef struct aclFloatArray aclFloatArray;
+typedef struct aclBoolArray aclBoolArray;
+typedef struct aclTensorList aclTensorList;
 typedef struct aclOpExecutor aclOpExecutor;
 
 static const aclnnStatus OK = 0;
@@ -33,13 +38,39 @@ aclnnStatus aclGetDataType(const aclTensor* tensor, aclDataType* dataType);
 aclnnStatus aclGetRawTensorAddr(const aclTensor* tensor, void** address);
 aclnnStatus aclSetRawTensorAddr(aclTensor* tensor, void* address);
 
+// These copy what they are given, from host memory. A null value makes no scalar; null values make an empty array.
+aclScalar* aclCreateScalar(void* value, aclDataType dataType);
+aclIntArray* aclCreateIntArray(const int64_t* value, uint64_t size);
+aclFloatArray* aclCreateFloatArray(const float* value, uint64_t size);
+aclBoolArray* aclCreateBoolArray(const bool* value, uint64_t size);
+aclnnStatus aclDestroyScalar(const aclScalar* scalar);
+aclnnStatus aclDestroyIntArray(const aclIntArray* array);
+aclnnStatus aclDestroyFloatArray(const aclFloatArray* array);
+aclnnStatus aclDestroyBoolArray(const aclBoolArray* array);
+aclnnStatus aclGetIntArraySize(const aclIntArray* array, uint64_t* size);
+aclnnStatus aclGetFloatArraySize(const aclFloatArray* array, uint64_t* size);
+aclnnStatus aclGetBoolArraySize(const aclBoolArray* array, uint64_t* size);
+
+// Destroying a list destroys its tensors too.
+aclTensorList* aclCreateTensorList(const aclTensor* const* value, uint64_t size);
+aclnnStatus aclDestroyTensorList(const aclTensorList* array);
+aclnnStatus aclGetTensorListSize(const aclTensorList* tensorList, uint64_t* size);
+
 // An executor is spent by the call that runs it, unless it is made repeatable; then the caller destroys it.
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor);
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor);
 // These give an executor's tensor new memory. `index` counts all its tensors, its inputs, or its outputs.
+// Each tensor of a list counts, and so does an input that is absent, a scalar or an array.
 aclnnStatus aclSetTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* address);
 aclnnStatus aclSetInputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* address);
 aclnnStatus aclSetOutputTensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, void* address);
+// The same for one tensor of a list. `irIndex` counts as `index` does, except that a list counts once.
+aclnnStatus aclSetDynamicTensorAddr(aclOpExecutor* executor, size_t irIndex, size_t relativeIndex,
+                                    aclTensorList* tensors, void* address);
+aclnnStatus aclSetDynamicInputTensorAddr(aclOpExecutor* executor, size_t irIndex, size_t relativeIndex,
+                                         aclTensorList* tensors, void* address);
+aclnnStatus aclSetDynamicOutputTensorAddr(aclOpExecutor* executor, size_t irIndex, size_t relativeIndex,
+                                          aclTensorList* tensors, void* address);
 
 #ifdef __cplusplus
 }
