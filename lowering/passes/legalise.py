@@ -234,7 +234,7 @@ class Legaliser:
             source = source.operands[0]
         if isinstance(source, Uniform):
             return immediate(source.labelled, self._computing_type(source.dtype))
-        if modular and (value.form or form) == form:
+        if modular and (_unpaired(value).form or form) == form:
             return self._loose(value, form)
         return self.wide(value, form)
 
