@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from ..chips import Arch
 from ..ir.kernel import Axes
-from ..ir.tile import Access, Allocation, For, Phase, Size, Statement, Walk
+from ..ir.tile import Access, Allocation, For, Phase, Statement, Walk
 from . import cpp, stages
-from .symbols import INLINE, Symbols, in_bytes
+from .symbols import INLINE, Symbols
 
 _POSITION = "AscendC::TPosition::"
 _QUEUE_TYPES = {
@@ -19,6 +19,7 @@ _WALKS = {  # the walker's class, its name, and what it is made from
     Walk.BOXES: ("Boxes", "box", "tiling_->split, tiling_->grid"),
     Walk.PIECES: ("Boxes", "piece", "box, tiling_->grid"),
 }
+_WHY_A_GAP = "unused: it shifts later buffers to the other half of UB's banks"
 _Methods = dict[Phase, dict[str, cpp.Node]]
 
 
@@ -117,12 +118,13 @@ def _cache_hints(symbols: Symbols) -> list[cpp.Node]:
 
 def _init_buffer(symbols: Symbols, allocation: Allocation) -> str:
     buffer = allocation.buffer
-    sizes = [in_bytes(Size(buffer.per_index, buffer.fixed, buffer.per_kept))]
+    sizes = [symbols.bytes_in(allocation)]
     if allocation.is_queue:
         doubles = symbols.nest.may_double
         copies = "tiling.split.doubled != 0 ? 4 : 2" if doubles else str(buffer.copies)
         sizes = [copies, symbols.side_by_side(allocation.registers, "tiling.", "tile")]
-    return cpp.call("pipe.InitBuffer", symbols.buffers[allocation], *sizes) + ";"
+    line = cpp.call("pipe.InitBuffer", symbols.buffers[allocation], *sizes) + ";"
+    return line if allocation.registers else f"{line}  // {_WHY_A_GAP}"
 
 
 def _statements(

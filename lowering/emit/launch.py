@@ -214,6 +214,7 @@ class LaunchWriter:
             transfer = next(
                 t for t in (*nest.loads, *nest.stores) if t.access is access
             )
+            verb += "Source" if transfer.is_source else ""
             arguments.append(str(nest.places[transfer.register].buffer.copies))
         kept = "Kept" if access.form.axes is Axes.KEPT else ""
         return cpp.call(f"sweep.{verb}{kept}", *arguments) + ";"

@@ -175,12 +175,15 @@ class Computation:
                 symbols.operands[each.access],
                 method.tensors[each.register],
             )
-            tile = f"{copier}.Tile({staged}, box)"
+            tile = f"{copier}.Tile{'OrBlock' * each.is_source}({staged}, box)"
             if each.access.is_written:
                 tile = f"{copier}.Tile({staged})"
                 staging.append(f"{copier}.Stage({staged}, box);")
-            name, dtype = each.access.view.name, each.register.dtype
-            method.tensors[each.register] = method.declare(name, dtype, tile)
+            local = method.names.fresh(each.access.view.name, "Local")
+            method.tensors[each.register] = local
+            method.head.append(
+                f"{symbols.tensor_type(each.register)} {local} = {tile};"
+            )
         self._write(method, phase.instructions, 0)
         method.body += staging
         method.release(outputs, "EnQue")
@@ -226,8 +229,7 @@ class Computation:
                 register, "result" if register in written else "x"
             )
             local = method.tensors[register] = method.names.fresh(name, "Local")
-            kind = f"AscendC::LocalTensor<{symbols.type(register.dtype)}>"
-            parameters.append(f"const {kind}& {local}")
+            parameters.append(f"const {symbols.tensor_type(register)}& {local}")
         self._write(method, group, depth)
         extent = "uint32_t count" if symbols.is_flat else "const dslc::Box& box"
         name = self._method_names.fresh(camel(call.name))

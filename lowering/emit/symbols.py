@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from .. import dtypes
 from ..dtypes import DType
 from ..ir.kernel import Axes, Form, Memory, Positions, Scratch
-from ..ir.tile import Access, Allocation, Helper, Immediate, Nest, Register, Size
+from ..ir.tile import Access, Allocation, Helper, Immediate, Nest, Register
 from ..names import Names
 from . import cpp
 from .tiling_data import Fields
@@ -26,6 +26,7 @@ class Symbols:
         self.operands: dict[Access, str] = {}  # a global tensor, a reader or a writer
         self.helpers: dict[Helper, str] = {}
         self.addresses: dict[str, str] = {}  # Init's, by the entry's parameter
+        self._sources = {each.register for each in nest.loads if each.is_source}
         names = Names("keptTile")
         for allocation in nest.allocations:
             kind = "Queue" if allocation.is_queue else "Buffer"
@@ -49,6 +50,10 @@ class Symbols:
 
     def type(self, dtype: DType) -> str:
         return "T" if dtype.cpp == self.generic else dtype.cpp
+
+    def tensor_type(self, register: Register) -> str:
+        kind = "dslc::Source" if register in self._sources else "AscendC::LocalTensor"
+        return f"{kind}<{self.type(register.dtype)}>"
 
     def bytes_of(self, size: int) -> str:
         """In terms of T, if it is a whole number of those."""
@@ -80,6 +85,21 @@ class Symbols:
             text = f"static_cast<{self.type(dtype)}>({text})"
         return f"{text} /* {value.label} */" if value.label else text
 
+    def bytes_in(self, temporary: Allocation) -> str:
+        """In elements of its largest register, if that is no mask."""
+        buffer = temporary.buffer
+        count = "keptTile" if buffer.per_kept else "tile"
+        each = buffer.per_kept or buffer.per_index
+        terms = [
+            f"{times(count, r.form.multiple)} * sizeof({self.type(r.dtype)})"
+            for r in temporary.registers
+            if not r.is_mask and r.dtype.size * r.form.multiple == each
+        ][:1]
+        if each and not terms:
+            scaled, over = times(count, each.numerator), each.denominator
+            terms = [f"({scaled} + {over - 1}) / {over}" if over > 1 else scaled]
+        return " + ".join([*terms, str(buffer.fixed)] if buffer.fixed else terms)
+
     def side_by_side(
         self, registers: Iterable[Register], tiling: str, tile: str
     ) -> str:
@@ -98,12 +118,3 @@ def times(text: str, factor: int) -> str:
     if factor == 1:
         return text
     return f"({text}) * {factor}" if "+" in text else f"{text} * {factor}"
-
-
-def in_bytes(size: Size) -> str:
-    terms = []
-    for count, each in (("tile", size.per_index), ("keptTile", size.per_kept)):
-        scaled, over = times(count, each.numerator), each.denominator
-        if each:
-            terms.append(f"({scaled} + {over - 1}) / {over}" if over > 1 else scaled)
-    return " + ".join([*terms, str(size.fixed)] if size.fixed else terms)

@@ -113,6 +113,9 @@ OPCODES = {
     "Interleave": Opcode(
         ".Interleave", _WORDS, in_place=False, header="dslc_gather.h", relays=True
     ),
+    "Combine": Opcode(
+        "dslc::Combine<dslc::k{detail}>", (INT32, FLOAT32), header="dslc_combine.h"
+    ),
     "Positions": Opcode(".Fill", (INT32,), tail=("box", "{count}")),
     "Spread": _over_box("dslc::Spread", "dslc_rows.h", (INT32, UINT32, FLOAT32), 2),
     "Reduce": _over_box("dslc::Reduce<dslc::{detail}>", "dslc_reduce.h", (FLOAT32,), 9),
@@ -123,6 +126,9 @@ OPCODES = {
         "dslc::HighWordOfProduct", "dslc_product.h", (INT32,), 80
     )._replace(passes=28),
 }
+
+# Those that Combine stands in for, with their name as its detail.
+COMBINABLE = {OPCODES[name] for name in ("Add", "Sub", "Mul", "Div", "Max", "Min")}
 
 # The casts that both architectures have, each with the mode that the language's
 # conversion needs.

@@ -17,6 +17,7 @@ class Speeds(NamedTuple):
     copy_call: float
     gathered_word: float
     moved_byte: float
+    table_wait: float
     core: float
     crowding: float
     max_gap: int
@@ -37,6 +38,7 @@ def speeds_of(arch: Arch) -> Speeds:
             copy_call=11,
             gathered_word=7 / 64,
             moved_byte=1 / 256,
+            table_wait=12,
             core=30,
             crowding=1.7,
             max_gap=2**32 - 1,
@@ -51,6 +53,7 @@ def speeds_of(arch: Arch) -> Speeds:
         copy_call=24,
         gathered_word=3 / 64,
         moved_byte=1.3 / 256,
+        table_wait=0,
         core=15,
         crowding=0,
         max_gap=2**39 - 1,

@@ -115,6 +115,7 @@ class Transfer:
     register: Register
     queue: Queue
     span: Span
+    is_source: bool = False  # if it is one number for a box, it stays one block
 
 
 @attrs.frozen(eq=False)

@@ -2,8 +2,11 @@
 
 import math
 
+import attrs
+
 from ..chips import Chip
 from ..dtypes import FLOAT32, INT32, DType
+from ..ir.instructions import COMBINABLE, OPCODES
 from ..ir.kernel import Axes, Form, Load, Positions, Reduce
 from ..ir.sweeps import Reduction, Sweep, queue_of
 from ..ir.tile import (
@@ -53,10 +56,35 @@ class _Tiler:
 
     def _phase(self, name: str, stores: list[Transfer]) -> Phase:
         """Of all that has been emitted since the last."""
-        instructions = tuple(self._out.instructions)
-        phase = Phase(name, tuple(self._loads), instructions, tuple(stores))
+        loads = [attrs.evolve(t, is_source=self._is_source(t)) for t in self._loads]
+        sources = {each.register for each in loads if each.is_source}
+        instructions = [
+            (
+                attrs.evolve(each, opcode=OPCODES["Combine"], detail=each.opcode.name)
+                if sources.intersection(each.reads)
+                else each
+            )
+            for each in self._out.instructions
+        ]
         self._loads, self._out.instructions = [], []
-        return phase
+        return Phase(name, tuple(loads), tuple(instructions), tuple(stores))
+
+    def _is_source(self, load: Transfer) -> bool:
+        """Whether it is likely to be broadcast, and Combine can do all that reads it.
+
+        A parameter in its own shape seldom is, and keeps the plain instructions.
+        """
+        register, shape = load.register, load.access.view.known_shape
+        if self._sweep.is_flat or shape == self._sweep.shape or shape.op == "shape_of":
+            return False
+        if register.form != Form(Axes.ALL) or register.dtype not in (FLOAT32, INT32):
+            return False
+        return all(
+            each.opcode in COMBINABLE and operand.dtype == register.dtype
+            for each in self._out.instructions
+            for operand in each.operands
+            if isinstance(operand, Ref) and operand.register is register
+        )
 
     def _stream(self) -> tuple[Statement, ...]:
         """Each piece is reduced by itself, and added to the totals of its part."""

@@ -212,6 +212,7 @@ private:
                 RoutePlanner(*budget_.chip, grid, operand, operand.isKept ? kept : tile, mayReadGaps_).Plan();
             used += static_cast<double>(operand.copies * route.bytes + route.workBytes);
             setUpNs += route.tableBytes == 0 ? 0 : kTableNs + kTablePasses * route.tableBytes * budget_.chip->movedByte;
+            costs.tileNs += route.tableBytes == 0 ? 0 : budget_.chip->tableWait;
             const bool isOnceAPart = operand.isKept && reduction_ == Reduction::kStreamed;
             (operand.role == Role::kStore ? costs.storeNs : costs.loadNs) += isOnceAPart ? 0 : fare.copy;
             costs.vectorNs += isOnceAPart ? 0 : fare.vector;

@@ -231,6 +231,13 @@ public:
         return this->OwnTile().template ReinterpretCast<T>();
     }
 
+    // Likewise, for an operand that only Combine reads.
+    template <typename T>
+    __aicore__ inline Source<T> TileOrBlock(const Local<T>& staged, const Box& box)
+    {
+        return {Tile(staged, box), this->route_->isBlock != 0};
+    }
+
 private:
     // Gather is slow. So where the tile is one run over and over, it makes only the first, which is then
     // repeated or doubled.
@@ -241,7 +248,10 @@ private:
         const uint32_t bytes = this->Reach(route.tiled, box);
         const uint32_t run = route.period == 0 ? bytes : Least(route.period, bytes);
         VectorBarrier();
-        if (route.tableBytes != 0) {
+        if (route.isBlock != 0) {
+            AscendC::Brcb(tile.ReinterpretCast<uint32_t>(), staged.ReinterpretCast<uint32_t>(), 1,
+                          AscendC::BrcbRepeatParams{1, 8});
+        } else if (route.tableBytes != 0) {
             this->template Rearrange<true>(tile, staged, box, run);
         } else {
             Move(tile, staged, Least(run, route.bytes));

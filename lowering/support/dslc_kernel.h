@@ -12,6 +12,13 @@ using Local = AscendC::LocalTensor<T>;
 template <typename T>
 using Global = AscendC::GlobalTensor<T>;
 
+// A tile; or if it `isBlock`, one block that stands for every block of a tile.
+template <typename T>
+struct Source {
+    Local<T> tensor;
+    bool isBlock = false;
+};
+
 constexpr uint32_t kRepeatBytes = 256;
 constexpr uint32_t kMaxRepeats = 255;
 

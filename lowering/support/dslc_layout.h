@@ -54,6 +54,7 @@ struct Route {
     uint8_t stepped;            // one call takes all the bursts of the next axis
     uint8_t compact;            // those bursts lie in UB with no padding
     uint8_t bypassesL2;         // it may, since it is read in long bursts and never repeated
+    uint8_t isBlock;            // a box has one element of it, which fills a block in place of a tile
     uint32_t bytes;             // of a buffer of the queue
     uint32_t tileBytes;         // of a tile of its own; 0 if the queue's buffer is the tile
     uint32_t tableBytes;        // of Gather's offsets; 0 if there is no Gather

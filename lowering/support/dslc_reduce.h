@@ -92,9 +92,17 @@ template <typename Op, typename T>
 __aicore__ inline uint32_t HalveColumns(const Local<T>& work, const Local<T>& src, const Box& box, uint32_t keep)
 {
     uint32_t columns = box.columns;
-    if (columns % (2 * keep) == 0) {
-        columns /= 2;
-        FoldColumns<Op>(work, src, box, columns, columns);
+    if (columns % (2 * keep) == 0 || columns > 4 * kLanes) {
+        const uint32_t lower = RoundUp((columns + 1) / 2, keep);
+        const uint32_t upper = columns - lower;
+        if (upper < lower) {  // the columns with no partner, from the start of a block
+            const uint32_t from = upper / kLanesPerBlock * kLanesPerBlock;
+            const auto blocks = static_cast<uint16_t>(box.pitch / kLanesPerBlock);
+            FillRows(work[from], src[from], box.rows, lower - from, box.pitch, blocks, 1);
+            VectorBarrier();
+        }
+        FoldColumns<Op>(work, src, box, lower, upper);
+        columns = lower;
     } else {
         Move(work, src, box.count);
     }

@@ -5,7 +5,12 @@
 
 namespace dslc {
 
-enum class Role { kLoad, kStore, kPositions };
+enum class Role {
+    kLoad,
+    kSource,  // a load that may stay one block
+    kStore,
+    kPositions,
+};
 
 // One operand of a sweep.
 struct Traveller {
@@ -33,7 +38,7 @@ public:
           operand_(operand),
           width_(operand.width),
           tileBytes_(Maximum(CeilMultiple(elements * width_, kBlockBytes), kLeastScratch)),
-          mayReadGaps_(mayReadGaps && operand.role == Role::kLoad)
+          mayReadGaps_(mayReadGaps && operand.role != Role::kStore)
     {
     }
 
@@ -47,6 +52,10 @@ public:
             route.tileBytes = route.tableBytes = static_cast<uint32_t>(tileBytes_);
             route.workBytes = 2 * route.tileBytes;
             return {};
+        }
+        route.isBlock = operand_.role == Role::kSource && repeats_ && route.axes == 0;
+        if (route.isBlock != 0) {
+            return PlanBlock(route);
         }
         Route direct = route;
         Fare straight;
@@ -143,13 +152,28 @@ private:
         return Maximum(bursts * Maximum(static_cast<double>(run) * chip_.byte, chip_.burst), calls * chip_.copyCall);
     }
 
-    // An operand with a tile of its own is loaded again only when it changes.
+    // An input with a tile of its own is loaded again only when it changes.
     Fare Amortised(const Route& route, Fare fare) const
     {
         const uint32_t axis = grid_.pieces.step != 0 ? grid_.pieceAxis : grid_.stepAxis;
-        const bool stays = route.strides[axis] == 0 && route.tileBytes != 0;
+        const bool stays = operand_.role != Role::kStore && route.strides[axis] == 0 && route.tileBytes != 0;
         const double share = stays ? Maximum(0.25, grid_.box[axis] / static_cast<double>(grid_.extents[axis] + 1)) : 1;
         return {fare.copy * share, fare.vector * share};
+    }
+
+    Fare PlanBlock(Route& route) const
+    {
+        constexpr uint32_t kBrcbBytes = 8 * kBlockBytes;  // the least that Brcb fills
+        bool isRegular = true;
+        const int64_t run = JoinBurst(route, true, isRegular);
+        for (uint32_t& stride : route.tiled) {
+            stride = 0;
+        }
+        route.compact = 0;
+        route.period = route.tableBytes = 0;
+        route.bytes = kBlockBytes;
+        route.workBytes = route.tileBytes = kBrcbBytes;
+        return Amortised(route, {CopyTime(route, run), kVectorCallsNs});
     }
 
     bool PlanDirect(Route& route, Fare& fare) const
@@ -188,7 +212,7 @@ private:
         }
         bytes = Maximum(CeilMultiple(bytes, kBlockBytes), kLeastScratch);
         const int64_t word = width_ % 4 == 0 ? 4 : width_ % 2 == 0 ? 2 : 1;
-        const bool loads = operand_.role == Role::kLoad;
+        const bool loads = operand_.role != Role::kStore;
         const int64_t words = (!loads              ? bytes
                                : route.period != 0 ? Minimum<int64_t>(route.period, tileBytes_)
                                                    : tileBytes_) /

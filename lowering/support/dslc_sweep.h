@@ -25,6 +25,12 @@ public:
     void Writes(Route& route, const View& view, int64_t copies) { axes_.Add(route, Role::kStore, false, view, copies); }
     void Counts(Route& route, const View& view) { axes_.Add(route, Role::kPositions, false, view, 0); }
 
+    // For an operand that the kernel takes as a Source.
+    void ReadsSource(Route& route, const View& view, int64_t copies)
+    {
+        axes_.Add(route, Role::kSource, false, view, copies);
+    }
+
     // For operands with one element for each kept index.
     void ReadsKept(Route& route, const View& view, int64_t copies)
     {
@@ -118,7 +124,8 @@ private:
         Budget direct = budget_;
         for (int i = 0; i < axes_.count; ++i) {
             const Traveller& operand = axes_.operands[i];
-            direct.bytesPerIndex += static_cast<double>(operand.isKept ? 0 : operand.copies * operand.width);
+            const bool isSmall = operand.isKept || (operand.role == Role::kSource && !axes_.IsLeader(operand));
+            direct.bytesPerIndex += static_cast<double>(isSmall ? 0 : operand.copies * operand.width);
         }
         return MaxTile(platform, direct);
     }
@@ -145,6 +152,17 @@ private:
         return shares;
     }
 
+    // A core whose share is many runs, each of a few turns, takes even steps. A short one would leave the pipes idle.
+    static Split Evened(const Platform& platform, Split split, int64_t unit)
+    {
+        const int64_t run = Minimum(split.period, LongestShare(split));
+        if (platform.tile == 0 && run > split.step) {
+            const int64_t even = CeilMultiple(CeilDivide(run, CeilDivide(run, split.step)), unit);
+            split.step = static_cast<uint32_t>(Minimum<int64_t>(split.step, even));
+        }
+        return split;
+    }
+
     // An axis that the box covers is never cut, since routes may count on that.
     static int64_t UnitOf(const BoxPlanner& box, uint32_t axis)
     {
@@ -163,14 +181,19 @@ private:
             const int64_t unit = UnitOf(box, grid.stepAxis);
             const int64_t cores = CoresFor(platform, budget, summary.indices);
             summary.scale = reduction_ == Reduction::kNone ? perStep : box.Indices(~grid.reduced) / length;
-            return summary.split = Along(
-                       line, grid.rank == 1 ? flat : BalanceNear(platform, budget, line.total, unit, perStep, cores));
+            const Split split =
+                Along(line, grid.rank == 1 ? flat : BalanceNear(platform, budget, line.total, unit, perStep, cores));
+            return summary.split = LongestShare(split) > extent ? Evened(platform, split, unit) : split;
         }
         const Split line = Line(grid, false, CeilMultiple(extent, length));
         const Split pieces = Line(grid, true, grid.extents[grid.pieceAxis]);
         const int64_t kept = axes_.SizeOf(false);
         const int64_t parts = PartsFor(line.total / length, flat.cores, MostParts(kept));
-        grid.pieces = Along(pieces, Balance(pieces.total, UnitOf(box, grid.pieceAxis), parts));
+        const int64_t unit = UnitOf(box, grid.pieceAxis);
+        grid.pieces = Along(pieces, Balance(pieces.total, unit, parts));
+        if (line.total / length * parts > flat.cores || LongestShare(grid.pieces) > pieces.period) {
+            grid.pieces = Evened(platform, grid.pieces, unit);
+        }
         for (int i = 0; i < axes_.count; ++i) {
             const Traveller& operand = axes_.operands[i];
             operand.route->partStride = operand.role == Role::kStore ? kept * operand.width : 0;

@@ -23,6 +23,7 @@ struct Chip {
     double copyCall;      // and a call
     double gatheredWord;  // on the vector pipe
     double movedByte;     // likewise
+    double tableWait;     // what each tile loses where the scalar pipe has to wait for Gather's table
     double core;          // a launch on n cores takes n * core + n * n * crowding, and a constant
     double crowding;
     int64_t maxGap;      // bytes between the bursts of one call

@@ -145,6 +145,8 @@ def test_mangled_sources(tmp_path):
                 staged = program.staged()
             except dslc.CompileError as failure:
                 assert "has no staged form" in str(failure)
+                loops = (each.launch.kernel.written for each in program.unit.variants)
+                assert not all(loops), "only a program over arrays may lack one"
             else:
                 compile_file(write(tmp_path / "staged.py", staged), soc)
             if compiled % BUILD_ONE_IN == 0:

@@ -56,6 +56,12 @@ CASES = {
         "",
         lambda x, a: {"m": 4 * (row_sum(x) + x[:, :1])},
     ),
+    "a total as an imaginary part": (
+        ROWS,
+        "y[r] = dl.imag(dl.complex(x[r], dl.sum(x[r]))) * x[r]",
+        "",
+        lambda x, a: {"y": row_sum(x) * x},
+    ),
     "a tensor of one number, read back": (
         WHOLE,
         "y[r] = a[()]; m[()] = dl.sum(y[r])",

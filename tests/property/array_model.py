@@ -55,8 +55,14 @@ def _floor(x):
     return np.floor(x)
 
 
+def _whole(x, index):
+    """The language takes `x[:]` for all of `x`, even at rank 0."""
+    return ... if hasattr(x, "ndim") and index == slice(None) else index
+
+
 def _take(x, index):
     """A view even of one element, where NumPy would give a copy."""
+    index = _whole(x, index)
     items = index if isinstance(index, tuple) else (index,)
     return x[(*items, ...) if hasattr(x, "ndim") and ... not in items else index]
 
@@ -95,6 +101,7 @@ def _full(shape, fill, dtype):
 
 def _store(target, index, value):
     """The language also fills a target in order from another shape of its size."""
+    index = _whole(target, index)
     shape, own = checked(target[index]).shape, np.shape(value)
     is_other = own != shape and np.size(value) == np.prod(shape) != 1
     if is_other or len(own) > len(shape):

@@ -6,14 +6,11 @@ runs programs 0 to 1999 on both chips. A failure names its program, which runs a
 with its number and the next; `--show` prints it.
 """
 
-import argparse
 import collections
 import functools
-import logging
 import random
 import re
 import sys
-import tempfile
 import textwrap
 import traceback
 from pathlib import Path
@@ -25,6 +22,7 @@ from array_programs import FAMILY, array_program, outputs, parameters, perform
 from model_values import numpy_dtype
 from random_bodies import indented
 from random_trials import load_strictly
+from trial_command import parser_for, run_command
 
 import dslc
 from dslc.loading import compiling
@@ -230,29 +228,13 @@ class Campaign:
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("start", type=int)
-    parser.add_argument("stop", type=int)
-    parser.add_argument("--show", action="store_true", help="print and do not run")
+    parser = parser_for(__doc__)
     parser.add_argument("--no-build", action="store_true", help="stop before the C++")
-    parser.add_argument("--soc", choices=SOCS, help="one chip only")
     options = parser.parse_args()
-    numbers = range(options.start, options.stop)
-    if options.show:
-        print(*(source_of([array_program(n)]) for n in numbers), sep="\n")
-        return 0
-    logging.getLogger("dslc").setLevel(logging.ERROR)  # many programs earn warnings
-    with tempfile.TemporaryDirectory() as folder:
-        campaign = Campaign(folder, builds=not options.no_build)
-        for family in sorted({number // FAMILY for number in numbers}):
-            seen = len(campaign.failures)
-            own = [number for number in numbers if number // FAMILY == family]
-            campaign.run(own, [options.soc] if options.soc else SOCS)
-            progress = f"to {own[-1] + 1}: {len(campaign.failures)} failed"
-            print(*campaign.failures[seen:], progress, sep="\n", flush=True)
-    for what, count in sorted(campaign.tally.items()):
-        print(f"{count:12,} {what}")
-    return 1 if campaign.failures else 0
+    campaign = functools.partial(Campaign, builds=not options.no_build)
+    return run_command(
+        options, lambda n: source_of([array_program(n)]), campaign, FAMILY
+    )
 
 
 if __name__ == "__main__":

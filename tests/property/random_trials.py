@@ -6,14 +6,11 @@ runs programs 0 to 1999 on both chips. A failure names its program, which runs a
 with its number and the next; `--show` prints it.
 """
 
-import argparse
 import collections
 import functools
-import logging
 import random
 import re
 import sys
-import tempfile
 import textwrap
 from pathlib import Path
 from unittest import mock
@@ -25,6 +22,7 @@ from model_values import numpy_dtype
 from random_bodies import indented
 from random_data import STYLES, random_array
 from random_programs import FAMILY, random_program
+from trial_command import parser_for, run_command
 
 import dslc
 from dslc.lowering.diagnostics import Code
@@ -182,8 +180,14 @@ class Campaign:
         self.tally = collections.Counter()
         self.failures = []
 
-    def run(self, numbers, soc, staged=False):
-        """`numbers` are of one family. With `staged`, that form must agree."""
+    def run(self, numbers, socs=SOCS):
+        """`numbers` are of one family. Now and then it runs in the staged form too."""
+        for soc in socs:
+            staged = numbers[0] // FAMILY % 8 == 4 * SOCS.index(soc)
+            self.run_on(numbers, soc, staged)
+
+    def run_on(self, numbers, soc, staged=False):
+        """With `staged`, that form must agree."""
         programs = map(random_program, numbers)
         programs = [p for p in programs if soc == A950 or not p.needs_950]
         for program in programs:
@@ -203,13 +207,6 @@ class Campaign:
                 self._fail(program, soc, str(error))
         else:
             self._fail(program, soc, "it compiles, though it carries a name")
-
-    def run_family(self, family, only=None):
-        """On both chips; now and then in the staged form too."""
-        numbers = range(family * FAMILY, (family + 1) * FAMILY)
-        numbers = [number for number in numbers if only is None or number in only]
-        for turn, soc in enumerate(SOCS):
-            self.run(numbers, soc, staged=family % 8 == 4 * turn)
 
     def _load(self, name, source, soc):
         path = self.folder / f"{name}_{soc}.py"
@@ -285,29 +282,10 @@ def load_strictly(path, soc):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("start", type=int)
-    parser.add_argument("stop", type=int)
-    parser.add_argument("--show", action="store_true", help="print and do not run")
-    options = parser.parse_args()
-    numbers = range(options.start, options.stop)
-    if options.show:
-        print(*(source_of([random_program(n)]) for n in numbers), sep="\n")
-        return 0
-    logging.getLogger("dslc").setLevel(logging.ERROR)  # many programs earn warnings
-    with tempfile.TemporaryDirectory() as folder:
-        campaign = Campaign(folder)
-        for family in sorted({number // FAMILY for number in numbers}):
-            seen = len(campaign.failures)
-            campaign.run_family(family, only=numbers)
-            for failure in campaign.failures[seen:]:
-                print(failure)
-            if family % 8 == 7:
-                print(f"to {(family + 1) * FAMILY}: {len(campaign.failures)} failed")
-            sys.stdout.flush()
-    for what, count in sorted(campaign.tally.items()):
-        print(f"{count:12,} {what}")
-    return 1 if campaign.failures else 0
+    options = parser_for(__doc__).parse_args()
+    return run_command(
+        options, lambda n: source_of([random_program(n)]), Campaign, FAMILY
+    )
 
 
 if __name__ == "__main__":

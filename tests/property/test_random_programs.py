@@ -13,7 +13,7 @@ from support import A2, A950
 @pytest.mark.parametrize("family", range(5))
 def test_a_family_of_programs_agrees_with_the_model(family, tmp_path):
     campaign = Campaign(tmp_path)
-    campaign.run_family(family)
+    campaign.run(range(family * FAMILY, (family + 1) * FAMILY))
     assert not campaign.failures, "\n".join(campaign.failures)
     tally = campaign.tally
     assert tally[f"programs on {A950}"] == FAMILY
@@ -26,7 +26,7 @@ def test_the_model_notices_a_program_that_means_something_else(tmp_path, monkeyp
         random_trials, "source_of", lambda batch: write(batch).replace("> 0)", "< 1)")
     )
     campaign = Campaign(tmp_path)
-    campaign.run([20], A2)
+    campaign.run([20], [A2])
     (failure,) = campaign.failures
     assert "are wrong" in failure
 

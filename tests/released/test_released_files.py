@@ -17,8 +17,6 @@ TUNED = [
     for table in tomllib.loads(path.read_text())["launch"]
 ]
 
-TILES_THAT_MISS = {("lower", "long rows", 4096), ("softmax", "long rows", 7936)}
-
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -44,9 +42,6 @@ def test_a_tuning_still_applies(source, table, caplog):
     assert launch["tuned_by"].endswith(source.replace(".py", ".tuning.toml"))
     assert cli_json("run", *call, *where)["passed"]
     assert not caplog.records  # no table is called stale
-    if (table["operator"], table["layout"], table.get("tile")) in TILES_THAT_MISS:
-        assert launch["tile"] <= launch["max_tile"] < table["tile"]
-        pytest.xfail("the tuned tile no longer fits beside the compiler's buffers")
     if "tile" in table:
         assert launch["tile"] == table["tile"]
 
