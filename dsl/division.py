@@ -8,11 +8,13 @@ from .dtypes import Value, float32, int32
 from .long_division import LONGS, long_divmod
 from .maths.pieces import nearest, typed_like_both
 
+_FLOATS = (*FLOATS, dt.float64)  # so that a float64 is refused as a float
+
 
 @function
 def divmod(x: Value, y: Value) -> Value:
     """`(x // y, x % y)`. Integers give zeros where `y` is 0."""
-    if x.dtype in FLOATS or y.dtype in FLOATS:
+    if x.dtype in _FLOATS or y.dtype in _FLOATS:
         return _float_divmod(x, y)
     if x.dtype in LONGS or y.dtype in LONGS:
         return long_divmod(x, y)
@@ -22,7 +24,7 @@ def divmod(x: Value, y: Value) -> Value:
 @function
 def fmod(x: Value, y: Value) -> Value:
     """The remainder of a quotient that is rounded towards 0. It has the sign of `x`."""
-    if x.dtype in FLOATS or y.dtype in FLOATS:
+    if x.dtype in _FLOATS or y.dtype in _FLOATS:
         return typed_like_both(_float_fmod(x.astype(float32), y.astype(float32)), x, y)
     rest = x % y
     return dl.where((rest != 0) & ((x < 0) != (y < 0)), rest - y, rest)

@@ -159,6 +159,7 @@ def test_a_function_with_no_complex_form_says_so(name, tmp_path):
         ("int32", "x ** -1", "int32 has no negative powers"),
         ("int32", "dl.divmod(x, 2.5)[0]", "a number that suits int32"),
         ("float64", "dl.nextafter(x, x)", "`nextafter` does not apply to float64"),
+        ("float64", "x % x", "it computes in float32"),
         ("float16", "dl.atan2(x, x.astype(dl.float32))", "do not mix"),
     ],
 )
