@@ -366,6 +366,8 @@ def _convert(kind: str) -> Handler:
 def _length(context: Context, span: Span, x: Argument) -> Thing:
     if is_tuple(x.thing):
         return scalars.constant(len(x.thing))
+    if numbers.is_shape(x.thing):
+        return scalars.rank(x.thing)
     if sequences.is_sequence(x.thing):
         return sequences.sequence(context, *x).length
     shape = arrays.shape_of(context, *x)

@@ -23,7 +23,8 @@ from . import annotations, signature
 from .cases import Case, Undecided
 from .context import Context, Frame, TooMuchWork
 from .host_code import HostCode, is_null, length_of, shape_of
-from .statements import inline, run_function
+from .inlining import inline
+from .statements import run_function
 from .tensor_lists import TensorList
 from .things import AlreadyReported, ComplexScalar, HostPointer, MayBeNone, Text, Thing
 

@@ -209,6 +209,16 @@ class HostCode:
             self.path, self._guard, self._unguarded = outer, guard, unguarded
             outer.launches, outer.used_lists = inner.launches, inner.used_lists
 
+    @contextlib.contextmanager
+    def dropping(self) -> Iterator[None]:
+        """Nothing that is added inside stays."""
+        before = self.path, self.has_steps, set(self._names), list(self._unguarded)
+        self.path = self.path.fork(scalars.TRUE)
+        try:
+            yield
+        finally:
+            self.path, self.has_steps, self._names, self._unguarded[:] = before
+
     def add_guarded(self, statement: host.Statement, span: Span) -> None:
         if self._guard != scalars.TRUE:
             statement = host.If(self._guard, (statement,), (), span)

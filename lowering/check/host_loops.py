@@ -66,14 +66,13 @@ def run(context: Context, loop: Loop, state: State) -> State:
 @contextlib.contextmanager
 def trial(context: Context) -> Iterator[None]:
     """Checks code for what it gives, and keeps none of it."""
-    code = context.code
-    path, body, has_steps = code.path, context.body, code.has_steps
-    code.path = path.fork(scalars.TRUE)
+    body = context.body
     context.body = body if body.written else body.copy()
     try:
-        yield
+        with context.code.dropping():
+            yield
     finally:
-        code.path, context.body, code.has_steps = path, body, has_steps
+        context.body = body
 
 
 def _is_array(thing: Thing) -> bool:
@@ -129,6 +128,7 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
     context.body = outer if outer.written else context.new_body()
     try:
         with code.looping(is_short) as inner:
+            inner.stored |= outer.complete  # by then, if a turn launches
             condition = loop.test(carried) if loop.test else scalars.TRUE
             head = tuple(inner.block)
             inner.block.clear()

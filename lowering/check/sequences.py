@@ -11,7 +11,7 @@ from ..diagnostics import Code, Span, error
 from ..ir import scalars
 from ..ir.needs import Need
 from ..ir.scalars import ONE, ZERO, Scalar, compare, integer
-from ..limits import MAX_UNROLL
+from ..limits import MAX_TURNS, MAX_UNROLL
 from . import host_loops, indexing, lists, numbers, operators
 from .context import Context
 from .tensor_lists import TensorList
@@ -158,6 +158,9 @@ def _range(context: Context, span: Span, stop: Argument, /, *more: Argument) -> 
     length = integer("range_length", start, end, step)
     if all(map(is_constant, bounds)) and length.value <= MAX_UNROLL:
         return tuple(map(scalars.constant, range(start.whole, end.whole, step.whole)))
+    if length.is_constant and length.value > MAX_TURNS:
+        message = f"a range has at most {MAX_TURNS:,} items"
+        raise error(Code.TOO_LARGE, span, message, "go over data with dl.tiles")
     return Sequence(
         length,
         lambda at, span: integer("+", start, integer("*", at, step)),
@@ -205,6 +208,8 @@ def _enumerate(
 def _reversed(context: Context, span: Span, x: Argument, /) -> Thing:
     if is_tuple(x.thing):
         return x.thing[::-1]
+    if numbers.is_shape(x.thing):
+        return scalars.reversal(x.thing)
     return subscript(context, x.thing, Slice(None, None, scalars.constant(-1)), span)
 
 

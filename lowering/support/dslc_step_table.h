@@ -1,4 +1,5 @@
-// The tiling data of a launch in steps, as 64-bit words: the number of entries, the entries, and each sweep's numbers.
+// The tiling data of a launch in steps, as 64-bit words: for each core the word at which its entries start, then the
+// numbers of each sweep, then the entries. A core reads only its own, since each read from GM keeps it waiting.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +12,11 @@ struct StepTable {
     uint64_t words[kMaxTableWords];  // only those that a call needs are filled and sent
 };
 
-// One sweep of one step.
+// One sweep that a core has a share of.
 struct Entry {
-    uint32_t word : 31;  // where its numbers start
-    uint32_t meets : 1;  // all cores first wait for the entries before it
-    uint16_t sweep;      // which of the kernel's classes runs
-    uint8_t firstCore;
-    uint8_t cores;
+    uint32_t word;      // where its numbers start; 0 ends the core's entries
+    uint16_t sweep;     // which of the kernel's classes runs
+    uint16_t meetings;  // how often all cores meet before it, since the core's last entry
 };
 
 // A record, and the words that it is sent in.

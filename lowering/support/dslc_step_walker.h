@@ -11,22 +11,17 @@ public:
     __aicore__ inline explicit StepWalker(GM_ADDR table)
     {
         words_.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(table));
-        count_ = words_.GetValue(0);
+        next_ = words_.GetValue(AscendC::GetBlockIdx());
     }
 
     // Goes to the next sweep that this core has a share of, and meets the other cores on the way where all must.
     __aicore__ inline bool Next()
     {
-        while (done_ < count_) {
-            entry_ = Read<Entry>(++done_);
-            if (entry_.meets != 0) {
-                AscendC::SyncAll();
-            }
-            if (static_cast<uint32_t>(AscendC::GetBlockIdx() - entry_.firstCore) < entry_.cores) {
-                return true;
-            }
+        entry_ = Read<Entry>(next_++);
+        for (uint32_t meeting = 0; meeting < entry_.meetings; ++meeting) {
+            AscendC::SyncAll();
         }
-        return false;
+        return entry_.word != 0;
     }
 
     __aicore__ inline uint32_t Sweep() const { return entry_.sweep; }
@@ -49,8 +44,7 @@ private:
     }
 
     Global<uint64_t> words_;
-    uint64_t count_ = 0;
-    uint64_t done_ = 0;
+    uint64_t next_ = 0;
     Entry entry_ = {};
 };
 

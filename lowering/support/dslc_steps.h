@@ -15,6 +15,7 @@
 namespace dslc {
 
 constexpr size_t kMaxSteps = 2048;
+constexpr double kTableByteNs = 8;  // a core waits for each 64 bytes that it reads of the table
 constexpr int32_t kTemporary = -1;  // in place of a parameter's position
 
 struct Step {
@@ -154,16 +155,18 @@ public:
     template <typename Data>
     void Runs(uint16_t sweep, const Data& data)
     {
+        Step& step = steps_[taken_ - 1];
+        step.fixedNs += isPlaced_ ? 0 : kTableByteNs * sizeof(Data);
         if (!isPlaced_ || data.split.cores == 0) {
             return;
         }
-        const Step& step = steps_[taken_ - 1];
         Packed<Data> packed = {};
         packed.record = data;
         packed.record.split.firstCore = step.firstCore;
-        const Entry entry{static_cast<uint32_t>(numbers_.size()) & 0x7fffffff, 0, sweep,
-                          static_cast<uint8_t>(step.firstCore), static_cast<uint8_t>(data.split.cores)};
-        entries_.push_back({uint64_t{step.wave} << 32 | phase_, entry});
+        const Listed listed{uint64_t{step.wave} << 32 | phase_, numbers_.size(), sweep, step.firstCore,
+                            data.split.cores};
+        const auto isEarlier = [](const Listed& a, const Listed& b) { return a.time < b.time; };
+        sweeps_.insert(std::upper_bound(sweeps_.begin(), sweeps_.end(), listed, isEarlier), listed);
         numbers_.insert(numbers_.end(), std::begin(packed.words), std::end(packed.words));
         launches[0].cores = Maximum(launches[0].cores, step.firstCore + data.split.cores);
     }
@@ -171,7 +174,10 @@ public:
 private:
     struct Listed {
         uint64_t time;  // the cores meet before each new one
-        Entry entry;
+        size_t word;    // among numbers_
+        uint16_t sweep;
+        uint32_t firstCore;
+        uint32_t cores;
     };
 
     // Sets each step's wave. Tensors that are not known to be one may share memory only as one step's update in place.
@@ -259,35 +265,37 @@ private:
 
     const char* Finish()
     {
-        const uint64_t head = 1 + entries_.size();
-        if (head + numbers_.size() > kMaxTableWords) {
-            return "the steps need over 1 MiB of tiling data: pass fewer tensors to one call";
-        }
-        table = {entries_.size()};
-        uint64_t time = 0;
-        while (table.size() < head) {
-            uint64_t next = UINT64_MAX;
-            bool meets = table.size() > 1;
-            for (const Listed& listed : entries_) {
-                next = listed.time > time ? Minimum(next, listed.time) : next;
-                if (listed.time == time) {
-                    Packed<Entry> packed = {};
-                    packed.record = listed.entry;
-                    packed.record.word = (listed.entry.word + head) & 0x7fffffff;
-                    packed.record.meets = meets;
-                    table.push_back(packed.words[0]);
-                    meets = false;
+        const uint32_t cores = launches[0].cores;
+        table.assign(cores, 0);
+        table.insert(table.end(), numbers_.begin(), numbers_.end());
+        for (uint32_t core = 0; core < cores; ++core) {
+            table[core] = table.size();
+            uint16_t meetings = 0;
+            for (size_t i = 0; i < sweeps_.size(); ++i) {
+                const Listed& listed = sweeps_[i];
+                meetings = static_cast<uint16_t>(meetings + (i > 0 && listed.time != sweeps_[i - 1].time));
+                if (core - listed.firstCore < listed.cores) {
+                    Append({static_cast<uint32_t>(cores + listed.word), listed.sweep, meetings});
+                    meetings = 0;
                 }
             }
-            time = next;
+            Append({0, 0, meetings});
         }
-        table.insert(table.end(), numbers_.begin(), numbers_.end());
         count = 1;
-        return nullptr;
+        return table.size() <= kMaxTableWords
+                   ? nullptr
+                   : "the steps need over 1 MiB of tiling data: pass fewer tensors to one call";
+    }
+
+    void Append(const Entry& entry)
+    {
+        Packed<Entry> packed = {};
+        packed.record = entry;
+        table.push_back(packed.words[0]);
     }
 
     std::vector<Step> steps_;
-    std::vector<Listed> entries_;
+    std::vector<Listed> sweeps_;  // by their times
     std::vector<uint64_t> numbers_;
     Launch current_;
     size_t taken_ = 0;

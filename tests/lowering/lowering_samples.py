@@ -60,3 +60,10 @@ def first_peak(x: dl.In[dl.float32], y: dl.Out[dl.int64]) -> None:
 @dl.operator("Border")
 def border(x: dl.In[T], y: dl.Out[T]) -> None:
     y.assign(dl.pad(x.T, ((0, 1), (2, 0)), "reflect"))
+
+
+@dl.operator("Relay")
+def relay(xs: list[dl.In[dl.float32]], y: dl.Out[dl.float32]) -> None:
+    y.assign(xs[0])
+    for x in xs[1:]:
+        y[1:] = x[1:] + 1

@@ -54,16 +54,16 @@ def copy(x: dl.In[F], y: dl.Out[F]) -> None:
 """
 
 CASES = {
-    "while": ("E002", operator("«while True:»\n    pass"), "`while`"),
+    "break": ("E002", operator("while True:\n    «break»"), "`break`"),
     "lambda": ("E002", short("y[t] = («lambda: 1»)()"), "`lambda`"),
-    "comprehension": ("E002", operator("a = «[i for i in (1, 2)]»"), "comprehension"),
+    "set": ("E002", operator("a = «{i for i in (1, 2)}»"), "use a list"),
     "assert": ("E002", operator("«assert (x.size > 0)»"), "dl.require"),
     "NumPy method": ("E101", rows("y[r] = x[r].«sum»()"), "dl.sum(x)"),
     "NumPy fill": ("E101", short("y[t] = dl.«zeros_like»(x[t])"), "y[tile] = 0"),
     "NumPy axis": ("E103", rows("y[r] = dl.sum(x[r], «axis=-1»)"), "the last axis"),
     "loop over elements": (
         "E106",
-        operator("for i in range(«x.size»):\n    y[i] = x[i]"),
+        operator("for i in range(x.size):\n    «y[i]» = x[i]"),
         "dl.tiles",
     ),
     "null handle": (
@@ -92,7 +92,7 @@ CASES = {
     "try": ("E002", operator("«try:»\n    pass\nfinally:\n    pass"), "`try`"),
     "matmul": ("E002", short("y[t] = x[t] «@» x[t]"), "not part of the language"),
     "python call": ("E002", operator("«print(x)»"), "`print`"),
-    "builtin sum": ("E002", rows("y[r] = «sum(x[r])»"), "dl.sum"),
+    "builtin sum": ("E104", rows("y[r] = sum(«x[r]»)"), "dl.sum"),
     "recursion": (
         "E003",
         "@dl.function\ndef f(v):\n    return «f(v)»\n" + short("y[t] = f(x[t])"),
@@ -135,7 +135,9 @@ CASES = {
     "shared row store": ("E105", rows("«y[:]» = x[r]"), "y[row]"),
     "run-time branch": (
         "E106",
-        short("if «k > 0»: y[t] = 1", "y: dl.Out[f32], k: int"),
+        short("if «y.size > 0»: y[t] = 1", "y: dl.Out[f32], k: int").replace(
+            "    for", "    y.shape = (k, k)\n    for", 1
+        ),
         "dl.where",
     ),
     "run-time buffers": ("E106", operator("q = dl.queue(f32, «x.size»)"), "`buffers`"),
@@ -221,7 +223,7 @@ def test_every_code_is_documented():
 
 def test_several_mistakes_in_one_run(tmp_path, golden):
     text = operator("""
-        while x.size:
+        with x as it:
             lost = 1
         for tile in dl.tiles(y):
             first = dl.sqr(x[tile])

@@ -81,7 +81,7 @@ CASES = [
     ("y[...] = «float(i)→i.astype(f32)»", ".astype", I.astype("f4")),
     ("y[...] = «dl.complex(x, 1)→dl.real(dl.complex(x, 1))».astype(f32)", "dl.real", X),
     ("y[...] = dl.«max(dl.float32(1))→maximum(x, 1)»", "dl.maximum", X.clip(1)),
-    ("y[...] = x * («n / 2 // 1→int(n / 2) // 1»)", "int(...)", X),
+    ("y[...] = x * («n / 2 | 0→int(n / 2) | 0»)", "int(...)", X),
     ("y[...] = (x > 0)«→.astype(f32)» * x", ".astype(dl.float32)", (X > 0) * X),
     ("y[...] = i«→.astype(f32)» + x", ".astype(dl.float32)", I.astype("f4") + X),
     (
@@ -125,7 +125,12 @@ CASES = [
     (rows("y[«:→r»] = x[r]"), "y[row]", X),
     ("for t in dl.«tiles→rows»(x):\n    y[t] = dl.sum(x[t])", "dl.rows", ROW_SUMS),
     (rows("y[r] = dl.sum(x[r]«, axis=-1→»)"), "the last axis", ROW_SUMS),
-    (tiles("«if n > 0: y[t] = x[t]→y[t] = dl.where(n > 0, x[t], 0)»"), "dl.where", X),
+    (
+        "k = 1\nwhile k < n:\n    k += k\n"
+        + tiles("«if k > 0: y[t] = x[t]→y[t] = dl.where(k > 0, x[t], 0)»"),
+        "dl.where",
+        X,
+    ),
     (
         "k = 1\n" + tiles("«k = k + x[t]; y[t] = k→v = k + x[t]; y[t] = v»"),
         "a name of its own",

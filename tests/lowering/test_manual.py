@@ -58,7 +58,7 @@ def test_the_order_of_statements(tmp_path, body, left):
 
 
 def test_every_word_is_described():
-    text = page("language.md") + page("library.md")
+    text = page("language.md") + page("library.md") + page("parameters.md")
     between = {"SECOND_OF_FOUR", "THIRD_OF_FOUR", "DType", "bool_"}
     assert [
         w for w in dsl.__all__ if w not in between and not re.search(rf"\b{w}\b", text)
@@ -71,7 +71,7 @@ def test_limits():
     )
     names = (
         "SOURCE_CHARACTERS NESTING CALL_DEPTH UNROLL STEPS VALUES OPERANDS SWEEPS "
-        "PARAMETERS SIGNATURES LAUNCHES"
+        "PARAMETERS SIGNATURES LAUNCHES CASES TURNS"
     )
     assert list(map(int, stated)) == [
         getattr(limits, f"MAX_{name}") for name in names.split()
