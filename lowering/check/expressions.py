@@ -368,16 +368,14 @@ def _conditional(context: Context, node: Node, span: Span) -> Thing:
             first = operand(context, then)
         with context.code.guarded(scalars.negation(holds)):
             second = operand(context, otherwise)
-    tests = {each.op for each in context.code.case.meanings.get(holds, holds).walk()}
+    has_value = operators.is_value(first) or operators.is_value(second)
     if not _can_be_chosen(first, second) or (
-        context.code.is_operator
-        and tests & {"is_null", "is_text"}
-        and (operators.is_value(first) or operators.is_value(second))
+        has_value and _may_lack_a_side(context, holds)
     ):
         context.split_on(holds, span)
     if is_list(first) or is_list(second):
         return scalars.choose(holds, *lists.alike(first, second, span))
-    if operators.is_value(first) or operators.is_value(second):
+    if has_value:
         for check in list(checks):  # the cores load and compute both sides
             context.code.imply(*check)
     if numbers.is_shape(first) or is_tuple(first):
@@ -385,6 +383,14 @@ def _conditional(context: Context, node: Node, span: Span) -> Thing:
             holds, numbers.as_shape(first, span), numbers.as_shape(second, span)
         )
     return operators.where(context, holds, first, second, span)
+
+
+def _may_lack_a_side(context: Context, holds: scalars.Scalar) -> bool:
+    """Whether the condition may be there to keep a call from what it does not have."""
+    code = context.code
+    tests = {each.op for each in code.case.meanings.get(holds, holds).walk()}
+    is_of_form = bool(tests & {"is_null", "is_text", "length"})
+    return code.is_operator and (is_of_form or code.has_steps)
 
 
 def _can_be_chosen(*things: Thing) -> bool:

@@ -80,7 +80,7 @@ class HostCode:
         lists = [tensor for tensor in self.tensors if tensor.is_list]
         self.first_list = next((each for each in lists if each.role != "out"), None)
         self.has_steps = bool(lists)  # the launches are the steps of one
-        self.loops: list[bool] = []  # the host's, around here: whether each is short
+        self.loops = 0  # of the host, around what is being checked
         # The parameter that each name of a kernel's tensors is, or is a tensor of.
         self.homes = {tensor.name: tensor for tensor in self.tensors}
         self._indices: dict[str, Scalar] = {}  # of those that are in a list
@@ -196,16 +196,16 @@ class HostCode:
             self._guard = outer
 
     @contextlib.contextmanager
-    def looping(self, is_short: bool) -> Iterator[Path]:
+    def looping(self) -> Iterator[Path]:
         """Inside is one turn of a loop, of which nothing is known after it."""
         outer, guard, unguarded = self.path, self._guard, self._unguarded
         self.path = inner = outer.fork(guard)
         self._guard, self._unguarded = scalars.TRUE, []
-        self.loops.append(is_short)
+        self.loops += 1
         try:
             yield inner
         finally:
-            self.loops.pop()
+            self.loops -= 1
             self.path, self._guard, self._unguarded = outer, guard, unguarded
             outer.launches, outer.used_lists = inner.launches, inner.used_lists
 
@@ -283,8 +283,6 @@ class HostCode:
         """Gives an output its shape; the inputs' broadcast shape if none was set."""
         if not self.is_operator or view.shape is not None:
             return view
-        if view.parameter not in self.path.shapes:
-            self._check_outside_loops(view.parameter, span)
         self._default_shape(view.parameter, span)
         return attrs.evolve(view, shape=self.path.shapes[view.parameter])
 
@@ -297,7 +295,6 @@ class HostCode:
             keeps = scalars.compare("==", shape_of(parameter), shape)
             holds = scalars.either(scalars.negation(_has_shape(parameter)), keeps)
             self.imply(holds, Need.ONE_SHAPE(self.homes[parameter].name), span)
-        self._check_outside_loops(parameter, span)
         name = self.homes[parameter].name
         self._shape(host.SetShape(parameter, shape, span), Need.VALID_SHAPE(name))
         self.path.shaped |= {parameter}
@@ -327,12 +324,11 @@ class HostCode:
             outer.stored = frozenset.intersection(*(each.stored for each in branches))
             outer.launches = max(branch.launches for branch in branches)
 
-    def _check_outside_loops(self, parameter: str, span: Span) -> None:
-        if self.loops and parameter not in self._indices:
-            if not (all(self.loops) or self.has_steps):
-                raise loop_over_elements(span)
-            message = f"`{parameter}` needs its shape before this loop"
-            help = f"set it above the loop: `{parameter}.shape = ...`"
+    def check_no_new_shapes(self, turn: Path, span: Span) -> None:
+        """After a loop, which may have had no turn."""
+        for name in sorted(turn.shapes.keys() - {*self.path.shapes, *self._indices}):
+            message = f"`{name}` needs its shape before this loop"
+            help = f"set it above the loop: `{name}.shape = ...`"
             raise error(Code.MISPLACED, span, message, help)
 
     def _default_shape(self, parameter: str, span: Span) -> None:

@@ -127,7 +127,7 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
     code.ranges[index] = (0, MAX_ITEMS if is_short else 2**63 - 2)
     context.body = outer if outer.written else context.new_body()
     try:
-        with code.looping(is_short) as inner:
+        with code.looping() as inner:
             inner.stored |= outer.complete  # by then, if a turn launches
             condition = loop.test(carried) if loop.test else scalars.TRUE
             head = tuple(inner.block)
@@ -146,6 +146,8 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
     made = host.launches(head + body)
     if made and not is_short:
         _check_goes_over_lists(body, span)
+    if ends is not None:
+        code.check_no_new_shapes(inner, span)
     statement: host.Statement = host.While(head, condition, body, span)
     if loop.count:
         statement = host.For(index, loop.count, body, is_short, span)

@@ -238,7 +238,9 @@ def combined(
             start, over = context.operand(over[0], span), over[1:]
     elif not is_tuple(over):
         over = items = sequence(context, over, x.span)
-        if start is None or not is_number(sample(context, items, span)):
+        if start is None or (
+            is_number(start) and not is_number(sample(context, items, span))
+        ):
             some = compare(">", items.length, 0)
             context.code.imply(some, Need.SOME_ITEM(items.name), span)
             first = context.operand(items.at(ZERO, span), span)

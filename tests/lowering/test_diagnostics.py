@@ -63,7 +63,7 @@ CASES = {
     "NumPy axis": ("E103", rows("y[r] = dl.sum(x[r], «axis=-1»)"), "the last axis"),
     "loop over elements": (
         "E106",
-        operator("for i in range(x.size):\n    «y[i]» = x[i]"),
+        operator("for i in «range(x.size)»:\n    y[i] = x[i]"),
         "dl.tiles",
     ),
     "null handle": (

@@ -152,6 +152,22 @@ def test_statements_over_a_list_take_effect_in_order(tmp_path):
         built([], axis=0)
 
 
+def test_an_empty_list_takes_the_other_way(tmp_path):
+    text = operator(
+        """
+        for x in xs:
+            if x.shape != w.shape:
+                y.assign(x)
+                return
+        y.assign(sum(xs, w) + (max(xs) if xs else w))
+        """,
+        "xs: list[dl.In[f32]], w: dl.In[f32], y: dl.Out[f32]",
+    )
+    built, (w, a, b, odd) = load_text(tmp_path, text), arrays([(9,)] * 3 + [(2,)])
+    got = [built(xs, w) for xs in ([], [a, b], [a, odd])]
+    assert_same(got, [2 * w, w + a + b + np.maximum(a, b), odd])
+
+
 LISTS = "xs: list[dl.InOut[f32]], ys: list[dl.Out[f32]]"
 MISTAKES = {
     "a load that a later step would change": (
