@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 
@@ -20,6 +20,7 @@ MAX_RANK = 8
 _MAX_CORES = 128
 _MAX_LAUNCHES = 16
 _MAX_OPERANDS = 64
+_MAX_STEPS = 2048
 _NONE = Fraction(0)
 _LIES = ("dense", "broadcast", "compact", "gathered")  # dslc::Lie
 
@@ -51,6 +52,16 @@ class Operand:
     order: int = 0  # equal for operands that go through their bytes in the same way
 
 
+class Step(NamedTuple):
+    """A launch of the source, as a part of the one launch that they all make."""
+
+    kernel: KernelFacts
+    wave: int  # the steps of one wave run side by side
+    first_core: int
+    cores: int
+    elements: int  # of its largest sweep
+
+
 @attrs.frozen(kw_only=True)
 class Launch:
     """One launch of a kernel, as the generated tiling has planned it.
@@ -78,6 +89,14 @@ class Launch:
     layout: str = attrs.field(default="dense", repr=False)  # how its operands lie
     size: int = attrs.field(default=0, repr=False)  # as a tuning file has it
     is_tuned: bool = attrs.field(default=False, repr=False)
+    # If it has any, `kernel` and the sizes are those of the largest.
+    steps: tuple[Step, ...] = attrs.field(default=(), repr=False)
+
+    @property
+    def kernels(self) -> list[KernelFacts]:
+        """All that it runs."""
+        by_identity = {id(step.kernel): step.kernel for step in self.steps}
+        return list(by_identity.values()) or [self.kernel]
 
 
 @attrs.frozen
@@ -168,12 +187,24 @@ class _Launch(ctypes.Structure):
     )
 
 
+class _Step(ctypes.Structure):
+    _fields_ = (
+        ("variant", c_uint32),
+        ("wave", c_uint32),
+        ("first_core", c_uint32),
+        ("cores", c_uint32),
+        ("indices", c_int64),
+    )
+
+
 class _Report(ctypes.Structure):
     _fields_ = (
         ("refusal", c_char_p),
         ("workspace_bytes", c_uint64),
         ("launch_count", c_int64),
         ("launches", _Launch * _MAX_LAUNCHES),
+        ("step_count", c_int64),
+        ("steps", _Step * _MAX_STEPS),
     )
 
 
@@ -192,7 +223,13 @@ class EntryPoint:
     def plan(self, platform: Platform, arguments: Sequence[Argument]) -> Plan:
         """Launches nothing. Sets the shapes of the outputs among `arguments`."""
         report = self._call(platform, arguments, None)
-        launches = map(self._launch, report.launches[: report.launch_count])
+        kernels = self._program.kernels
+        steps = tuple(
+            Step(kernels[s.variant], s.wave, s.first_core, s.cores, s.indices)
+            for s in report.steps[: report.step_count]
+        )
+        raws = report.launches[: report.launch_count]
+        launches = (self._launch(raw, steps) for raw in raws)
         return Plan(tuple(launches), report.workspace_bytes)
 
     def launch(
@@ -229,7 +266,7 @@ class EntryPoint:
             argument.integer = planned.integer
         return report
 
-    def _launch(self, raw: _Launch) -> Launch:
+    def _launch(self, raw: _Launch, steps: tuple[Step, ...]) -> Launch:
         operands = (
             Operand(
                 o.parameter,
@@ -262,6 +299,7 @@ class EntryPoint:
             layout=layout,
             size=raw.size,
             is_tuned=bool(raw.tuned),
+            steps=steps,
         )
 
 

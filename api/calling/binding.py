@@ -55,9 +55,15 @@ class Binding:
 
 
 def bind(
-    program: Program, positional: Sequence[object], keywords: Mapping[str, object]
+    program: Program,
+    positional: Sequence[object],
+    keywords: Mapping[str, object],
+    stated: Mapping[str, str] | None = None,
 ) -> Binding:
-    """Raises `ArgumentError` for a missing, unknown or wrongly typed argument."""
+    """Raises `ArgumentError` for a missing, unknown or wrongly typed argument.
+
+    `stated` has the dtypes of tensor parameters for which no array decides.
+    """
     named = dict(keywords)
     output_dtype = None
     if program.kind == "operator":
@@ -68,6 +74,7 @@ def bind(
             _spread_outputs(program, named.pop("out", None), named)
     given = _by_name(program, positional, named)
     arrays, lengths, known = _tensors(program, given)
+    known = {**(stated or {}), **known}
     if output_dtype is not None:
         known = _with_output_dtype(program, known, output_dtype)
     signatures = matching_signatures(program, known)

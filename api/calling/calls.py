@@ -121,7 +121,7 @@ class Call:
     @property
     def moves_only(self) -> bool:
         """Whether the results are bits of the inputs, to be judged bit for bit."""
-        return all(launch.kernel.moves_only for launch in self.plan.launches)
+        return all(k.moves_only for each in self.plan.launches for k in each.kernels)
 
     def run(self) -> dict[str, Any]:
         """Runs to the end, and returns the written arrays by name.

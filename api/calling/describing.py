@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,17 +31,18 @@ def call_in_words(call: Call) -> str:
     values = {**tensor_types(call), **call.binding.scalars}
     for each in call.program.tensors:
         if each.is_list:
-            types = call.value_of(each, values)
-            more = (
-                f", and {len(types) - _MOST_SHOWN} more" if types[_MOST_SHOWN:] else ""
-            )
-            values[each.name] = f"[{', '.join(types[:_MOST_SHOWN])}{more}]"
+            values[each.name] = abridged(call.value_of(each, values))
         elif each.is_scalar and isinstance(
             number := call.arrays[each.name], np.ndarray
         ):
             values[each.name] = number.item()
     listed = (f"{p.name}={values.get(p.name)}" for p in call.program.parameters)
     return f"{call.program.name}({', '.join(listed)})"
+
+
+def abridged(items: Sequence[object], most: int = _MOST_SHOWN) -> str:
+    more = f", and {len(items) - most} more" if items[most:] else ""
+    return f"[{', '.join(map(str, items[:most]))}{more}]"
 
 
 def operand_bytes(launch: Launch) -> int:

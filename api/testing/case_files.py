@@ -12,14 +12,16 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.parameters import Parameter
+from dslc.lowering.limits import MAX_ITEMS
+from dslc.lowering.parameters import Attribute, AttributeValue, Parameter
 from dslc.lowering.program import Program
 
-from ..calling.binding import Scalar, matching_signatures
+from ..calling.binding import matching_signatures
 from ..errors import ArgumentError
 from . import cells
-from .cases import Case, Status, Tensor
+from .cases import Case, Shape, Status, Tensor
 from .fills import NULL, UNIFORM, parse_fill
+from .in_place import may_share
 from .tables import Row, Table, mark_as_text, plain, read_table, unmark
 
 _VERSION = 1
@@ -138,13 +140,17 @@ class CaseFormat:
 
     def texts(self, case: Case) -> dict[str, str]:
         """The cells that decide a case, but for those that hold a default."""
-        texts = {name: _scalar_text(value) for name, value in case.scalars.items()}
+        texts = {name: cells.value_text(value) for name, value in case.scalars.items()}
         is_operator = self._program.kind == "operator"
         for parameter in self._program.tensors:
             name, tensor = parameter.name, case.tensors[parameter.name]
             if is_operator:
                 texts[f"{name}_dtype"] = tensor.dtype
-            if tensor.shape is not None:
+            if parameter.on_host:
+                continue
+            if tensor.shapes is not None:
+                texts |= _list_texts(name, tensor.shapes)
+            elif tensor.shape is not None and not parameter.is_scalar:
                 texts[f"{name}_shape"] = "x".join(map(str, tensor.shape)) or "[]"
             if not (is_operator and parameter.role == "out"):
                 texts[f"{name}_fill"] = str(tensor.fill)
@@ -201,7 +207,7 @@ class CaseFormat:
     def _is_often_empty(self, column: _Column) -> bool:
         outputs = [p.name for p in self._program.tensors if p.role == "out"]
         rare = ("description", "data", "offset", "in_place", "cores", "ub_bytes")
-        last = ("mere_threshold", "mare_multiplier", "pointer_mode")
+        last = ("length", "mere_threshold", "mare_multiplier", "pointer_mode")
         return column.owner in outputs or column.field in (*rare, *last)
 
     def _case(self, given: Sequence[tuple[str, _Column, str]]) -> Case:
@@ -217,7 +223,7 @@ class CaseFormat:
         scalars = {
             p.name: _scalar(p, values[p.name])
             for p in self._program.parameters
-            if not p.is_tensor
+            if isinstance(p, Attribute) or p.on_host
         }
         is_valid = values[None].get("expect", Status.SUCCESS) == Status.SUCCESS
         tensors = self._tensors(values, is_valid)
@@ -235,22 +241,37 @@ class CaseFormat:
             if is_valid:
                 raise
             signatures = matching_signatures(program, {})[:1]
-        shapes = [s["shape"] for s in stated.values() if "shape" in s]
+        first = {}  # what an input takes if it has none of its own
+        for own in reversed(stated.values()):
+            first |= {key: own[key] for key in ("shape", "shapes") if key in own}
+            if "shapes" in own or "length" in own:
+                first["length"] = own.get("length", len(own.get("shapes", ())))
         tensors = {}
         for parameter in program.tensors:
             name, own = parameter.name, stated[parameter.name]
-            if len(dtypes := dict.fromkeys(s[name].name for s in signatures)) > 1:
+            dtypes = dict.fromkeys(s[name].name for s in signatures)
+            if len(dtypes) > 1 and not (parameter.is_scalar or parameter.on_host):
                 raise ArgumentError(
                     f"{name}_dtype must choose from {', '.join(dtypes)}"
                 )
-            shape = own.get("shape")
-            if shape is None and program.kind == "operator" and parameter.role != "out":
-                if not shapes:
+            is_absent = parameter.optional and not own.keys() - {"dtype"}
+            fill = own.get(
+                "fill", NULL if is_absent and not parameter.on_host else UNIFORM
+            )
+            is_needed = program.kind == "operator" and parameter.role != "out"
+            is_needed &= fill != NULL
+            shape, shapes = () if parameter.is_scalar else own.get("shape"), None
+            if parameter.is_list:
+                shapes = _list_shapes(name, own, first if is_needed else None)
+            elif parameter.is_array and shape is None and is_needed:
+                given = [first["shape"]] if "shape" in first else first.get("shapes")
+                if not given:
                     raise ArgumentError(f"there is no value for {name}_shape")
-                shape = shapes[0]
-            if math.prod(extent or 1 for extent in shape or ()) > _MOST_ELEMENTS:
-                raise ArgumentError(f"{name}_shape: no memory holds so many elements")
-            fill = own.get("fill", UNIFORM)
+                shape = given[0]
+            for each in (shape or (), *(shapes or ())):
+                if math.prod(extent or 1 for extent in each) > _MOST_ELEMENTS:
+                    message = f"{name}_shape: no memory holds so many elements"
+                    raise ArgumentError(message)
             if fill == NULL and program.kind == "operator" and parameter.role == "out":
                 raise ArgumentError(
                     f"an operator's output, `{name}`, cannot be NULLPTR"
@@ -258,8 +279,33 @@ class CaseFormat:
             fill = fill if fill == NULL else own.get("data", fill)
             dtype = known.get(name, signatures[0][name].name)
             offset, in_place = own.get("offset", 0), own.get("in_place")
-            tensors[name] = Tensor(dtype, fill, shape, offset, in_place)
+            tensors[name] = Tensor(dtype, fill, shape, offset, in_place, shapes)
         return tensors
+
+
+def _list_shapes(
+    name: str, own: Mapping[str, Any], first: Mapping[str, Any] | None
+) -> tuple[Shape, ...] | None:
+    """The stated shapes repeat up to the length. With no `first`, none are needed."""
+    if "shapes" in own:
+        shapes, length = own["shapes"], own.get("length", len(own["shapes"]))
+        if length < len(shapes):
+            raise ArgumentError(f"{name}_shape has more shapes than {name}_length")
+    elif first is None:
+        return None
+    else:
+        shapes = first.get("shapes", [first["shape"]] if "shape" in first else [])
+        length = own.get("length", first.get("length", 1))
+    if length and not shapes:
+        raise ArgumentError(f"there is no value for {name}_shape")
+    return tuple(shapes[at % len(shapes)] for at in range(length))
+
+
+def _list_texts(name: str, shapes: Sequence[Shape]) -> dict[str, str]:
+    periods = (n for n in range(1, len(shapes)) if shapes[n:] == shapes[:-n])
+    period = next(periods, len(shapes))
+    texts = {f"{name}_shape": f"[{','.join(map(cells.value_text, shapes[:period]))}]"}
+    return texts | ({f"{name}_length": str(len(shapes))} if shapes[period:] else {})
 
 
 def _loose(name: str) -> str:
@@ -296,19 +342,30 @@ def _shared_columns(program: Program) -> dict[str, _Column]:
 
 def _columns_of(program: Program, parameter: Parameter) -> dict[str, _Column]:
     name = parameter.name
-    if not parameter.is_tensor:
-        read = lambda text: cells.read_scalar(parameter, text)  # noqa: E731
-        columns = {name: _Column("value", read, name)}
+    value = _Column("value", functools.partial(cells.read_value, parameter), name)
+    if isinstance(parameter, Attribute):
+        columns = {name: value}
         for part in ("real", "imag") if parameter.kind == "complex" else ():
             columns[f"{name}_{part}"] = _Column(part, cells.read_float, name)
         return columns
     dtype = _Column("dtype", cells.read_dtype, name)
     fill = _Column("fill", parse_fill, name)
     columns = {f"{name}_dtype": dtype, f"{name}_type": dtype}
-    if program.kind == "operator":
+    if parameter.on_host:
+        return columns | {name: value}
+    if parameter.is_scalar:
+        fill = _Column("fill", cells.read_number_or_fill, name)
+    elif parameter.is_list:
+        columns[f"{name}_shape"] = _Column("shapes", cells.read_shapes, name)
+        columns[f"{name}_length"] = _Column("length", _between(0, 4 * MAX_ITEMS), name)
+    elif program.kind == "operator":
         columns[f"{name}_shape"] = _Column("shape", cells.read_shape, name)
     if parameter.role != "in":
-        inputs = [p.name for p in program.tensors if p.role == "in"]
+        inputs = [
+            p.name
+            for p in program.tensors
+            if p.role == "in" and may_share(parameter, p)
+        ]
         read_input = functools.partial(cells.read_input, inputs)
         columns[f"{name}_in_place"] = _Column("in_place", read_input, name)
     return columns | {
@@ -319,20 +376,17 @@ def _columns_of(program: Program, parameter: Parameter) -> dict[str, _Column]:
     }
 
 
-def _scalar(parameter: Parameter, stated: Mapping[str, Any]) -> Scalar | None:
+def _scalar(parameter: Parameter, stated: Mapping[str, Any]) -> AttributeValue:
     name = parameter.name
     if stated.keys() == {"real", "imag"}:
         return complex(stated["real"], stated["imag"])
-    if stated.keys() - {"value"}:
+    if stated.keys() & {"real", "imag"}:
         raise ArgumentError(f"give either {name}, or both {name}_real and {name}_imag")
-    if not stated and parameter.default is None:
+    default = parameter.default if isinstance(parameter, Attribute) else None
+    if "value" not in stated and default is None and not parameter.optional:
         raise ArgumentError(f"there is no value for {name}")
-    value: Scalar | None = stated.get("value", parameter.default)
+    value: AttributeValue = stated.get("value", default)
     return value
-
-
-def _scalar_text(value: Scalar | None) -> str:
-    return "NULLPTR" if value is None else repr(value).strip("()").lower()
 
 
 def _check_version(path: Path, table: Table) -> None:

@@ -7,14 +7,18 @@ from typing import Any
 
 import attrs
 
+from dslc.lowering.parameters import AttributeValue, parameter_name
 from dslc.lowering.program import Program
 
 from ..arrays import numpy_dtype
 from ..calling.abi import Launch
-from ..calling.binding import Placeholder, Scalar, bind
+from ..calling.binding import Placeholder, bind
 from ..calling.calls import Call
+from ..calling.describing import abridged
 from ..loading.operators import Operator
 from .fills import NULL, UNIFORM, Fill
+
+Shape = tuple[int, ...]
 
 # Where a routine's dl.AnyPtr scalars lie. If mixed, only the first is on the host.
 POINTER_MODES = ("host", "device", "mixed")
@@ -39,13 +43,29 @@ class Status(enum.IntEnum):
 
 @attrs.frozen
 class Tensor:
-    """With no shape, it is as large as the call needs."""
+    """A tensor parameter. With no shape, it is as large as the call needs.
+
+    An optional one is absent if its fill is NULL. The tensors of a list share all but
+    their shapes. A dl.HostIn has only its dtype here, and its items among the scalars.
+    """
 
     dtype: str
     fill: Fill = UNIFORM
-    shape: tuple[int, ...] | None = None
+    shape: Shape | None = None
     offset: int = 0  # elements past an aligned address
     in_place: str | None = None  # the input whose memory it is
+    shapes: tuple[Shape, ...] | None = None  # of a list, in place of `shape`
+
+    @property
+    def each(self) -> tuple[Shape, ...]:
+        """The shapes that are stated: none, one, or those of a list."""
+        if self.fill == NULL:
+            return ()
+        return self.shapes or () if self.shape is None else (self.shape,)
+
+    def in_words(self) -> str:
+        types = [f"{self.dtype}{list(shape)}" for shape in self.each]
+        return "".join(types) if self.shapes is None else abridged(types)
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +74,7 @@ class Case:
 
     name: str = ""
     description: str = ""
-    scalars: Mapping[str, Scalar | None]
+    scalars: Mapping[str, AttributeValue]
     tensors: Mapping[str, Tensor]
     seed: int = 0
     cores: int | None = None  # of a shrunk chip
@@ -64,7 +84,7 @@ class Case:
     mere_threshold: float = 0  # if not 0, the case is judged by MERE and MARE
     mare_multiplier: float = 0
 
-    def with_scalars(self, changes: Mapping[str, Scalar | None]) -> "Case":
+    def with_scalars(self, changes: Mapping[str, AttributeValue]) -> "Case":
         return attrs.evolve(self, scalars={**self.scalars, **changes})
 
     def with_tensors(self, **changes: Mapping[str, Any]) -> "Case":
@@ -81,6 +101,11 @@ class Case:
         return {name: t.in_place for name, t in self.tensors.items() if t.in_place}
 
     @property
+    def longest_extent(self) -> int:
+        shapes = (shape for tensor in self.tensors.values() for shape in tensor.each)
+        return max((extent for shape in shapes for extent in shape), default=0)
+
+    @property
     def has_null_handle(self) -> bool:
         """Only a null handle gives these statuses, so expecting one asks for it."""
         return self.expect in (Status.HANDLE_IS_NULLPTR, Status.NOT_INITIALIZED)
@@ -88,13 +113,12 @@ class Case:
     @property
     def arguments(self) -> str:
         """The call in a few words."""
-        words = [
-            f"{name}={t.dtype}{list(t.shape)}"
-            for name, t in self.tensors.items()
-            if t.shape is not None
-        ]
+        types = {name: tensor.in_words() for name, tensor in self.tensors.items()}
+        words = [f"{name}={text}" for name, text in types.items() if text]
         words += [f"{name}=null" for name, t in self.tensors.items() if t.fill == NULL]
-        words += [f"{name}={value}" for name, value in self.scalars.items()]
+        for name, value in self.scalars.items():
+            is_list = isinstance(value, tuple)
+            words.append(f"{name}={abridged(value, 8) if is_list else value}")
         words += [f"{name} on {source}" for name, source in self.in_place.items()]
         return " ".join(words)
 
@@ -115,19 +139,35 @@ def on_chip_of(operator: Operator, case: Case) -> Operator:
 def prepare(
     operator: Operator, case: Case, arrays: Mapping[str, object] | None = None
 ) -> Call:
-    """The case's call on `arrays`; with none, one that can be planned but not run."""
-    if arrays is None:
-        arrays = {
-            name: None if t.fill == NULL else Placeholder(numpy_dtype(t.dtype), t.shape)
-            for name, t in case.tensors.items()
-        }
+    """The case's call on `arrays`, which are named as a call names them; with none,
+    one that can be planned but not run."""
     machine = on_chip_of(operator, case).machine
-    return Call(machine, bind(machine.program, (), {**arrays, **case.scalars}))
+    values: dict[str, object] = dict(case.scalars)
+    for parameter in machine.program.tensors:
+        name, tensor = parameter.name, case.tensors[parameter.name]
+        dtype = numpy_dtype(tensor.dtype)
+        if parameter.on_host:
+            continue
+        if tensor.fill == NULL:
+            values[name] = None
+        elif arrays is not None and parameter.is_list:
+            values[name] = [a for n, a in arrays.items() if parameter_name(n) == name]
+        elif arrays is not None:
+            values[name] = arrays[name]
+        elif tensor.shapes is not None:
+            values[name] = [Placeholder(dtype, shape) for shape in tensor.shapes]
+        elif parameter.is_scalar:
+            values[name] = 0
+        elif not parameter.is_list:
+            values[name] = Placeholder(dtype, tensor.shape)
+    dtypes = {name: tensor.dtype for name, tensor in case.tensors.items()}
+    stated = dtypes if machine.program.kind == "operator" else None
+    return Call(machine, bind(machine.program, (), values, stated))
 
 
 def reduces(launch: Launch) -> bool:
     """Whether a result may depend on many elements of an input."""
-    return launch.kernel.reduces
+    return any(kernel.reduces for kernel in launch.kernels)
 
 
 def tiles_per_core(launch: Launch) -> int:
@@ -137,11 +177,12 @@ def tiles_per_core(launch: Launch) -> int:
 
 def tiles_per_index(program: Program, launch: Launch) -> int:
     """How many tiles one index of the loop takes: several, if it is a long row."""
-    dtypes = dict(
-        zip(program.tensors, program.signatures[launch.kernel.signature], strict=True)
-    )
+    if program.unit.has_steps:  # the operands are those of all steps
+        return 1
+    signature = program.signatures[launch.kernel.signature]
+    dtypes = {p.name: d for p, d in zip(program.tensors, signature, strict=True)}
     elements = (
-        o.count * o.width // dtypes[program.parameters[o.parameter]].size
+        o.count * o.width // dtypes[program.parameters[o.parameter].name].size
         for o in launch.operands
     )
     return math.ceil(max(elements, default=0) / max(launch.total * launch.tile, 1)) or 1

@@ -32,12 +32,21 @@ class Dimensions:
         self._form = form
         self._full = full
         tied = {name for axis in form.axes for name in axis.scalars}
+        tied |= form.recipes.keys()
         self._integers = [name for name in prober.integers if name not in tied]
         self._others = itertools.cycle(_OTHERS)
+        self._turns = itertools.count()
 
     def at_rank(self, rank: int) -> Iterator[Draft]:
         if case := self._small(self._form, rank, {}, _WITH_ONES):
             yield f"rank {rank}", case
+
+    def growing_once(self, form: Form) -> Iterator[Draft]:
+        """One dimension takes several tiles, and with each call another."""
+        if axes := _growing_axes(form):
+            about, axis = axes[-1 - next(self._turns) % len(axes)]
+            sweep = _sweep(form, axis, next(self._others))
+            yield f"{about} several tiles", self._sweeper.several_tiles(sweep)
 
     def drafts(self) -> Iterator[Draft]:
         """Each dimension of a form with a middle one grows, under each attribute."""
@@ -64,8 +73,11 @@ class Dimensions:
             yield from self._combinations(form)
 
     def _is_like_an_axis(self, form: Form, name: str) -> bool:
-        far = [v for v in (*_FAR, *self._prober.choices[name]) if abs(v) > MAX_RANK]
+        far = [v for v in (*_FAR, *self._tried(name)) if abs(v) > MAX_RANK]
         return not any(self._adapted(form, {name: value}) for value in far)
+
+    def _tried(self, name: str) -> list[int]:
+        return [value for value in self._prober.choices[name] if value is not None]
 
     def _adapted(self, form: Form, scalars: Mapping[str, int]) -> Form | None:
         if all(itertools.starmap(self._prober.allows, scalars.items())):
@@ -129,13 +141,13 @@ class Dimensions:
             for more in (1, 1500):
                 counts = list(_WITHOUT_ONES[-len(form.axes) :])
                 counts[at] += more
-                case = small.with_tensors(shape={name: form.shape(counts)})
+                case = form.reshaped(small, name, form.shape(counts))
                 if not axis.scalars and self._prober.has_answer(case):
                     yield "unequal extents", case
 
     def _integer(self, form: Form, name: str) -> Iterator[Draft]:
         """An attribute that may be a step, a bound, a width or a count of groups."""
-        for value in dict.fromkeys([*_AROUND_EXTENTS, *self._prober.choices[name]]):
+        for value in dict.fromkeys([*_AROUND_EXTENTS, *self._tried(name)]):
             if other := self._adapted(form, {name: value}):
                 yield f"{name} near an extent", other.counted(_WITHOUT_ONES)
                 if abs(value) <= 3:
@@ -145,7 +157,7 @@ class Dimensions:
             return
         for about, axis in _growing_axes(form):
             case = self._sweeper.several_tiles(_sweep(form, axis, _OTHERS[2]))
-            extent = max(max(t.shape or (0,)) for t in case.tensors.values())
+            extent = case.longest_extent
             for value in (extent // 2 | 1, -(extent // 2 | 1), extent):
                 if self._prober.allows(name, value):
                     yield f"{name} large {about}", case.with_scalars({name: value})

@@ -8,9 +8,10 @@ from typing import Any
 import attrs
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.parameters import Parameter
+from dslc.lowering.parameters import Attribute, Parameter, Tensor
 from dslc.lowering.program import Program
 
+from ..calling.values import attribute_value, list_value
 from ..errors import ArgumentError
 
 _TYPICAL = 5  # the precision standard draws from [-5, 5]
@@ -60,17 +61,36 @@ def read_domains(program: Program, stated: Mapping[str, object]) -> Domains:
 
 
 def _domain(parameter: Parameter, stated: Any) -> Domain | list[Any]:
-    def are(kind: type) -> bool:
-        return all(isinstance(value, kind) for value in stated)
-
-    is_list = isinstance(stated, list)
-    if is_list and stated and not parameter.is_tensor and are(numbers.Complex):
-        return list(stated)
-    is_tuple = isinstance(stated, tuple) and len(stated) >= 2 and are(numbers.Real)
-    if is_tuple and stated[0] <= stated[1]:
+    is_number = isinstance(parameter, Tensor) and parameter.is_scalar
+    takes_values = isinstance(parameter, Attribute) or parameter.on_host
+    is_text = isinstance(parameter, Attribute) and parameter.choices
+    is_real = isinstance(stated, list | tuple) and all(
+        isinstance(value, numbers.Real) for value in stated
+    )
+    if isinstance(stated, list) and stated and takes_values:
+        return [_value(parameter, value) for value in stated]
+    if isinstance(stated, list) and stated and is_number and is_real:
+        stated = (stated[0], *stated)
+    is_tuple = isinstance(stated, tuple) and len(stated) >= 2 and is_real
+    if is_tuple and not is_text and stated[0] <= stated[1]:
         low, high, *also = (v if isinstance(v, int) else float(v) for v in stated)
         return Domain(low, high, tuple(also))
-    forms = "(low, high)" if parameter.is_tensor else "(low, high) or a list of values"
-    raise ArgumentError(
-        f"domain: `{parameter.name}` needs {forms}, with low <= high, not {stated!r}"
-    )
+    forms = "(low, high)" + " or a list of values" * bool(takes_values or is_number)
+    forms = "a list of its choices" if is_text else f"{forms}, with low <= high"
+    raise ArgumentError(f"domain: `{parameter.name}` needs {forms}, not {stated!r}")
+
+
+def _value(parameter: Parameter, stated: Any) -> Any:
+    """A number is left for the operator to refuse."""
+    try:
+        if isinstance(parameter, Attribute):
+            is_number = not (parameter.type.is_list or parameter.choices)
+            if is_number and isinstance(stated, numbers.Complex):
+                return stated
+            return attribute_value(parameter, stated)
+        if stated is None and parameter.optional:
+            return None
+        assert parameter.on_host is not None
+        return list_value(parameter.name, parameter.on_host, stated)
+    except ArgumentError as error:
+        raise ArgumentError(f"domain: {error}") from None

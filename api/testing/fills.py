@@ -44,6 +44,8 @@ class Fill:
 
     @property
     def domain(self) -> Domain:
+        if self.method == "CYCLE":
+            return EVERYTHING
         numbers = self.numbers[self.method == "ONE" :]
         return Domain(numbers[0], numbers[1], numbers[2:]) if numbers else EVERYTHING
 
@@ -68,7 +70,7 @@ def parse_fill(text: str) -> Fill:
     method, *words = re.split(r"\s*_\s*|\s+", text.strip().upper())
     if (method, words) == ("ALTER", []):  # as the isamax file of ops-blas has it
         return Fill("INDEX", pattern="ALTER")
-    methods = [*_UPSTREAM, *_OURS]
+    methods = [*_UPSTREAM, *_OURS, "CYCLE"]
     if method not in methods:
         advice = suggest(method, methods, f"a fill starts with {', '.join(methods)}")
         if method in _PATTERNS:
@@ -87,6 +89,8 @@ def parse_fill(text: str) -> Fill:
         raise ArgumentError(f"the fill `{text}` has too many numbers")
     if method == "RANDOM" and not all(map(math.isfinite, fill.numbers)):
         raise ArgumentError(f"the fill `{text}` needs finite bounds")
+    if method == "CYCLE" and not words:
+        raise ArgumentError(f"the fill `{text}` needs numbers, as in CYCLE_1_0_N2")
     if method in _OURS:
         bounds = len(words) - 1 if method == "ONE" else len(words)
         if bounds in (-1, 1) or not fill.domain.low <= fill.domain.high:
@@ -105,7 +109,11 @@ def make_array(
     """
     part, lanes = BY_NAME[dtype].part, BY_NAME[dtype].lanes
     count = math.prod(shape) * lanes
-    if fill.method in _UPSTREAM:
+    if fill.method == "CYCLE":
+        each = (Fill("VALUE", (number,)) for number in fill.numbers)
+        once = np.concatenate([_upstream_values(v, part, 1, seed) for v in each])
+        values = np.resize(once, count)
+    elif fill.method in _UPSTREAM:
         values = _upstream_values(fill, part, count, seed or _DEFAULT_SEED)
     else:
         row = max(shape[-1] * lanes if shape else lanes, 1)

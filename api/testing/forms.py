@@ -9,10 +9,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import attrs
 
-from .cases import Case
-from .domains import EVERYTHING, Domain
+from dslc.lowering.parameters import AttributeValue
 
-Shape = tuple[int, ...]
+from .cases import Case, Shape
+from .domains import EVERYTHING, Domain
+from .recipes import Context, Recipe
+
+Setting = AttributeValue | Recipe
 Rule = Callable[[Shape], Shape]
 
 
@@ -118,7 +121,8 @@ class Form:
     """`probe` is a leading shape that is valid. Dimensions of no axis stay as in it.
 
     A call with no shapes grows by its scalar `count`, in steps of `granule` and within
-    `counts`, or is fixed if it has none.
+    `counts`, or is fixed if it has none. A scalar with a recipe follows the shape, and
+    each tensor list holds `length` tensors of one shape.
     """
 
     case: Case
@@ -129,18 +133,42 @@ class Form:
     count: str | None = None
     counts: Domain = EVERYTHING
     granule: int = 1
+    recipes: Mapping[str, Recipe] = attrs.field(factory=dict)
+    length: int = 3
 
     def shaped(self, shape: Shape) -> Case:
         """The call with this leading shape, which may be refused."""
-        shapes = {name: rule(shape) for name, rule in self.rules.items()}
-        tied = {
+        case = self.case
+        for name, rule in self.rules.items():
+            case = self.reshaped(case, name, rule(shape))
+        case = case.with_scalars(self.tied(shape))
+        for _ in range(min(len(self.recipes), 2)):  # one may name another's dimension
+            context = Context(shape, self.length, case.scalars)
+            case = case.with_scalars({n: r(context) for n, r in self.recipes.items()})
+        return case
+
+    def reshaped(self, case: Case, name: str, shape: Shape) -> Case:
+        """`case` with this shape for an input, or for each tensor of a list."""
+        if case.tensors[name].shapes is None:
+            return case.with_tensors(shape={name: shape})
+        return case.with_tensors(shapes={name: (shape,) * self.length})
+
+    def tied(self, shape: Shape) -> dict[str, int]:
+        """The attributes that equal an extent."""
+        return {
             name: shape[dim]
             for axis in self.axes
             for name in axis.scalars
             if (dim := axis.dims[-1] - len(self.probe)) >= -len(shape)
         }
-        case = self.case.with_tensors(shape=shapes)
-        return case.with_scalars(tied) if tied else case
+
+    def distinct(self, name: str, settings: Sequence[Setting]) -> list[Setting]:
+        """The first of the settings that give each value at the probe."""
+        context = Context(self.probe, self.length, self.shaped(self.probe).scalars)
+        by_value: dict[AttributeValue, Setting] = {}
+        for each in settings:
+            by_value.setdefault(each(context) if callable(each) else each, each)
+        return list(by_value.values())
 
     def shape(self, counts: Sequence[int]) -> Shape:
         """The leading shape with so many steps along each of the last axes."""
@@ -156,7 +184,7 @@ class Form:
 
     def sized(self, columns: int, rows: int = 1) -> Case:
         """The call with so many steps along the last axis and the one before it."""
-        if not self.rules:
+        if not self.has_shapes:
             wanted, counts = rows * columns * self.granule, self.counts
             count = int(min(max(wanted, counts.low), counts.high))
             return self.case.with_scalars({self.count: count} if self.count else {})
@@ -165,8 +193,16 @@ class Form:
         shape = self.shape((rows, columns))
         return self.shaped(shape[-1:] if rows == 1 and self.takes_vectors else shape)
 
-    def with_scalars(self, changes: Mapping[str, int]) -> "Form":
-        return attrs.evolve(self, case=self.case.with_scalars(changes))
+    @property
+    def has_shapes(self) -> bool:
+        """Whether anything follows the leading shape."""
+        return bool(self.rules or self.recipes)
+
+    def with_scalars(self, changes: Mapping[str, Setting]) -> "Form":
+        values = {name: None if callable(v) else v for name, v in changes.items()}
+        settings = {**self.recipes, **changes}
+        recipes = {name: each for name, each in settings.items() if callable(each)}
+        return attrs.evolve(self, case=self.case.with_scalars(values), recipes=recipes)
 
     def with_rules(self, changes: Mapping[str, Rule]) -> "Form":
         return attrs.evolve(self, rules={**self.rules, **changes})

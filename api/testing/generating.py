@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
@@ -21,6 +21,8 @@ from .domains import Domains
 from .fills import NULL, Fill, value_range
 from .forms import BROADCASTS, Form, column, row, same
 from .invalid import invalid_cases
+from .listing import Lists
+from .modes import modes_together, other_modes
 from .probing import Prober, Sweep, fewest_changes
 from .searching import Search
 from .sweeping import Sweeper
@@ -52,7 +54,7 @@ def generate_cases(
             continue
         if (form := search.find(signature)) is None:
             continue
-        maker = _Maker(
+        drafts = _drafts(
             prober,
             search,
             form,
@@ -62,7 +64,7 @@ def generate_cases(
         )
         invalid = () if cases else invalid_cases(prober, form)
         prefix = "_".join(dict.fromkeys(dtype.name for dtype in signature))
-        for about, case in itertools.chain(maker.drafts(), invalid):
+        for about, case in itertools.chain(drafts, invalid):
             name = re.sub(r"\W+", "_", f"{prefix} {about}").strip("_")
             names[name] += 1
             cases.append(
@@ -83,6 +85,30 @@ def generate_cases(
     return cases
 
 
+def _drafts(
+    prober: Prober,
+    search: Search,
+    form: Form,
+    *,
+    deep: bool,
+    thorough: bool,
+    first: bool,
+) -> Iterator[Draft]:
+    """The cases of a signature: all of one form, and fewer of each other mode."""
+    maker = _Maker(prober, search, form, deep=deep, thorough=thorough, first=first)
+    yield from maker.drafts()
+    reached = maker.reached
+    for mode, other in other_modes(prober, search, form):
+        is_new = not prober.kernels(other.shaped(other.probe)) <= reached
+        is_deep = thorough or (first and is_new)
+        maker = _Maker(
+            prober, search, other, deep=is_deep, thorough=thorough, first=False
+        )
+        maker.reached = reached
+        drafts = maker.drafts() if thorough else maker.fewer_drafts(is_new or first)
+        yield from ((f"{mode} {about}", case) for about, case in drafts)
+
+
 def _varied(operator: Operator) -> list[int]:
     """A few signatures, of different element sizes as far as there are any."""
     by_sizes: dict[tuple[int, ...], list[int]] = {}
@@ -93,7 +119,7 @@ def _varied(operator: Operator) -> list[int]:
 
 
 class _Maker:
-    """The cases of one signature."""
+    """The cases of one form."""
 
     def __init__(
         self,
@@ -111,26 +137,40 @@ class _Maker:
         self._thorough = thorough
         self._sweeper = sweeper = Sweeper(prober, deep=deep, thorough=thorough)
         self._dimensions = Dimensions(prober, search, sweeper, form, first or thorough)
+        self._lists = Lists(
+            prober, search, sweeper, self._dimensions, form, first or thorough
+        )
+        self._inputs = [n for n in prober.inputs if form.case.tensors[n].fill != NULL]
         launches = prober.plan(form.shaped(form.probe)) or ()
         self._is_flat = is_flat(prober, form)
         self._reduces = any(map(reduces, launches))
-        self._moves = all(launch.kernel.moves_only for launch in launches)
-        self._reached: set[KernelFacts] = set()
+        self._moves = all(k.moves_only for x in launches for k in x.kernels)
+        self.reached: set[KernelFacts] = set()
 
     def drafts(self) -> Iterator[Draft]:
-        """The valid cases, each once."""
-        prober, made = self._prober, set[str]()
         sections = [self._sizes, self._values, self._shapes, self._scalars]
-        if self._deep and self._form.rules:
+        sections += [self._lists.drafts, self._modes]
+        if self._deep and self._form.has_shapes:
             sections.append(self._dimensions.drafts)
-        if prober.program.unit.any_pointers:
+        if self._prober.program.unit.any_pointers:
             sections.append(self._pointer_modes)
-        for about, case in itertools.chain.from_iterable(s() for s in sections):
+        return self._valid(section() for section in sections)
+
+    def fewer_drafts(self, with_values: bool) -> Iterator[Draft]:
+        """For a mode other than the first."""
+        sections = [self._sizes, self._lists.of_tensors]
+        sections += [self._values] * with_values + [self._shapes] * self._deep
+        return self._valid(section() for section in sections)
+
+    def _valid(self, sections: Iterable[Iterable[Draft]]) -> Iterator[Draft]:
+        """Each once."""
+        prober, made = self._prober, set[str]()
+        for about, case in itertools.chain.from_iterable(sections):
             if repr(case) in made or (launches := prober.plan(case)) is None:
                 continue
             made.add(repr(case))
             if prober.elements(case) <= _MOST_ELEMENTS:
-                self._reached.update(launch.kernel for launch in launches)
+                self.reached.update(k for x in launches for k in x.kernels)
                 yield about, case
 
     # Sizes
@@ -153,7 +193,7 @@ class _Maker:
     # Values
 
     def _values(self) -> Iterator[Draft]:
-        form, inputs = self._form, self._prober.inputs
+        form, inputs = self._form, self._inputs
         if not inputs:
             return
         size = _VALUES * min(len(inputs), 2)
@@ -168,8 +208,8 @@ class _Maker:
             yield "carries", self._filled(wide, "CARRIES", longs)
         # An input of a few elements gets few values from a fill, and if one of them is
         # NaN, it hides all else.
-        shapes = {name: wide.tensors[name].shape for name in inputs}
-        few = [n for n, s in shapes.items() if s is not None and math.prod(s) <= _FEW]
+        shapes = {name: wide.tensors[name].each for name in inputs}
+        few = [n for n, s in shapes.items() if s and math.prod(s[0]) <= _FEW]
         if many := [name for name in inputs if few and name not in few]:
             for method in ("WIDE", "SPECIAL", "LIMITS")[: 1 if self._reduces else 3]:
                 yield "free values", self._filled(wide, method, many)
@@ -206,7 +246,7 @@ class _Maker:
 
     def _filled(self, case: Case, method: str, names: Sequence[str] = ()) -> Case:
         """With no `names`, every input is filled."""
-        prober, names = self._prober, names or self._prober.inputs
+        prober, names = self._prober, names or self._inputs
         fills = {n: Fill(method, prober.domain(n).numbers) for n in names}
         return case.with_tensors(fill=fills)
 
@@ -230,6 +270,10 @@ class _Maker:
                     if value in domain
                 ),
             ]
+            if name not in self._prober.shaped:  # a dl.Scalar may have a list of values
+                fills += [
+                    ("listed value", Fill("VALUE", (v,))) for v in domain.also if v == v
+                ]
             for about, low, high in (("negative", -5, -1), ("positive", 1, 5)):
                 if least <= low and high <= most and low in domain and high in domain:
                     fills.append((f"{about} values", Fill("UNIFORM", (low, high))))
@@ -240,7 +284,7 @@ class _Maker:
 
     def _shapes(self) -> Iterator[Draft]:
         form = self._form
-        if not form.rules:
+        if not form.has_shapes:
             return
         last = math.prod(form.shape((5,))[-1:])
         for rank in range(MAX_RANK + 1) if self._deep else (0, 1, 3):
@@ -255,7 +299,7 @@ class _Maker:
             ]
             if not (kernels := self._prober.kernels(sweeps[0](2))):
                 continue
-            is_new = not kernels <= self._reached
+            is_new = not kernels <= self.reached
             for sweep in sweeps:
                 if is_new:
                     yield from (
@@ -271,8 +315,9 @@ class _Maker:
     def _broadcast_forms(self) -> Iterator[Form]:
         """Each input in turn repeated in each way, and two across each other."""
         form, prober = self._form, self._prober
-        full = [name for name in prober.inputs if form.rules[name] is same]
-        for rule, name in itertools.product(BROADCASTS, prober.inputs[::-1]):
+        shaped = [name for name in self._inputs if name in form.rules]
+        full = [name for name in shaped if form.rules[name] is same]
+        for rule, name in itertools.product(BROADCASTS, shaped[::-1]):
             other = form.with_rules({name: rule})
             if name in full and len(full) > 1:
                 yield other
@@ -288,7 +333,7 @@ class _Maker:
         options = {
             name: list(dict.fromkeys([form.case.scalars[name], *values]))
             for name, values in self._prober.choices.items()
-            if name != form.count
+            if name not in (form.count, *form.recipes, *self._prober.number_lists)
         }
         singles = sum(len(values) - 1 for values in options.values())
         most = max(singles, _MOST_SCALAR_CASES * self._deep)
@@ -296,7 +341,11 @@ class _Maker:
             fewest_changes([*options.values()]), 1, 1 + most
         ):
             changes = dict(zip(options, chosen, strict=True))
-            yield attrs.evolve(form, case=form.case.with_scalars(changes))
+            yield form.with_scalars(changes)
+
+    def _modes(self) -> Iterator[Draft]:
+        for form in modes_together(self._prober, self._form) if self._deep else ():
+            yield "modes together", form.shaped(form.probe)
 
     def _pointer_modes(self) -> Iterator[Draft]:
         for mode in POINTER_MODES[1:]:
@@ -306,14 +355,16 @@ class _Maker:
     def _scalars(self) -> Iterator[Draft]:
         for form in self._other_scalars():
             small = form.sized(37, rows=3)
-            if form.rules:
+            if form.has_shapes:
                 small = self._at_most(form, 37, rows=3)
             kernels = self._prober.kernels(small)
-            if not kernels <= self._reached:
+            if not kernels <= self.reached:
                 for sweep in self._sweeps(form):
                     yield from (
                         (f"scalars {a}", c) for a, c in self._sweeper.along(sweep)
                     )
+                for about, case in self._lists.of_tensors(form):
+                    yield f"scalars {about}", case
                 for method in ("WIDE", "SPECIAL")[: 2 - self._reduces]:
                     yield "scalars values", self._filled(
                         self._at_most(form, _VALUES), method

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import CompileError
+from dslc.lowering.parameters import parameter_name
 
 from ..arrays import convert, is_floating, parts, widen
 from ..calling.calls import Call
@@ -61,7 +62,7 @@ class Judge:
             self.expected = expected_results(reference, call)
         except CompileError:
             # NumPy refuses some empty arrays. With nothing to judge, that is no loss.
-            results = (call.arrays[parameter.name] for parameter in call.results)
+            results = (call.arrays[name] for name in call.written)
             if any(isinstance(array, np.ndarray) and array.size for array in results):
                 raise
             self.expected = {}
@@ -134,13 +135,20 @@ class Judge:
                 explained &= np.isfinite(_numbers(narrow)).all(axis=1)
             misses = compare(got, convert(narrow, got.dtype), exact=False).wrong
             explained[misses] = False
-            if is_floating(got.dtype) and any(map(reduces, self._call.plan.launches)):
+            if is_floating(got.dtype) and self._has_many_terms(name):
                 with np.errstate(invalid="ignore"):
                     error = np.abs(_numbers(got) - _numbers(wanted))
                 explained |= (error <= self._sensitivity(name, at)).all(axis=1)
         except CompileError:  # the reference cannot work in float32
             explained[:] = False
         return explained
+
+    def _has_many_terms(self, name: str) -> bool:
+        """A reduction has, and so may one tensor that is made from a list."""
+        call = self._call
+        inputs = (p for p in call.program.tensors if p.role != "out")
+        from_list = name == parameter_name(name) and any(p.is_list for p in inputs)
+        return from_list or any(map(reduces, call.plan.launches))
 
     @functools.cached_property
     def _in_float32(self) -> dict[str, NDArray[Any]]:
@@ -149,10 +157,10 @@ class Judge:
         )
 
     def _has_extreme_inputs(self) -> bool:
-        arrays = (self._call.arrays[p.name] for p in self._call.program.tensors)
-        roles = (p.role for p in self._call.program.tensors)
-        for array, role in zip(arrays, roles, strict=True):
-            if role != "out" and isinstance(array, np.ndarray):
+        call = self._call
+        inputs = (p for p in call.program.tensors if p.role != "out")
+        for array in (call.arrays[name] for p in inputs for name in call.names_of(p)):
+            if isinstance(array, np.ndarray):
                 sizes = np.abs(_numbers(array))
                 if np.any((sizes > _EXTREME) & np.isfinite(sizes)):
                     return True

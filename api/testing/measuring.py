@@ -61,6 +61,8 @@ def _measure(prober: Prober, form: Form, axis: Axis) -> Axis | None:
             return False
         other = _with_extent(form, axis, extent)
         case = other.shaped(other.probe)
+        if not form.rules:  # only a list says how large the outputs are
+            return bool(prober.plan(case)) and case != unchanged
         return case.tensors != unchanged.tensors and bool(prober.plan(case))
 
     if (step := _step(now, takes)) is not None:

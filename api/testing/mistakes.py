@@ -9,6 +9,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dslc.lowering.parameters import parameter_name
+
 from ..arrays import parts, widen
 from ..calling.abi import Launch, Operand
 from ..calling.calls import Call
@@ -64,6 +66,9 @@ def describe_mistake(
         expected=_shown(expected, index, bits=True),
         inputs={},
     )
+    if call.program.unit.has_steps:  # the plan does not say which step wrote it
+        for launch, _ in _writes(call, parameter_name(name)):
+            return attrs.evolve(mistake, key=launch.key, layout=launch.layout)
     for launch, operand in reversed(list(_writes(call, name))):
         places = _places(operand, actual.itemsize)
         found = np.flatnonzero(places == at)
@@ -82,6 +87,8 @@ def describe_mistake(
 
 def untouched(call: Call, name: str, array: NDArray[Any]) -> NDArray[np.bool_] | slice:
     """Selects the elements of the flat array that the plan does not write."""
+    if call.program.unit.has_steps:
+        return slice(0 if name in call.written else None)
     operands = [operand for _, operand in _writes(call, name)]
     if not operands:
         return slice(None)
@@ -150,7 +157,7 @@ def _broadcasts(call: Call, launch: Launch) -> bool:
     shapes = {
         p.name: a.shape or ()
         for p in call.program.tensors
-        if (a := call.arrays[p.name]) is not None
+        if (a := call.arrays.get(p.name)) is not None
     }
     try:
         whole = np.broadcast_shapes(*shapes.values())

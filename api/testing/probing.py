@@ -6,22 +6,30 @@ Nothing here knows an operator, or the arithmetic of tiling.
 import bisect
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dslc.lowering.diagnostics import CompileError
 from dslc.lowering.dtypes import DType
 from dslc.lowering.interface import KernelFacts
-from dslc.lowering.parameters import Parameter
+from dslc.lowering.limits import MAX_ITEMS
+from dslc.lowering.parameters import (
+    Attribute,
+    AttributeType,
+    Parameter,
+    Tensor,
+    parameter_name,
+)
 
 from ..calling.abi import Launch
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from ..loading.references import Reference, expected_results
-from .cases import Case, prepare
+from .cases import Case, Shape, prepare
 from .domains import EVERYTHING, Domain, Domains
 from .fills import NULL
-from .forms import Shape
+from .recipes import recipes_for
 from .running import make_arrays
 
 Sweep = Callable[[int], Case]  # one kind of call, at any size
@@ -48,16 +56,27 @@ class Prober:
         self.operator = operator
         self.program = program = operator.program
         self.domains = domains
-        self.inputs = [p.name for p in program.tensors if p.role != "out"]
+        inputs = [p for p in program.tensors if p.role != "out" and not p.on_host]
+        self.inputs = [p.name for p in inputs]  # those that are filled
+        self.shaped = [p.name for p in inputs if not p.is_scalar]
+        self.tensor_lists = [p.name for p in inputs if p.is_list]
+        self.optional = [p.name for p in inputs if p.optional]
         # A number in the source is likely to be one that a branch tests.
         code = operator.entry.body.__code__ if operator.entry else None
         self.constants = _numbers_in(code.co_consts if code else ())
-        scalars = [p for p in program.parameters if not p.is_tensor]
+        if any(p.is_list and p.role == "out" for p in program.tensors):
+            self.constants += [] if self.tensor_lists else [MAX_ITEMS]
+        types = {p.name: kind for p in program.parameters if (kind := _type_of(p))}
+        self.number_lists = [name for name, kind in types.items() if kind.is_list]
+        self._whole = [name for name, kind in types.items() if kind.kind == "int"]
+        scalars = [p for p in program.parameters if p.name in types]
         self.choices = {p.name: self._choices(p, i) for i, p in enumerate(scalars)}
         self.refusal = ""  # the first that was met
         self._answers: dict[tuple[object, ...], _Answer] = {}
         self.integers = [
-            p.name for p in scalars if p.kind == "int" and not p.graph_only
+            p.name
+            for p in program.attributes
+            if p.type.name == "int" and not p.graph_only
         ]
 
     def plan(self, case: Case) -> tuple[Launch, ...] | None:
@@ -71,17 +90,20 @@ class Prober:
         return None if answer.launches else answer.refusal or "no launch"
 
     def kernels(self, case: Case) -> set[KernelFacts]:
-        return {launch.kernel for launch in self.plan(case) or ()}
+        return {k for launch in self.plan(case) or () for k in launch.kernels}
 
     def shapes(self, case: Case) -> Mapping[str, Shape]:
         """Those of an operator's inputs and outputs; none if the case is refused."""
         return self._ask(case).shapes
 
     def elements(self, case: Case) -> int:
-        """Of the largest tensor, or for a routine, of the largest launch."""
+        """Of the largest tensor or list, or for a routine, of the largest launch."""
         if self.program.kind == "routine":
             return max((launch.total for launch in self.plan(case) or ()), default=0)
-        return max(map(math.prod, self.shapes(case).values()), default=0)
+        sizes: Counter[str] = Counter()
+        for name, shape in self.shapes(case).items():
+            sizes[parameter_name(name)] += math.prod(shape)
+        return max(sizes.values(), default=0)
 
     def has_answer(self, case: Case) -> bool:
         """Whether both the operator and its reference take a small case."""
@@ -99,7 +121,7 @@ class Prober:
         return domain if isinstance(domain, Domain) else EVERYTHING
 
     def allows(self, name: str, value: int) -> bool:
-        """Whether a scalar's domain holds the value."""
+        """Whether a scalar's domain holds the value, or a list's the item."""
         return value in self.domains.get(name, EVERYTHING)
 
     def limit(self, sweep: Sweep) -> int:
@@ -136,7 +158,7 @@ class Prober:
 
     def _ask(self, case: Case) -> _Answer:
         """The searches along a sweep meet the same sizes again and again."""
-        tensors = ((t.dtype, t.shape, t.fill == NULL) for t in case.tensors.values())
+        tensors = ((t.dtype, t.each, t.fill == NULL) for t in case.tensors.values())
         key = (case.cores, case.ub_bytes, *case.scalars.values(), *tensors)
         if key not in self._answers:
             try:
@@ -144,19 +166,44 @@ class Prober:
             except ArgumentError as refusal:
                 self._answers[key] = _Answer(None, {}, str(refusal))
             else:
-                arrays = call.arrays.items()
-                shapes = {n: a.shape for n, a in arrays if a and a.shape is not None}
+                arrays = ((n, a) for n, a in call.arrays.items() if a is not None)
+                shapes = {n: a.shape for n, a in arrays if a.shape is not None}
                 self._answers[key] = _Answer(call.plan.launches, shapes)
         return self._answers[key]
 
     def _choices(self, parameter: Parameter, position: int) -> list[Any]:
         """The values to try, the plainest first."""
         domain = self.domains.get(parameter.name, EVERYTHING)
-        default = [] if parameter.default is None else [parameter.default]
         if isinstance(domain, list):
             return domain
-        if parameter.graph_only and default:
-            return default
+        absent = [None] * parameter.optional
+        if isinstance(parameter, Tensor):
+            return [*self._recipes(parameter, domain), *absent]
+        default = [] if parameter.default is None else [parameter.default]
+        if parameter.graph_only and not parameter.is_required:
+            return [parameter.default]
+        if parameter.choices:
+            return list(dict.fromkeys([*default, *parameter.choices, *absent]))
+        if (
+            isinstance(items := parameter.default or (), tuple)
+            and parameter.type.is_list
+        ):
+            is_usual = items and all(item.real in domain for item in items)
+            recipes = self._recipes(parameter, domain)
+            return [*(default if is_usual else ()), *recipes, *absent]
+        return [*self._numbers(parameter, position, domain), *absent]
+
+    def _recipes(self, parameter: Parameter, domain: Domain) -> list[Any]:
+        kind = _type_of(parameter)
+        assert kind is not None
+        counts = [int(c) for c in self.constants if c == int(c) and 0 < c <= MAX_ITEMS]
+        axes = [name for name in self._whole if name != parameter.name]
+        return recipes_for(kind.kind, domain, counts, axes[:3], bool(self.tensor_lists))
+
+    def _numbers(
+        self, parameter: Attribute, position: int, domain: Domain
+    ) -> list[Any]:
+        default: list[Any] = [] if parameter.default is None else [parameter.default]
         values: list[Any]
         if parameter.kind == "bool":
             values = [False, True]
@@ -174,9 +221,16 @@ class Prober:
         kind = {"bool": bool, "int": int, "float": float}.get(
             str(parameter.kind), complex
         )
-        inside = (v for v in default + values if v.real in domain and v.real == v.real)
+        inside = (
+            v for v in [*default, *values] if v.real in domain and v.real == v.real
+        )
         nans = [math.nan] if domain != EVERYTHING and math.nan in domain else []
         return list(dict.fromkeys(map(kind, [*inside, *nans])))
+
+
+def _type_of(parameter: Parameter) -> AttributeType | None:
+    """Of the value that host code reads, if it reads any."""
+    return parameter.on_host if isinstance(parameter, Tensor) else parameter.type
 
 
 def least_where(is_true: Callable[[int], bool], low: int, high: int) -> int:

@@ -151,7 +151,7 @@ def _errors(verdicts: Sequence[Verdict]) -> list[str]:
 
 def _coverage(report: Report) -> list[str]:
     program = report.suite.operator.program
-    counts = Counter(x.kernel for outcome in report.outcomes for x in outcome.launches)
+    counts = Counter(k for o in report.outcomes for x in o.launches for k in x.kernels)
     rows = [
         (
             k.key,

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import CompileError
+from dslc.lowering.parameters import parameter_name
 from dslc.runtime.errors import AclError, KernelFault
 
 from ..arrays import numpy_dtype
@@ -23,7 +24,7 @@ from ..loading.references import Reference
 from .blas import call_routine
 from .cases import Case, Status, prepare
 from .fills import NULL, make_array
-from .in_place import refusal_in_place, shared
+from .in_place import refusal_in_place, shared, sources
 from .judging import Judge, Verdict, differing
 from .mistakes import Mistake, describe_mistake, untouched
 
@@ -109,8 +110,13 @@ def make_arrays(case: Case, planned: Call) -> dict[str, NDArray[Any] | None]:
     program = planned.program
     needed = needed_bytes(program, planned.plan.launches)
     arrays: dict[str, NDArray[Any] | None] = {}
-    for position, parameter in enumerate(program.tensors):
-        name, tensor = parameter.name, case.tensors[parameter.name]
+    places = (
+        (parameter, name, position + index * len(program.tensors))
+        for position, parameter in enumerate(program.tensors)
+        for index, name in enumerate(planned.names_of(parameter))
+    )
+    for parameter, name, position in places:
+        tensor = case.tensors[parameter.name]
         array, dtype = planned.arrays[name], numpy_dtype(tensor.dtype)
         if array is None:
             arrays[name] = None
@@ -164,13 +170,14 @@ def _run(
     try:
         # The reference gets separate arrays: in place, the results must be the same.
         views = shared(case, make_arrays(case, planned))
+        in_place = sources(case, views)
         arrays = {
-            name: view.copy() if view is not None and name in case.in_place else view
+            name: view.copy() if view is not None and name in in_place else view
             for name, view in views.items()
         }
         call = prepare(operator, case, arrays)
         judge = Judge(reference, call, case, precision)
-        given = {name: array for name, array in arrays.items() if array is not None}
+        given = {n: a for n, a in call.arrays.items() if isinstance(a, np.ndarray)}
         results, problem = _launch(operator, case, call, given)
     except (AclError, ArgumentError, CompileError, KernelFault) as failure:
         return attrs.evolve(outcome, problem=str(failure))
@@ -191,7 +198,7 @@ def _run(
                 f"MARE {verdict.mare:.3g})",
             }[verdict.rule]
     for name, before in given.items():
-        if name in case.in_place.values():
+        if name in in_place.values():
             continue
         gaps = untouched(call, name, before)
         changed = differing(np.ravel(results[name])[gaps], np.ravel(before)[gaps])
@@ -212,14 +219,15 @@ def _launch(
     operator: Operator, case: Case, call: Call, arrays: Mapping[str, NDArray[Any]]
 ) -> tuple[dict[str, NDArray[Any]], str | None]:
     """Every array after the call, and what went wrong around them, if anything."""
-    backend, written = operator.machine.backend, {p.name for p in call.results}
-    written |= set(case.in_place.values())
+    backend, in_place = operator.machine.backend, sources(case, arrays)
+    written = {*call.written, *in_place.values()}
+    offsets = {name: case.tensors[parameter_name(name)].offset for name in arrays}
     held = {
-        name: _Guarded(backend, array, case.tensors[name].offset, name in written)
+        name: _Guarded(backend, array, offsets[name], name in written)
         for name, array in arrays.items()
-        if name not in case.in_place
+        if name not in in_place
     }
-    held |= {name: held[source] for name, source in case.in_place.items()}
+    held |= {name: held[source] for name, source in in_place.items()}
     addresses = dict.fromkeys(call.arrays, 0) | {n: g.address for n, g in held.items()}
     results, problem = {}, None
     if _uses_c_api(operator, case):

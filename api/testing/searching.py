@@ -14,19 +14,23 @@ import attrs
 from dslc.lowering.dtypes import DType
 
 from . import forms
-from .cases import Case, Tensor
-from .fills import Fill
-from .forms import Form, Rule, Shape, rules_for, same
+from .cases import Case, Shape, Tensor
+from .fills import NULL, Fill
+from .forms import Form, Rule, Setting, rules_for, same
 from .measuring import with_axes, with_count
 from .probing import Prober, fewest_changes
+from .recipes import list_length
 
 Moves = Callable[[Form], Iterable[Form]]
 
 _MOST_TRIES = 40_000
 _TRIES_TO_GROW = 10_000  # once a call is found, if it has an extent of 1
 _TRIES_FOR_MORE = 3000  # if it has none
+_TRIES_TO_MEND = 4000  # a form that was valid until one thing changed
 _MOST_MEASURED = 40
+_LIKELY_RECIPES = 48
 _EXTENTS = (5, 7, 9, 10, 8, 4, 6, 12)  # all differ, so that no two rules look alike
+_LENGTHS = (2, 1, 4, 5, 6, 8)  # of tensor lists, after a form's own
 _RANKS = (2, 1, *range(3, 9))
 _FIXED_EXTENTS = (64, 256, 1, 2, 3, 4, 8, 16, 32, 128)
 _FREE = (2, 0, 0, True)  # the `_freedom` that ends the search
@@ -38,7 +42,7 @@ class Search:
     def __init__(self, prober: Prober) -> None:
         self._prober = prober
         is_operator = prober.program.kind == "operator"
-        self._inputs = prober.inputs[::-1] if is_operator else []
+        self._inputs = prober.shaped[::-1] if is_operator else []
         sizes = [int(c) for c in prober.constants if c == int(c) and c > 0]
         self._lengths = list(dict.fromkeys([2, 3, 4, *sizes]))
         self._extents = list(dict.fromkeys([*_FIXED_EXTENTS, *sizes]))
@@ -49,7 +53,12 @@ class Search:
         """The plainest form that leaves the inputs free to grow, if there is any."""
         prober = self._prober
         tensors = {
-            p.name: Tensor(dtype.name, Fill("UNIFORM", prober.typical(p.name, dtype)))
+            p.name: Tensor(
+                dtype.name,
+                Fill("UNIFORM", prober.typical(p.name, dtype)),
+                shape=() if p.is_scalar else None,
+                shapes=() if p.name in prober.tensor_lists else None,
+            )
             for p, dtype in zip(prober.program.tensors, signature, strict=True)
         }
         if self._last is not None:
@@ -58,21 +67,60 @@ class Search:
                 return self._measured(form)
         scalars = {name: values[0] for name, values in prober.choices.items()}
         rules = dict.fromkeys(self._inputs, same)
-        start = Form(Case(scalars=scalars, tensors=tensors), rules, _probe(2))
-        found = self._freest(start) if rules else self._without_shapes(start)
-        self._last = found or self._last
-        return found
+        start = Form(Case(scalars={}, tensors=tensors), rules, _probe(2))
+        start = start.with_scalars(scalars)
+        find = self._freest if start.has_shapes else self._without_shapes
+        # Optional inputs may exclude each other, so that not all can be given.
+        absences = [[{}, {name: NULL}] for name in prober.optional]
+        for chosen in itertools.islice(fewest_changes(absences), 8):
+            fills = {name: fill for each in chosen for name, fill in each.items()}
+            case = start.case.with_tensors(fill=fills)
+            if found := find(attrs.evolve(start, case=case)):
+                self._last = found
+                return found
+        return None
 
-    def adapt(self, form: Form, rank: int, scalars: Mapping[str, int]) -> Form | None:
+    def settled(self, form: Form) -> Form | None:
+        """A form that has changed, measured anew; None if it is no longer valid."""
+        if self._refusal(start := _at(form, form.probe)) is not None:
+            return None
+        return self._measured(start)
+
+    def mended(self, form: Form, kept: str) -> Form | None:
+        """A valid form near this one, in which the parameter `kept` is as here."""
+
+        def setting(each: Form) -> Setting:
+            return each.recipes.get(kept, each.case.scalars.get(kept))
+
+        def moves(each: Form) -> Iterator[Form]:
+            return (f for f in self._moves(each) if setting(f) == setting(form))
+
+        guided = self._guided(_at(form, form.probe), moves, _TRIES_TO_MEND)
+        found = next(guided, None)
+        return found and self._measured(found)
+
+    def with_length(self, form: Form, length: int) -> Form | None:
+        """`form` with so many tensors in each list, and other lists to match."""
+        start = attrs.evolve(form, length=length)
+        if self._prober.plan(start.shaped(start.probe)) is not None:
+            return start
+        return next(self._guided(start, self._other_lists, _TRIES_TO_MEND), None)
+
+    def adapt(
+        self, form: Form, rank: int, scalars: Mapping[str, Setting]
+    ) -> Form | None:
         """`form` at another rank or with other attributes, and the shapes to match."""
         if rank == len(form.probe) and not scalars:
             return form
         bound = [name for name, rule in form.rules.items() if rule is not same]
+        is_other_rank = rank != len(form.probe)
 
         def moves(form: Form) -> Iterator[Form]:
             yield from self._other_rules(form, bound)
             for probe in _divisible(form.probe, form.case):
                 yield attrs.evolve(form, probe=probe)
+            if is_other_rank:
+                yield from self._other_lists(form)
 
         changed = form.with_scalars(scalars)
         for probe in _probes_like(form, rank):
@@ -88,7 +136,7 @@ class Search:
         return refusal and re.sub(r"\([-\d, ]*\)|(?<![:\w])-?\d+", "", refusal)
 
     def _measured(self, form: Form) -> Form:
-        measure = with_axes if form.rules else with_count
+        measure = with_axes if form.has_shapes else with_count
         return measure(self._prober, form)
 
     def _without_shapes(self, start: Form) -> Form | None:
@@ -99,9 +147,11 @@ class Search:
         for chosen in itertools.islice(
             fewest_changes([*options.values()]), _MOST_TRIES
         ):
-            case = start.case.with_scalars(dict(zip(options, chosen, strict=True)))
-            if self._refusal(Form(case)) is None:
-                return self._measured(Form(case))
+            form = Form(start.case).with_scalars(
+                dict(zip(options, chosen, strict=True))
+            )
+            if self._refusal(form) is None:
+                return self._measured(form)
         return None
 
     def _freest(self, start: Form) -> Form | None:
@@ -127,11 +177,13 @@ class Search:
             most = min(most, self._tries + more)
         return best and self._understood(best)
 
-    def _guided(self, start: Form, moves: Moves) -> Iterator[Form]:
+    def _guided(
+        self, start: Form, moves: Moves, tries: int = _MOST_TRIES
+    ) -> Iterator[Form]:
         """Valid forms, by way of each refusal that a move brings for the first time."""
         heard: set[str] = set()
         pending: list[Iterable[Form]] = [[start]]
-        most = self._tries + _MOST_TRIES
+        most = self._tries + tries
         while pending and self._tries < most:
             for form in pending.pop():
                 if (refusal := self._refusal(form)) is None:
@@ -144,10 +196,12 @@ class Search:
 
     def _moves(self, form: Form) -> Iterator[Form]:
         rank = len(form.probe)
+        yield from self._other_lists(form)
         for probe in _divisible(form.probe, form.case):
             yield attrs.evolve(form, probe=probe)
         for name, values in self._prober.choices.items():
-            yield from (form.with_scalars({name: value}) for value in values[1:])
+            if name not in self._prober.number_lists:
+                yield from (form.with_scalars({name: value}) for value in values[1:])
         cube = attrs.evolve(form, probe=form.probe[-1:] * rank)
         for name, extent in itertools.product(self._prober.integers, form.probe):
             if self._prober.allows(name, extent):
@@ -160,6 +214,30 @@ class Search:
             yield attrs.evolve(form, probe=_probe(other))
         yield from self._other_extents(form)
         yield cube
+        for length in (*_LENGTHS, *self._lengths) if self._prober.tensor_lists else ():
+            yield attrs.evolve(form, length=length)
+
+    def _other_lists(self, form: Form) -> Iterator[Form]:
+        """An integer that counts the tensors, or other items in a list of numbers."""
+        prober = self._prober
+        for name in prober.integers if prober.tensor_lists else ():
+            if prober.allows(name, form.length):
+                yield form.with_scalars({name: list_length})
+        if not prober.number_lists:
+            return
+        # A list gets every recipe if the refusal names it, or names nothing.
+        refusal = prober.objection(form.shaped(form.probe))
+        words = set(re.findall(r"\w+", (refusal or "").split(": ", 1)[-1]))
+        is_vague = refusal and not words & {p.name for p in prober.program.parameters}
+        for name in prober.number_lists:
+            most = None if is_vague or name in words else _LIKELY_RECIPES
+            for each in form.distinct(name, prober.choices[name][:most]):
+                yield form.with_scalars({name: each})
+        # Lists may have to be as long as each other, or be checked under one message.
+        if len(names := prober.number_lists) > 1:
+            for place in range(1, _LIKELY_RECIPES):
+                last = {name: prober.choices[name][:place][-1] for name in names}
+                yield form.with_scalars(last)
 
     def _other_extents(self, form: Form) -> Iterator[Form]:
         for extent in dict.fromkeys([*form.probe, *self._extents]):
@@ -193,7 +271,9 @@ class Search:
             rules = dict(zip(names, chosen, strict=False))
             scalars = dict(zip(choices, chosen[len(names) :], strict=True))
             if same in rules.values():
-                yield Form(start.case.with_scalars(scalars), rules, probe)
+                yield attrs.evolve(
+                    start.with_scalars(scalars), rules=rules, probe=probe
+                )
 
     def _few_rules(self, start: Form) -> Iterator[Form]:
         """Any of the inputs under one other rule, or under two."""
@@ -208,7 +288,7 @@ class Search:
             for chosen in itertools.product((same, *rules), repeat=len(names)):
                 if {same, *rules} == set(chosen):
                     assigned = dict(zip(names, chosen, strict=True))
-                    yield Form(start.case, assigned, _probe(rank))
+                    yield attrs.evolve(start, rules=assigned, probe=_probe(rank))
 
     def _loosened(self, form: Form) -> Form:
         """Gives the leading shape back to each input that may have it."""
@@ -239,6 +319,8 @@ def _freedom(form: Form) -> tuple[int, int, int, bool]:
             if extent != rule(form.probe)[dim]
         )
 
+    if not form.rules:
+        return min(len(form.axes), 2), 0, 0, True
     ways = set(map(grown, form.axes))
     growing = {name for way in ways for name, _ in way}
     stuck = sum(
@@ -267,8 +349,8 @@ def _probes_like(form: Form, rank: int) -> list[Shape]:
 
 def _at(form: Form, probe: Shape) -> Form:
     """The form at another probe, with its axes yet to be measured."""
-    scalars = form.shaped(probe).scalars
-    return Form(attrs.evolve(form.case, scalars=scalars), form.rules, probe)
+    case = form.case.with_scalars(form.tied(probe))
+    return Form(case, form.rules, probe, recipes=form.recipes, length=form.length)
 
 
 def _divisible(probe: Shape, case: Case) -> Iterator[Shape]:

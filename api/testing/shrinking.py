@@ -1,11 +1,11 @@
 """Looks for the smallest size at which a failing case still fails."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ..errors import ArgumentError
 from ..loading.operators import Operator
-from .cases import Case, prepare
+from .cases import Case, Shape, prepare
 from .running import Outcome
 
 _ONE_BY_ONE = 8  # sizes up to this are all tried
@@ -30,7 +30,9 @@ def shrink(
             if isinstance(value, int) and _is_count(operator, failed, name, value)
         ]
     else:
-        extents = {n for t in case.tensors.values() for n in t.shape or ()}
+        failed = _with_fewer_tensors(operator, failed, run)
+        shapes = (shape for t in failed.case.tensors.values() for shape in t.each)
+        extents = {extent for shape in shapes for extent in shape}
         cuts = [(n, functools.partial(_with_extent, n)) for n in sorted(extents)]
     for size, cut in cuts:
         resize = functools.partial(cut, failed.case)
@@ -38,17 +40,59 @@ def shrink(
     return failed
 
 
+def _with_fewer_tensors(
+    operator: Operator, failed: Outcome, run: Callable[[Case], Outcome]
+) -> Outcome:
+    """Drops ever shorter stretches of the lists, from the end."""
+    stretch = _length(failed.case) // 2
+    while stretch:
+        for start in range(0, _length(failed.case), stretch)[::-1][:_ONE_BY_ONE]:
+            options = _without(failed.case, start, start + stretch)
+            case = next((each for each in options if _work(operator, each)), None)
+            if case is not None and not (outcome := run(case)).passed:
+                failed = outcome
+        stretch //= 2
+    return failed
+
+
+def _length(case: Case) -> int:
+    return max(len(tensor.shapes or ()) for tensor in case.tensors.values())
+
+
+def _without(case: Case, start: int, end: int) -> Iterator[Case]:
+    """The lists of tensors alone, then with what is as long, then with what counts."""
+    length = _length(case)
+    shapes = {
+        name: tensor.shapes[:start] + tensor.shapes[end:]
+        for name, tensor in case.tensors.items()
+        if tensor.shapes is not None and len(tensor.shapes) == length
+    }
+    yield (case := case.with_tensors(shapes=shapes))
+    lists = {
+        name: items[:start] + items[end:]
+        for name, items in case.scalars.items()
+        if isinstance(items, tuple) and len(items) == length
+    }
+    yield (case := case.with_scalars(lists))
+    counts = [n for n, v in case.scalars.items() if type(v) is int and v == length]
+    yield case.with_scalars(
+        dict.fromkeys(counts, length - len(range(length)[start:end]))
+    )
+
+
 def _with_count(name: str, case: Case, count: int) -> Case:
     return case.with_scalars({name: count})
 
 
 def _with_extent(old: int, case: Case, new: int) -> Case:
-    shapes = {
-        name: tuple(new if extent == old else extent for extent in tensor.shape)
-        for name, tensor in case.tensors.items()
-        if tensor.shape is not None
-    }
-    return case.with_tensors(shape=shapes)
+    def cut(shape: Shape) -> Shape:
+        return tuple(new if extent == old else extent for extent in shape)
+
+    tensors = case.tensors.items()
+    return case.with_tensors(
+        shape={name: cut(t.shape) for name, t in tensors if t.shape},
+        shapes={name: tuple(map(cut, t.shapes)) for name, t in tensors if t.shapes},
+    )
 
 
 def _work(operator: Operator, case: Case) -> int:

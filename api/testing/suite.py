@@ -214,7 +214,7 @@ class Report:
     @property
     def unreached(self) -> list[KernelFacts]:
         """The generated kernels that no case launched."""
-        reached = {x.kernel for outcome in self.outcomes for x in outcome.launches}
+        reached = {k for o in self.outcomes for x in o.launches for k in x.kernels}
         return [k for k in self.suite.operator.program.kernels if k not in reached]
 
     @property

@@ -112,7 +112,7 @@ class Sweeper:
     def _next_kernels(self, sweep: Sweep) -> Iterator[Draft]:
         seen = self._prober.kernels(sweep(1))
         for _ in range(_MOST_KERNELS):
-            size = self._prober.first_size(sweep, lambda x: x.kernel not in seen)
+            size = self._prober.first_size(sweep, lambda x: not seen >= {*x.kernels})
             if size is None:
                 return
             yield from _both_sides("next kernel", sweep, size)

@@ -123,6 +123,7 @@ def _python_entry(unit: Unit) -> list[cpp.Node]:
         cpp.when("report->refusal != nullptr", "return 1;"),
         *shapes,
         "dslc::ReportPlan(plan, *report);",
+        *(["dslc::ReportSteps(plan, *report);"] if unit.has_steps else []),
         *_launch_on_target(unit),
         "return 0;",
     ]

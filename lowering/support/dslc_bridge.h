@@ -86,4 +86,13 @@ void ReportPlan(const Plan& plan, DslcReport& report)
     }
 }
 
+template <typename Steps>
+void ReportSteps(const Steps& plan, DslcReport& report)
+{
+    report.stepCount = 0;
+    for (const auto& step : plan.All()) {
+        report.steps[report.stepCount++] = {step.variant, step.wave, step.firstCore, step.coresUsed, step.indices};
+    }
+}
+
 }  // namespace dslc

@@ -13,6 +13,7 @@ constexpr int DSLC_MAX_RANK = 8;
 constexpr int DSLC_MAX_CORES = 128;
 constexpr int DSLC_MAX_LAUNCHES = 16;
 constexpr int DSLC_MAX_OPERANDS = 64;
+constexpr int DSLC_MAX_STEPS = 2048;
 
 struct DslcPlatform {
     uint32_t cores;
@@ -77,11 +78,22 @@ struct DslcLaunch {
     DslcOperand operands[DSLC_MAX_OPERANDS];
 };
 
+// One launch of the source, in a program that makes them the steps of its only launch.
+struct DslcStep {
+    uint32_t variant;
+    uint32_t wave;  // the steps of one wave run side by side
+    uint32_t firstCore;
+    uint32_t cores;
+    int64_t indices;  // of its largest sweep
+};
+
 struct DslcReport {
     const char* refusal;  // static text: the source line and the requirement that failed
     uint64_t workspaceBytes;
     int64_t launchCount;
     DslcLaunch launches[DSLC_MAX_LAUNCHES];
+    int64_t stepCount;
+    DslcStep steps[DSLC_MAX_STEPS];
 };
 
 struct DslcTarget {

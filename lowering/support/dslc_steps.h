@@ -25,6 +25,9 @@ struct Step {
     uint32_t wave = 0;
     uint32_t firstCore = 0;
     uint32_t cores = 1;
+    uint32_t variant = 0;  // these are for the report
+    uint32_t coresUsed = 0;
+    int64_t indices = 0;
 };
 
 // Gives each step of a wave, longest first, the adjacent cores that are free soonest. A step gets `spread` times the
@@ -101,6 +104,8 @@ public:
         refusal = hostCode(platform, args, *this);
         return refusal != nullptr ? refusal : Finish();
     }
+
+    const std::vector<Step>& All() const { return steps_; }
 
     // For the host code
 
@@ -238,6 +243,10 @@ private:
 
     void Count(const Launch& step)
     {
+        Step& placed = steps_[taken_ - 1];
+        placed.variant = step.variant;
+        placed.coresUsed = step.cores;
+        placed.indices = step.main.indices;
         Launch& all = launches[0];
         if (step.main.indices > all.main.indices) {
             all.main = step.main;
