@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .abi import Launch
+from .abi import Launch, Step
 from .calls import Call
 
 _MOST_SHOWN = 4  # of a list's tensors
+_MOST_STEPS = 8
 _BUFFER_KINDS = {
     "in": "input queue",
     "out": "output queue",
@@ -28,7 +29,9 @@ def tensor_types(call: Call) -> dict[str, str]:
 
 
 def call_in_words(call: Call) -> str:
-    values = {**tensor_types(call), **call.binding.scalars}
+    values: dict[str, object] = {**tensor_types(call)}
+    for name, value in call.binding.scalars.items():
+        values[name] = abridged(value, 8) if isinstance(value, tuple) else value
     for each in call.program.tensors:
         if each.is_list:
             values[each.name] = abridged(call.value_of(each, values))
@@ -71,7 +74,14 @@ def launch_facts(call: Call, launch: Launch) -> dict[str, Any]:
         "buffers": buffers,
         "ub_used": address,
         "tuned_by": call.program.tuning_file if launch.is_tuned else None,
-    }
+    } | ({"steps": list(map(_step_facts, launch.steps))} if launch.steps else {})
+
+
+def _step_facts(step: Step) -> dict[str, Any]:
+    span = step.kernel.span
+    facts = {"file": span.file, "line": span.line, "source": span.text.strip()}
+    numbers = ("wave", "first_core", "cores", "elements")
+    return facts | {name: getattr(step, name) for name in numbers}
 
 
 def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str, str]]:
@@ -80,13 +90,15 @@ def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str,
     things = "rows" if by_rows else "elements"
     runs = itertools.groupby(facts["shares"])
     split = " + ".join(f"{len(list(run))} x {share:,}" for share, run in runs)
-    place = f"{os.path.basename(facts['file'])}:{facts['line']}"
-    yield "path", f"{place}: {facts['source']}"
+    if "steps" in facts:
+        yield from _steps_in_words(facts)
+    yield "path", _source_line(facts)
     yield "kernel", f"{facts['class']}, tiling key {facts['key']}, {facts['layout']}"
-    if facts["sweeps"] > 1:
+    if facts["sweeps"] > 1 and "steps" not in facts:
         yield "sweeps", f"{facts['sweeps']}; the figures below are of the largest"
+    cores = len(facts["shares"]) if "steps" in facts else facts["cores"]
     yield "cores", (
-        f"{facts['cores']} for {facts['total']:,} {things}, "
+        f"{cores} for {facts['total']:,} {things}, "
         f"in units of {facts['unit']:,}: {split}"
     )
     tiles = f"{facts['tile']:,} elements, of at most {facts['max_tile']:,}"
@@ -97,6 +109,27 @@ def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str,
         yield "tuned", f"by {facts['tuned_by']}"
     used = facts["ub_used"]
     yield "UB", f"{used:,} of {ub_bytes:,} bytes ({used / ub_bytes:.0%})"
+
+
+def _source_line(facts: dict[str, Any]) -> str:
+    return f"{os.path.basename(facts['file'])}:{facts['line']}: {facts['source']}"
+
+
+def _steps_in_words(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    steps = facts["steps"]
+    waves = counted(len({step["wave"] for step in steps}), "wave")
+    yield "steps", f"{len(steps):,} in {waves}, on {counted(facts['cores'], 'core')}"
+    ranked = sorted(range(len(steps)), key=lambda at: -steps[at]["elements"])
+    for at in sorted(ranked[:_MOST_STEPS]):
+        step = steps[at]
+        first, last = step["first_core"], step["first_core"] + step["cores"] - 1
+        cores = f"core {first}" if last <= first else f"cores {first} to {last}"
+        work = f"{counted(step['elements'], 'element')} on {cores}"
+        work = work if step["elements"] else "no elements"
+        yield "", f"step {at}, wave {step['wave']}: {work}; {_source_line(step)}"
+    if others := len(ranked[_MOST_STEPS:]):
+        yield "", f"and {others:,} more, none of them larger"
+    yield "", "the figures below are of the largest sweep of any step"
 
 
 def buffer_in_words(buffer: dict[str, Any]) -> str:

@@ -55,6 +55,7 @@ def read_raw(path: Path, dtype: np.dtype[Any], shape: _Shape) -> NDArray[Any]:
 
 def as_file(name: str, array: NDArray[Any]) -> tuple[str, bytes]:
     """A file name and its contents: .npy, or raw if NumPy could not load that again."""
+    name = name.replace("[", ".").removesuffix("]")  # a shell would expand ys[3]
     if array.dtype.name in _NOT_PORTABLE:
         return f"{name}.bin", array.tobytes()
     buffer = io.BytesIO()

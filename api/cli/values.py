@@ -1,7 +1,8 @@
 """Reads the `name=value` arguments of a command, and makes up the arrays left out."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +11,32 @@ import click
 import numpy as np
 
 from dslc.lowering.diagnostics import suggest
-from dslc.lowering.dtypes import BY_NAME
-from dslc.lowering.parameters import Parameter
+from dslc.lowering.dtypes import BY_NAME, DType
+from dslc.lowering.parameters import Attribute, Parameter, Tensor
+from dslc.lowering.program import Program
 
 from ..arrays import numpy_dtype, random_array
 from ..calling.binding import Placeholder, matching_signatures
 from ..calling.placement import needed_bytes
+from ..calling.values import check_length
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from .array_files import read_npy, read_raw
 
 _DEFAULT_SHAPE = (10_000,)
+_DEFAULT_LENGTH = 3
 _FILE = re.compile(r"(?P<path>.+\.(?i:npy|bin))(?::(?P<type>.+))?")
 _TYPE = re.compile(
     r"(?P<dtype>[a-z]+\d*)?:?(?:\[(?P<list>(?:\d+,)*\d*)\]|(?P<product>\d+(?:x\d+)*))?",
     re.ASCII,
 )
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
+_READERS: dict[str, Any] = {
+    "bool": lambda text: _TRUTH[text.lower()],
+    "int": int,
+    "float": float,
+    "complex": complex,
+}
 
 
 @attrs.frozen
@@ -45,58 +55,107 @@ def read_arguments(
     placeholders, which are enough for a plan."""
     program = operator.program
     texts = _by_name(operator, assignments)
-    values: dict[str, Any] = {
-        p.name: _scalar(p, texts[p.name])
-        for p in program.parameters
-        if not p.is_tensor and p.name in texts
-    }
-    tensors = {p.name: _tensor(p.name, texts.get(p.name, "")) for p in program.tensors}
-    known = {name: tensor.dtype for name, tensor in tensors.items() if tensor.dtype}
-    for name, tensor in tensors.items():
-        if tensor.path is not None and tensor.path.suffix.lower() == ".npy":
-            values[name] = read_npy(tensor.path, tensor.dtype, tensor.shape)
-            known[name] = values[name].dtype.name
-    signatures = matching_signatures(program, known)
-    for name, tensor in tensors.items():
-        dtype = numpy_dtype(signatures[0][name].name)
-        if tensor.path is None:
-            values[name] = Placeholder(dtype, tensor.shape)
-        elif name not in values:
-            if len({signature[name] for signature in signatures}) > 1:
-                raise click.UsageError(
-                    f"a raw file does not say its dtype: {name}={tensor.path}:{dtype}"
-                )
-            values[name] = read_raw(tensor.path, dtype, tensor.shape)
-    _give_shapes(operator, values)
-    if seed is not None:
-        generator = np.random.default_rng(seed)
-        for parameter in program.tensors:
-            value = values[parameter.name]
-            is_made = parameter.role == "out" and program.kind == "operator"
-            if isinstance(value, Placeholder) and not is_made:
-                assert value.shape is not None
-                values[parameter.name] = random_array(
-                    generator, value.shape, value.dtype
-                )
+    values: dict[str, Any] = {}
+    stated: dict[str, list[_Tensor]] = {}
+    for p in program.parameters:
+        text = texts.get(p.name)
+        if isinstance(p, Attribute) and (text is None or text in p.choices):
+            values |= {} if text is None else {p.name: text}
+        elif _is_absent(p, text):
+            values[p.name] = None
+        elif isinstance(p, Tensor) and (p.is_array or p.is_list):
+            stated[p.name] = _tensors(p, text)
+        else:
+            values[p.name] = _value(p, texts[p.name])
+    arrays = _arrays(program, stated)
+    tensors = [p for p in program.tensors if p.name in arrays]
+    if program.kind == "routine":
+        plan = operator.plan(**values, **{n: each[0] for n, each in arrays.items()})
+        for name, size in needed_bytes(program, plan).items():
+            length = -(-size // arrays[name][0].dtype.itemsize)
+            arrays[name] = [_shaped(arrays[name][0], (length,))]
+    else:
+        _give_shapes(tensors, arrays, texts)
+    generator = np.random.default_rng(seed)
+    for p in tensors:
+        own = arrays[p.name]
+        if seed is not None and (p.role != "out" or program.kind == "routine"):
+            own = [_filled(array, generator) for array in own]
+        if not (p.is_list and p.role == "out"):
+            values[p.name] = own if p.is_list else own[0]
+        elif any(each.shape is not None for each in own):
+            values[p.name] = own
+        elif own and p.name in texts:  # the plan decides how many there are
+            values["dtype"] = own[0].dtype
     return values
 
 
-def _give_shapes(operator: Operator, values: dict[str, Any]) -> None:
-    """An operator's inputs follow the first that has a shape; a routine's arrays are
-    just long enough."""
-    program = operator.program
-    if program.kind == "routine":
-        needed = needed_bytes(program, operator.plan(**values))
-        shapes = {
-            n: (-(-size // values[n].dtype.itemsize),) for n, size in needed.items()
-        }
-    else:
-        given = (values[parameter.name].shape for parameter in program.tensors)
-        shape = next((shape for shape in given if shape is not None), _DEFAULT_SHAPE)
-        shapes = {p.name: shape for p in program.tensors if p.role != "out"}
-    for name, shape in shapes.items():
-        if values[name].shape is None:
-            values[name] = attrs.evolve(values[name], shape=shape)
+def _arrays(
+    program: Program, stated: Mapping[str, Sequence[_Tensor]]
+) -> dict[str, list[Any]]:
+    """Each file's array, and placeholders for the others."""
+    arrays: dict[str, list[Any]] = {}
+    known: dict[str, str] = {}
+    for name, tensors in stated.items():
+        arrays[name] = [_from_npy(tensor) for tensor in tensors]
+        for tensor, array in zip(tensors, arrays[name], strict=True):
+            if dtype := tensor.dtype if array is None else array.dtype.name:
+                known.setdefault(name, dtype)
+    signatures = matching_signatures(program, known)
+    for name, tensors in stated.items():
+        dtypes = list(dict.fromkeys(signature[name] for signature in signatures))
+        arrays[name] = [
+            _array(name, tensor, dtypes) if array is None else array
+            for tensor, array in zip(tensors, arrays[name], strict=True)
+        ]
+    return arrays
+
+
+def _from_npy(tensor: _Tensor) -> Any:
+    if tensor.path is not None and tensor.path.suffix.lower() == ".npy":
+        return read_npy(tensor.path, tensor.dtype, tensor.shape)
+    return None
+
+
+def _array(name: str, tensor: _Tensor, dtypes: Sequence[DType]) -> Any:
+    dtype = numpy_dtype(tensor.dtype or dtypes[0].name)
+    if tensor.path is None:
+        return Placeholder(dtype, tensor.shape)
+    if len(dtypes) > 1:
+        raise click.UsageError(
+            f"a raw file does not say its dtype: {name}={tensor.path}:{dtype}"
+        )
+    return read_raw(tensor.path, dtype, tensor.shape)
+
+
+def _give_shapes(
+    tensors: Sequence[Tensor], arrays: dict[str, list[Any]], texts: Mapping[str, str]
+) -> None:
+    """An operator's inputs follow the first that has a shape, and its lists the first
+    list that is given."""
+    given = (array.shape for p in tensors for array in arrays[p.name])
+    shape = next((shape for shape in given if shape is not None), _DEFAULT_SHAPE)
+    inputs = [p for p in tensors if p.role != "out"]
+    lists = (arrays[p.name] for p in inputs if p.is_list and p.name in texts)
+    first = next(lists, [Placeholder(np.dtype(bool))] * _DEFAULT_LENGTH)
+    shapes = [shape if array.shape is None else array.shape for array in first]
+    for p in inputs:
+        own = arrays[p.name]
+        if p.is_list and p.name not in texts:
+            own = own * len(first)
+        each = shapes if p.is_list and len(own) == len(first) else [shape] * len(own)
+        arrays[p.name] = list(map(_shaped, own, each))
+
+
+def _shaped(array: Any, shape: tuple[int, ...]) -> Any:
+    return attrs.evolve(array, shape=shape) if array.shape is None else array
+
+
+def _filled(array: Any, generator: np.random.Generator) -> Any:
+    if not isinstance(array, Placeholder):
+        return array
+    assert array.shape is not None
+    return random_array(generator, array.shape, array.dtype)
 
 
 def _by_name(operator: Operator, assignments: Sequence[str]) -> dict[str, str]:
@@ -116,23 +175,78 @@ def _by_name(operator: Operator, assignments: Sequence[str]) -> dict[str, str]:
     missing = [
         f"{name}=..."
         for name, p in parameters.items()
-        if not p.is_tensor and p.default is None and name not in texts
+        if _is_required(p) and name not in texts
     ]
     if missing:
         raise click.UsageError(f"{operator.name} needs {' '.join(missing)}")
     return texts
 
 
-def _scalar(parameter: Parameter, text: str) -> object:
-    try:
-        if parameter.kind == "bool":
-            return _TRUTH[text.lower()]
-        return {"int": int, "float": float, "complex": complex}[str(parameter.kind)](
-            text
-        )
-    except (ValueError, KeyError):
-        message = f"{parameter.name}={text}: that is no {parameter.kind}"
-        raise click.UsageError(message) from None
+def _is_required(parameter: Parameter) -> bool:
+    """Only arrays are made up."""
+    if isinstance(parameter, Attribute):
+        return parameter.is_required
+    return not (parameter.optional or parameter.is_array or parameter.is_list)
+
+
+def _is_absent(parameter: Parameter, text: str | None) -> bool:
+    if text is None or text.lower() != "none":
+        return text is None and parameter.optional
+    if isinstance(parameter, Tensor) and not parameter.optional:
+        raise click.UsageError(f"{parameter.name}={text}: that tensor is not optional")
+    return parameter.optional
+
+
+def _value(parameter: Parameter, text: str) -> object:
+    """Of an attribute, a dl.Scalar or a dl.HostIn. The call checks a string."""
+    name = parameter.name
+    kind = parameter.type if isinstance(parameter, Attribute) else parameter.on_host
+    if isinstance(parameter, Tensor) and _FILE.fullmatch(text):
+        return _small_file(name, text)
+    if kind is None:
+        return _number(name, text, text, ["int", "float", "complex", "bool"], "number")
+    if kind.kind == "str":
+        return text
+    if not kind.is_list:
+        return _number(name, text, text, [kind.kind], kind.kind)
+    inside = text.strip("[]() ").removesuffix(",")
+    items = inside.split(",") if inside else []
+    wanted = f"list of {kind.kind}s, with commas between them"
+    return [_number(name, text, item.strip(), [kind.kind], wanted) for item in items]
+
+
+def _number(name: str, text: str, item: str, kinds: Sequence[str], wanted: str) -> Any:
+    for kind in kinds:
+        with contextlib.suppress(ValueError, KeyError):
+            return _READERS[kind](item)
+    raise click.UsageError(f"{name}={text}: that is no {wanted}")
+
+
+def _small_file(name: str, text: str) -> object:
+    """The elements of a file for a dl.Scalar or a dl.HostIn."""
+    tensor = _tensor(name, text)
+    if (array := _from_npy(tensor)) is None:
+        if tensor.dtype is None:
+            raise click.UsageError(
+                f"a raw file does not say its dtype: {name}={tensor.path}:DTYPE"
+            )
+        array = _array(name, tensor, [BY_NAME[tensor.dtype]])
+    return array.reshape(()) if array.size == 1 else array
+
+
+def _tensors(parameter: Tensor, text: str | None) -> list[_Tensor]:
+    """A list's are parted by commas, and `8*` before one stands for eight of it."""
+    name = parameter.name
+    if text is None or not parameter.is_list:
+        return [_tensor(name, text or "")]
+    tensors: list[_Tensor] = []
+    for item in re.split(r",(?![^[]*\])", text) if text.lower() != "empty" else ():
+        found = re.fullmatch(r"\s*(?:([0-9]{1,9})\*)?(.*?)\s*", item, re.DOTALL)
+        if not found or not found[2]:
+            raise click.UsageError(f"{name}={text}: a tensor is missing from the list")
+        check_length(name, len(tensors) + (count := int(found[1] or 1)))
+        tensors += [_tensor(name, found[2])] * count
+    return tensors
 
 
 def _tensor(name: str, text: str) -> _Tensor:

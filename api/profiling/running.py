@@ -61,7 +61,7 @@ def measure(call: Call, addresses: Mapping[str, int]) -> Measurement:
 @contextlib.contextmanager
 def expendable_arrays(call: Call) -> Iterator[Mapping[str, int]]:
     """Addresses at which the call can run again and again, and change no array."""
-    acl, written = call.machine.backend.acl, {p.name for p in call.results}
+    acl, written = call.machine.backend.acl, set(call.written)
     with contextlib.ExitStack() as held:
         addresses = dict(held.enter_context(call.on_device(call.arrays)))
         for start, end, names in _device_spans(call):

@@ -27,6 +27,7 @@ _MOST_TRIES = 40_000
 _TRIES_TO_GROW = 10_000  # once a call is found, if it has an extent of 1
 _TRIES_FOR_MORE = 3000  # if it has none
 _TRIES_TO_MEND = 4000  # a form that was valid until one thing changed
+_TRIES_AT_A_RANK = 300  # for lists that suit it
 _MOST_MEASURED = 40
 _LIKELY_RECIPES = 48
 _EXTENTS = (5, 7, 9, 10, 8, 4, 6, 12)  # all differ, so that no two rules look alike
@@ -113,19 +114,20 @@ class Search:
         if rank == len(form.probe) and not scalars:
             return form
         bound = [name for name, rule in form.rules.items() if rule is not same]
-        is_other_rank = rank != len(form.probe)
+        with_lists = rank != len(form.probe) and self._prober.number_lists
+        tries = _TRIES_AT_A_RANK if with_lists else _MOST_TRIES
 
         def moves(form: Form) -> Iterator[Form]:
             yield from self._other_rules(form, bound)
             for probe in _divisible(form.probe, form.case):
                 yield attrs.evolve(form, probe=probe)
-            if is_other_rank:
+            if with_lists:
                 yield from self._other_lists(form)
 
         changed = form.with_scalars(scalars)
         for probe in _probes_like(form, rank):
             start = _at(changed, probe)
-            if found := next(self._guided(start, moves), None):
+            if found := next(self._guided(start, moves, tries), None):
                 return with_axes(self._prober, found)
         return None
 
@@ -223,21 +225,26 @@ class Search:
         for name in prober.integers if prober.tensor_lists else ():
             if prober.allows(name, form.length):
                 yield form.with_scalars({name: list_length})
-        if not prober.number_lists:
+        if not (names := prober.number_lists):
             return
         # A list gets every recipe if the refusal names it, or names nothing.
         refusal = prober.objection(form.shaped(form.probe))
         words = set(re.findall(r"\w+", (refusal or "").split(": ", 1)[-1]))
+        named = [name for name in names if name in words]
         is_vague = refusal and not words & {p.name for p in prober.program.parameters}
-        for name in prober.number_lists:
-            most = None if is_vague or name in words else _LIKELY_RECIPES
-            for each in form.distinct(name, prober.choices[name][:most]):
-                yield form.with_scalars({name: each})
+
+        def changed(names: Sequence[str], part: slice) -> Iterator[Form]:
+            for name in names:
+                for each in form.distinct(name, prober.choices[name][part]):
+                    yield form.with_scalars({name: each})
+
+        yield from changed(named, slice(None))
+        yield from changed([n for n in names if n not in named], slice(_LIKELY_RECIPES))
         # Lists may have to be as long as each other, or be checked under one message.
-        if len(names := prober.number_lists) > 1:
-            for place in range(1, _LIKELY_RECIPES):
-                last = {name: prober.choices[name][:place][-1] for name in names}
-                yield form.with_scalars(last)
+        for place in range(1, _LIKELY_RECIPES) if len(names) > 1 else ():
+            yield form.with_scalars({n: prober.choices[n][:place][-1] for n in names})
+        if is_vague:
+            yield from changed(names, slice(_LIKELY_RECIPES, None))
 
     def _other_extents(self, form: Form) -> Iterator[Form]:
         for extent in dict.fromkeys([*form.probe, *self._extents]):

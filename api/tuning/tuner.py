@@ -2,19 +2,23 @@
 
 import contextlib
 import functools
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 import attrs
+import numpy as np
 
 from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import Chip
 from dslc.lowering.diagnostics import Code, CompileError
 from dslc.lowering.interface import Choice
+from dslc.lowering.parameters import AttributeValue
 from dslc.lowering.program import Program
 from dslc.runtime.timing import L2State
 
+from ..arrays import widen
 from ..calling.backends import Backend
 from ..calling.calls import Call
 from ..calling.choices import size_of
@@ -66,7 +70,14 @@ class Tuner:
         self._path = tuning_file.path_to_write(entry)
         tuning_file.read(self._path)
         tuning_file.check_writable(self._path)
-        self.untuned = self._built(compile_with(entry, chip))
+        program = compile_with(entry, chip)
+        if program.unit.has_steps:
+            raise ArgumentError(
+                f"{entry.name} cannot be tuned: it has a tensor list or launches in a "
+                "loop, so its launches are steps of one, and a tuning file has no way "
+                "to name a step"
+            )
+        self.untuned = self._built(program)
         if backend.name == "npu" and backend.cores < chip.cores:
             raise ArgumentError(
                 f"this device has {backend.cores} of the {chip.cores} vector cores of "
@@ -207,13 +218,22 @@ def _layouts(call: Call) -> list[tuple[str, str]]:
     return [(each.kernel.layout, each.kernel.digest) for each in call.plan.launches]
 
 
+def _typed(value: AttributeValue) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(_typed, value)) or "[]"
+    return shlex.quote(value) if isinstance(value, str) else str(value).strip("()")
+
+
 def _as_typed(call: Call) -> str:
     """The arguments as `dslc tune` takes them."""
-    values = {
-        name: str(value).strip("()") for name, value in call.binding.scalars.items()
-    }
+    values = {name: _typed(value) for name, value in call.binding.scalars.items()}
+    numbers = {p.name for p in call.program.tensors if p.is_scalar}
     for name, array in call.arrays.items():
-        if array is not None:
+        if array is None:
+            values[name] = _typed(None)
+        elif name in numbers and isinstance(array, np.ndarray):
+            values[name] = _typed(widen(array).item())
+        else:
             shape = ":" + "x".join(map(str, array.shape)) if array.shape else "[]"
             values[name] = f"{array.dtype.name}{shape}"
     return " ".join(f"{p.name}={values[p.name]}" for p in call.program.parameters)
