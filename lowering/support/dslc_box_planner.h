@@ -54,11 +54,12 @@ public:
             if (used <= static_cast<double>(room) && tile <= budget_.tileLimit) {
                 return Maximum(most, tile);
             }
-            if (tile > most) {
+            if (Elements() > most) {
                 return 0;
             }
             const int64_t scaled = ToInt(static_cast<double>(tile) * static_cast<double>(room) / used);
-            most = Maximum<int64_t>(Minimum(tile - 1, scaled), 0) / budget_.align * budget_.align;
+            const int64_t aligned = Minimum(tile - 1, scaled) / budget_.align * budget_.align;
+            most = aligned > 0 ? aligned : Elements() / 2;  // in the smallest tile, a shorter box still saves on queues
         }
     }
 
