@@ -210,7 +210,7 @@ private:
         int64_t best = 1;
         for (int64_t parts = 2; parts <= Minimum(most, cores); ++parts) {
             const int64_t turns = CeilDivide(boxes * parts, cores);
-            const int64_t gain = turns == CeilDivide(boxes * best, cores) ? 100 : 90;
+            const int64_t gain = turns == CeilDivide(boxes * best, cores) ? 100 : 94;
             best = 100 * turns * best < gain * CeilDivide(boxes * best, cores) * parts ? parts : best;
         }
         return best;
