@@ -43,6 +43,7 @@ def var(
     squares, *more = (values.binary("*", part, part, span) for part in parts)
     for square in more:
         squares = values.binary("+", squares, square, span)
+    over = over._replace(is_variance=True)
     return _mean("variance", context, squares, over, numbers.as_int(*ddof), span)
 
 

@@ -45,6 +45,7 @@ class Over(NamedTuple):
     axes: Scalar  # a bit for each, the last axis first
     keepdims: Scalar
     shape: Scalar | None = None  # of the totals, if it is known by a simpler name
+    is_variance: bool = False
 
 
 class Values:
@@ -400,6 +401,7 @@ class Values:
             space=over.space,
             reduced=over.axes,
             keepdims=over.keepdims,
+            is_variance=over.is_variance,
         )
         return self._made.setdefault((op, x, over), total)
 

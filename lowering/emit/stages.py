@@ -184,11 +184,38 @@ class Computation:
             method.head.append(
                 f"{symbols.tensor_type(each.register)} {local} = {tile};"
             )
-        self._write(method, phase.instructions, 0)
+        start = 0
+        for end, spent in self._last_reads(phase.instructions, inputs):
+            self._write(method, phase.instructions[start:end], 0)
+            method.release(spent, "FreeTensor")
+            inputs, start = [each for each in inputs if each not in spent], end
+        self._write(method, phase.instructions[start:], 0)
         method.body += staging
         method.release(outputs, "EnQue")
         method.release(inputs, "FreeTensor")
         return method.head + method.body
+
+    @staticmethod
+    def _last_reads(
+        instructions: Sequence[Instruction], inputs: list[Allocation]
+    ) -> list[tuple[int, list[Allocation]]]:
+        """After how many instructions which inputs are spent, so that their next load
+        can start. A function is not cut, and a stage's end needs no entry."""
+        spent: dict[int, list[Allocation]] = {}
+        for queue in inputs:
+            own = set(queue.registers)
+            ends = (
+                n for n, i in enumerate(instructions, 1) if own.intersection(i.reads)
+            )
+            end = max(ends, default=len(instructions))
+            call = instructions[end - 1].scope[:1]
+            while (
+                call and end < len(instructions) and instructions[end].scope[:1] == call
+            ):
+                end += 1
+            if end < len(instructions):
+                spent.setdefault(end, []).append(queue)
+        return sorted(spent.items())
 
     def _write(
         self, method: _Method, instructions: Sequence[Instruction], depth: int

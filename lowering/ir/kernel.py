@@ -186,6 +186,7 @@ class Reduce(Value):
     space: Scalar
     reduced: Scalar  # a bit for each axis, the last axis first
     keepdims: Scalar
+    is_variance: bool = False  # the sum in dl.var, which may be worked out another way
 
 
 @attrs.frozen(eq=False)

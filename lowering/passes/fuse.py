@@ -174,9 +174,10 @@ class Fusion:
 
     def _totals(self, anchor: Reduce, values: list[Value]) -> Draft:
         """A sweep whose results have one element for each kept index."""
-        if self._resides and not _is_of_all(anchor):
+        if self._resides and not is_of_all(anchor):
             return Draft(anchor.space, Reduction.RESIDENT, anchor.reduced)
         group = tuple(r for r in self._tops(values) if self._is_like(r, anchor))
+        group = next((g for g in self._streamed if set(g) >= set(group)), group)
         if group not in self._streamed:
             self._streamed[group] = self._stream(group)
         combined = self._streamed[group][anchor]
@@ -242,9 +243,7 @@ class Fusion:
 
     def _may_stay(self, total: Reduce) -> bool:
         """Whether its totals line up with the tile that they are made of."""
-        return (
-            self._resides and total.keepdims == scalars.TRUE and not _is_of_all(total)
-        )
+        return self._resides and total.keepdims == scalars.TRUE and not is_of_all(total)
 
     def _stays_in(self, total: Reduce, draft: Draft) -> bool:
         is_resident = draft.reduction is Reduction.RESIDENT
@@ -338,7 +337,7 @@ class Fusion:
         for combined in self._streamed.values():
             if total in combined and combined[total].space == draft.shape:
                 return combined[total]
-        is_own = total.reduced == draft.reduced and not _is_of_all(total)
+        is_own = total.reduced == draft.reduced and not is_of_all(total)
         return total if self._resides and is_own else None
 
     def _node(self, value: Value, operands: tuple[Value, ...], origin: Value) -> Value:
@@ -391,6 +390,6 @@ def _strided_to(view: View, shape: Scalar) -> View:
     return attrs.evolve(view, shape=shape, strides=strides)
 
 
-def _is_of_all(total: Reduce) -> bool:
+def is_of_all(total: Reduce) -> bool:
     """One total would keep one core busy, so its sweep always streams."""
     return total.reduced == scalars.constant(scalars.ALL_AXES)

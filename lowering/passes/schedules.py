@@ -17,7 +17,8 @@ from ..ir.kernel import Axes, Kernel, Load, Operand, Positions, Store, View
 from ..ir.scalars import TRUE, Scalar
 from ..ir.sweeps import Clash, Reduction, Schedule, Sweep, described
 from ..limits import MAX_OPERANDS, MAX_SWEEPS
-from .fuse import Draft, Fusion, Hope
+from .fuse import Draft, Fusion, Hope, is_of_all
+from .moments import in_one_pass
 
 
 def schedules(kernel: Kernel) -> list[Schedule]:
@@ -44,6 +45,7 @@ def _or_else(hopeful: Schedule, cautious: Schedule) -> list[Schedule]:
 
 
 def _schedule(kernel: Kernel, hope: Hope) -> Schedule:
+    kernel = in_one_pass(kernel, lambda r: Hope.RESIDES not in hope or is_of_all(r))
     snapshots: list[Load] = []
     while True:
         order = _Order(kernel, Fusion(kernel, hope, snapshots), Hope.JOINS in hope)

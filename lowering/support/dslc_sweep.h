@@ -12,6 +12,21 @@ inline int64_t MostParts(int64_t kept)
     return Maximum<int64_t>(Minimum<int64_t>(kMostTotals / Maximum<int64_t>(kept, 1), kMaxCores), 1);
 }
 
+// A corner of `shape` with all of its kept indices, and at least a sixteenth of its reduced ones.
+inline Shape Sampled(Shape shape, int64_t reduced)
+{
+    constexpr int64_t kShare = 16;
+    int64_t* longest = nullptr;
+    for (int32_t axis = 0; axis < shape.rank; ++axis) {
+        const bool isReduced = (reduced >> (shape.rank - 1 - axis) & 1) != 0;
+        longest = isReduced && (longest == nullptr || shape.extents[axis] > *longest) ? &shape.extents[axis] : longest;
+    }
+    if (longest != nullptr) {
+        *longest = CeilDivide(*longest, kShare);
+    }
+    return shape;
+}
+
 class Sweep {
 public:
     // `reduced` has a bit for each reduced axis of `shape`, the last axis first.
@@ -188,10 +203,12 @@ private:
         const Split line = Line(grid, false, CeilMultiple(extent, length));
         const Split pieces = Line(grid, true, grid.extents[grid.pieceAxis]);
         const int64_t kept = axes_.SizeOf(false);
-        const int64_t parts = PartsFor(line.total / length, flat.cores, MostParts(kept));
+        const int64_t boxes = line.total / length;
+        const double boxNs = static_cast<double>(summary.indices) / static_cast<double>(boxes) * budget.Pace();
+        const int64_t parts = PartsFor(boxes, boxNs, flat.cores, MostParts(kept));
         const int64_t unit = UnitOf(box, grid.pieceAxis);
         grid.pieces = Along(pieces, Balance(pieces.total, unit, parts));
-        if (line.total / length * parts > flat.cores || LongestShare(grid.pieces) > pieces.period) {
+        if (boxes * parts > flat.cores || LongestShare(grid.pieces) > pieces.period) {
             grid.pieces = Evened(platform, grid.pieces, unit);
         }
         for (int i = 0; i < axes_.count; ++i) {
@@ -204,14 +221,18 @@ private:
         return split;
     }
 
-    // The fewest parts of each of so many boxes that share the work out about evenly.
-    static int64_t PartsFor(int64_t boxes, int64_t cores, int64_t most)
+    // The fewest parts of each of so many boxes that share the work out about evenly. A box takes `boxNs` in all.
+    static int64_t PartsFor(int64_t boxes, double boxNs, int64_t cores, int64_t most)
     {
+        constexpr double kPartNs = 100;  // to start a part, and to store its totals
+        constexpr double kWorthwhile = 0.97;
+        const auto turnsOf = [&](int64_t parts) { return CeilDivide(boxes * parts, cores); };
+        const auto timeOf = [&](int64_t parts) {
+            return static_cast<double>(turnsOf(parts)) * (boxNs / static_cast<double>(parts) + kPartNs);
+        };
         int64_t best = 1;
         for (int64_t parts = 2; parts <= Minimum(most, cores); ++parts) {
-            const int64_t turns = CeilDivide(boxes * parts, cores);
-            const int64_t gain = turns == CeilDivide(boxes * best, cores) ? 100 : 94;
-            best = 100 * turns * best < gain * CeilDivide(boxes * best, cores) * parts ? parts : best;
+            best = turnsOf(parts) == turnsOf(best) || timeOf(parts) < kWorthwhile * timeOf(best) ? parts : best;
         }
         return best;
     }
