@@ -28,9 +28,9 @@ class AttributeType(NamedTuple):
 
 _ROWS = (
     ("bool", "bool", False, "a bool", "bool", "bool", "Bool", "bool"),
-    ("int", "int", False, "an int", "int64_t", "int64_t", "Int", "int"),
+    ("int", "int", False, "an int", "int64_t", "int64_t", "Int", "SymInt"),
     ("float", "float", False, "a float", "double", "double", "Float", "float"),
-    ("complex", "complex", False, "a complex", "dslc::Complex", "", "", ""),
+    ("complex", "complex", False, "a complex", "dslc::Complex", "", "", "Scalar"),
     ("str", "str", False, "a string", "dslc::Text", "char*", "String", "str"),
     *(
         (
@@ -41,7 +41,7 @@ _ROWS = (
             f"dslc::List<{item}>",
             f"const acl{kind.title()}Array*",
             f"List{kind.title()}",
-            f"{kind}[]",
+            f"{'SymInt' if kind == 'int' else kind}[]",
         )
         for kind, item in (("bool", "bool"), ("int", "int64_t"), ("float", "double"))
     ),

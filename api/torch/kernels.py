@@ -3,13 +3,16 @@
 import contextlib
 import functools
 import importlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from dslc.lowering.dtypes import BY_NAME
+from dslc.lowering.parameters import element_name
 
 from ..arrays import numpy_dtype
 from ..calling.binding import Placeholder, bind
@@ -33,116 +36,123 @@ class Kernels:
         self._operator = operator
         self._program = program = operator.program
         is_operator = program.kind == "operator"
-        self._outputs = [
-            p.name for p in program.tensors if is_operator and p.role == "out"
-        ]
-        self._mutated = [
-            p.name
-            for p in program.tensors
-            if p.role != "in" and p.name not in self._outputs
-        ]
+        self._outputs = [p for p in program.tensors if is_operator and p.role == "out"]
         self._on = functools.cache(operator.on_backend)
 
     def run(self, arguments: Arguments) -> Any:
-        tensors, others, device = self._sorted(arguments)
+        arguments, device = self._checked(arguments)
         if device.type == "cpu":
-            return _packed(self._simulate(tensors, others))
+            return _packed(self._simulate(arguments))
         if device.type == "npu":
-            return _packed(self._launch(tensors, others, device))
+            return _packed(self._launch(arguments, device))
         raise self._refusal(f"the tensors are on {device}; move them to cpu or npu")
 
     def fake(self, arguments: Arguments) -> Any:
         """Symbolic sizes stay symbolic wherever the shapes allow it."""
-        tensors, others, device = self._sorted(arguments)
-        sizes = [extent for tensor in tensors.values() for extent in tensor.shape]
+        arguments, device = self._checked(arguments)
+        for p in self._program.tensors:
+            if p.is_scalar and isinstance(arguments.get(p.name), _SYMBOLS):
+                arguments[p.name] = 0  # no shape depends on it
+        sizes = [n for tensor in _tensors(arguments).values() for n in tensor.shape]
         found = None
-        if any(isinstance(value, _SYMBOLS) for value in (*sizes, *others.values())):
+        if any(isinstance(each, _SYMBOLS) for each in sizes + tree_leaves(arguments)):
             with contextlib.suppress(Undecided, ArgumentError):
-                found = self._symbolic_outputs(tensors, others)
+                found = self._symbolic_outputs(arguments)
         if found is None:
-            found = self._planned_outputs(tensors, others)
-        return _packed([_empty(output, device) for output in found])
+            found = self._planned_outputs(arguments)
+        return _packed(tree_map(lambda output: _empty(output, device), found))
 
-    def _sorted(self, arguments: Arguments) -> tuple[Arguments, Arguments, Any]:
-        """The tensors, the other arguments, and the tensors' one device."""
-        tensors = {k: v for k, v in arguments.items() if isinstance(v, torch.Tensor)}
-        others = {
-            name: _dtype_name(value) if isinstance(value, torch.dtype) else value
-            for name, value in arguments.items()
-            if name not in tensors
-        }
+    def _checked(self, arguments: Arguments) -> tuple[dict[str, Any], Any]:
+        """The arguments, with a dtype as its name, and the tensors' one device."""
+        for p in self._program.tensors if self._program.kind == "operator" else ():
+            for name, value in _items(p.name, arguments.get(p.name, ())).items():
+                if value is None and not p.optional:
+                    raise self._refusal(f"`{name}` must be a tensor, not None")
+        tensors = _tensors(arguments)
         for name, tensor in tensors.items():
             if _dtype_name(tensor.dtype) not in BY_NAME:
                 raise self._refusal(f"`{name}` is {tensor.dtype}, which dslc lacks")
-        devices = {tensor.device for tensor in tensors.values()}
-        if len(devices) > 1:
-            places = ", ".join(f"`{k}` is on {t.device}" for k, t in tensors.items())
+        firsts: dict[Any, str] = {}
+        for name, tensor in tensors.items():
+            firsts.setdefault(tensor.device, name)
+        if len(firsts) > 1:
+            places = ", ".join(f"`{name}` is on {at}" for at, name in firsts.items())
             raise self._refusal(f"the tensors must share a device, but {places}")
-        return tensors, others, next(iter(devices), torch.device("cpu"))
+        named = tree_map_only(torch.dtype, _dtype_name, dict(arguments))
+        return named, next(iter(firsts), torch.device("cpu"))
 
-    def _simulate(self, tensors: Arguments, others: Arguments) -> list[Any]:
-        arrays = {name: _as_numpy(tensor) for name, tensor in tensors.items()}
-        call = self._on("sim").prepare(**arrays, **others)
-        results, outputs = call.run(), []
-        for name in self._outputs:
-            outputs.append(_empty(results[name], "cpu"))
-            _as_numpy(outputs[-1])[...] = results[name]
-        return outputs
+    def _simulate(self, arguments: Arguments) -> list[Any]:
+        call = self._on("sim").prepare(**_with_tensors(_as_numpy, arguments))
+        results = call.run()
+        outputs = [call.value_of(p, results) for p in self._outputs]
+        return list(tree_map(_as_tensor, outputs))
 
-    def _launch(self, tensors: Arguments, others: Arguments, device: Any) -> list[Any]:
+    def _launch(self, arguments: Arguments, device: Any) -> list[Any]:
         """Queues the kernels and returns. PyTorch frees memory in stream order."""
         torch_npu = importlib.import_module("torch_npu")
+        tensors = _tensors(arguments)
         for name, tensor in tensors.items():
             if torch_npu.get_npu_format(tensor) not in _PLAIN_FORMATS:
                 advice = "torch_npu.npu_format_cast(tensor, 2) makes it ND"
                 raise self._refusal(f"`{name}` has a private format; {advice}")
-        dense = {name: tensor.contiguous() for name, tensor in tensors.items()}
-        borrowed = {name: _Borrowed(tensor) for name, tensor in dense.items()}
-        call = self._on("npu").prepare(**borrowed, **others)
-        dense |= {name: _empty(call.arrays[name], device) for name in self._outputs}
+        arguments = _with_tensors(lambda tensor: tensor.contiguous(), arguments)
+        call = self._on("npu").prepare(**_with_tensors(_Borrowed, arguments))
+        dense = _tensors(arguments)
+        for name, array in call.arrays.items():
+            if isinstance(array, Placeholder):
+                dense[name] = _empty(array, device)
+            elif isinstance(array, np.ndarray):  # a dl.Scalar
+                dense[name] = _as_tensor(array).to(device)
         if call.plan.launches:
             size = call.plan.workspace_bytes
             workspace = torch.empty(size, dtype=torch.uint8, device=device)
-            addresses = {name: tensor.data_ptr() for name, tensor in dense.items()}
+            addresses = dict.fromkeys(call.arrays, 0)
+            addresses |= {name: tensor.data_ptr() for name, tensor in dense.items()}
             # Reading the handle drains torch_npu's task queue, so it comes last.
             stream = torch_npu.npu.current_stream(device).npu_stream
             call.launch(addresses, stream, workspace.data_ptr() if size else None)
-        for name in self._mutated:
-            if dense[name] is not tensors[name]:
+        for name in call.written:
+            if name in tensors and dense[name] is not tensors[name]:
                 tensors[name].copy_(dense[name])
-        return [dense[name] for name in self._outputs]
+        return [call.value_of(p, dense) for p in self._outputs]
 
-    def _symbolic_outputs(self, tensors: Arguments, others: Arguments) -> list[Any]:
+    def _symbolic_outputs(self, arguments: Arguments) -> list[Any]:
         # Binding checks the dtypes and the ranks, for which any sizes will do.
-        blanks = {k: _placeholder(t, (1,) * t.ndim) for k, t in tensors.items()}
-        symbolic = {k: v for k, v in others.items() if isinstance(v, _SYMBOLS)}
-        named = {**blanks, **others, **dict.fromkeys(symbolic, 0)}
-        binding = bind(self._program, (), named)
+        blanks = _with_tensors(lambda t: _placeholder(t, (1,) * t.ndim), arguments)
+        binding = bind(self._program, (), tree_map_only(_SYMBOLS, lambda _: 0, blanks))
         if not self._outputs:
             return []
-        shapes = output_shapes(
-            self._program,
-            tuple(binding.dtypes[p.name] for p in self._program.tensors),
-            {name: tuple(tensor.shape) for name, tensor in tensors.items()},
-            {**binding.scalars, **symbolic},
-        )
-        return [
-            Placeholder(numpy_dtype(binding.dtypes[name].name), shapes[name])
-            for name in self._outputs
-        ]
-
-    def _planned_outputs(self, tensors: Arguments, others: Arguments) -> list[Any]:
-        """Asks the generated tiling, which ties a compiled graph to these sizes."""
-        arrays = {
-            name: _placeholder(tensor, tuple(map(int, tensor.shape)))
-            for name, tensor in tensors.items()
-        }
         numbers = {
-            name: value.node.pytype(value) if isinstance(value, _SYMBOLS) else value
-            for name, value in others.items()
+            name: _with_symbols(bound, arguments.get(name))
+            for name, bound in binding.scalars.items()
         }
-        call = self._operator.prepare(**arrays, **numbers)
-        return [call.arrays[name] for name in self._outputs]
+        shapes = {name: () for name, each in binding.arrays.items() if each is not None}
+        shapes |= {name: tuple(t.shape) for name, t in _tensors(arguments).items()}
+        signature = tuple(binding.dtypes[p.name] for p in self._program.tensors)
+        found, lengths = output_shapes(
+            self._program, signature, shapes, binding.lengths, numbers
+        )
+        outputs: list[Any] = []
+        for p in self._outputs:
+            like = functools.partial(
+                Placeholder, numpy_dtype(binding.dtypes[p.name].name)
+            )
+            if p.is_list:
+                names = (element_name(p.name, at) for at in range(lengths[p.name]))
+                outputs.append([like(found[name]) for name in names])
+            else:
+                outputs.append(like(found[p.name]))
+        return outputs
+
+    def _planned_outputs(self, arguments: Arguments) -> list[Any]:
+        """Asks the generated tiling, which ties a compiled graph to these sizes."""
+        arrays = _with_tensors(
+            lambda tensor: _placeholder(tensor, tuple(map(int, tensor.shape))),
+            arguments,
+        )
+        named = tree_map_only(_SYMBOLS, lambda each: each.node.pytype(each), arrays)
+        call = self._operator.prepare(**named)
+        return [call.value_of(p, call.arrays) for p in self._outputs]
 
     def _refusal(self, reason: str) -> ArgumentError:
         return ArgumentError(f"{self._operator.name}: {reason}")
@@ -167,6 +177,33 @@ class _Borrowed(DeviceArray):
         return int(self._tensor.data_ptr())
 
 
+def _items(name: str, value: Any) -> dict[str, Any]:
+    """An argument, or each item of a list, by the name that a call gives it."""
+    if not isinstance(value, list | tuple):
+        return {name: value}
+    return {element_name(name, at): item for at, item in enumerate(value)}
+
+
+def _tensors(arguments: Arguments) -> dict[str, Any]:
+    return {
+        key: item
+        for name, value in arguments.items()
+        for key, item in _items(name, value).items()
+        if isinstance(item, torch.Tensor)
+    }
+
+
+def _with_tensors(change: Callable[[Any], Any], arguments: Arguments) -> dict[str, Any]:
+    return dict(tree_map_only(torch.Tensor, change, arguments))
+
+
+def _with_symbols(bound: Any, given: Any) -> Any:
+    """A checked number or list, with the symbols that were given for it."""
+    if isinstance(bound, tuple) and given is not None:
+        return tuple(map(_with_symbols, bound, given))
+    return given if isinstance(given, _SYMBOLS) else bound
+
+
 def _dtype_name(dtype: Any) -> str:
     return str(dtype).removeprefix("torch.")
 
@@ -180,6 +217,12 @@ def _as_numpy(tensor: Any) -> NDArray[Any]:
     carried = tensor.detach().view(_CARRIERS.get(tensor.dtype, tensor.dtype))
     array: NDArray[Any] = carried.numpy()
     return array.view(numpy_dtype(_dtype_name(tensor.dtype)))
+
+
+def _as_tensor(array: NDArray[Any]) -> Any:
+    tensor = _empty(array, "cpu")
+    _as_numpy(tensor)[...] = array
+    return tensor
 
 
 def _empty(like: Any, device: Any) -> Any:

@@ -1,18 +1,17 @@
 """`register`: an operator's schema, and its kernels for real and for fake tensors."""
 
+import json
 import math
 from typing import Any
 
 import torch
 
-from dslc.lowering.parameters import Parameter
+from dslc.lowering.parameters import Attribute, AttributeValue, Parameter, Tensor
 from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from .kernels import Kernels
-
-_SCALAR_TYPES = {"bool": "bool", "int": "SymInt", "float": "float", "complex": "Scalar"}
 
 
 def register(operator: Operator, *, name: str | None = None) -> Any:
@@ -49,26 +48,31 @@ class _Schema:
         self._positional = [
             p for p in program.parameters if is_routine or p.role in ("in", "inout")
         ]
-        keywords = [
-            p
-            for p in program.parameters
-            if not (is_routine or p.is_tensor or p.graph_only)
-        ]
+        keywords = [p for p in program.attributes if not (is_routine or p.graph_only)]
         self._names = {_spelt(p): p.name for p in keywords}
         self.mutated = [_spelt(p) for p in self._positional if _is_mutated(p)]
-        named = [_declaration(p, 0, with_default=True) for p in keywords]
+        named = [_keyword(p) for p in keywords]
         if _outputs_may_vary(program):
             named.append("ScalarType? dtype=None")
-        listed = [_declaration(p, i) for i, p in enumerate(self._positional)]
+        listed = []
+        for place, parameter in enumerate(self._positional):
+            may_be_left_out = all(p.optional for p in self._positional[place:])
+            default = "=None" if may_be_left_out else ""
+            listed.append(f"{_type(parameter, place)} {_spelt(parameter)}{default}")
         if named:
             listed += ["*", *named]
-        outputs = sum(p.role == "out" for p in program.parameters if not is_routine)
-        results = "Tensor" if outputs == 1 else f"({', '.join(['Tensor'] * outputs)})"
+        outputs = [
+            "Tensor[]" if p.is_list else "Tensor"
+            for p in program.tensors
+            if p.role == "out" and not is_routine
+        ]
+        results = outputs[0] if len(outputs) == 1 else f"({', '.join(outputs)})"
         self.text = f"({', '.join(listed)}) -> {results}"
 
     def by_name(self, given: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
-        """The arguments under the author's names. None stands for a default."""
-        found = {p.name: v for p, v in zip(self._positional, given, strict=True)}
+        """The arguments under the author's names. PyTorch leaves out defaults, and
+        None stands for one too."""
+        found = {p.name: v for p, v in zip(self._positional, given, strict=False)}
         keywords = {self._names.get(key, key): value for key, value in named.items()}
         return found | {key: v for key, v in keywords.items() if v is not None}
 
@@ -82,25 +86,50 @@ def _is_mutated(parameter: Parameter) -> bool:
     return parameter.role in ("out", "inout")
 
 
-def _declaration(parameter: Parameter, place: int, with_default: bool = False) -> str:
-    name, default = _spelt(parameter), parameter.default
-    if parameter.kind is None:
+def _type(parameter: Parameter, place: int = 0) -> str:
+    if not isinstance(parameter, Tensor):
+        text = parameter.type.torch
+    elif parameter.on_host:
+        text = parameter.on_host.torch
+    elif parameter.is_scalar:
+        text = "Scalar"
+    else:
         alias = f"(a{place}!)" if _is_mutated(parameter) else ""
-        return f"Tensor{alias} {name}"
-    kind = _SCALAR_TYPES[parameter.kind]
-    if default is None or not with_default:
+        text = f"Tensor{alias}{'[]' if parameter.is_list else ''}"
+    return f"{text}?" if parameter.optional else text
+
+
+def _keyword(parameter: Attribute) -> str:
+    kind, name = _type(parameter), _spelt(parameter)
+    if parameter.is_required:
         return f"{kind} {name}"
-    if isinstance(default, float) and not math.isfinite(default):
-        return f"{kind}? {name}=None"  # a schema has no literal for it
-    return f"{kind} {name}={default!r}"
+    default = _literal(parameter.default)
+    return f"{kind}? {name}=None" if default is None else f"{kind} {name}={default}"
+
+
+def _literal(value: AttributeValue) -> str | None:
+    """A schema has none for infinities, NaN and text beyond printable ASCII."""
+    if isinstance(value, tuple):
+        items = [_literal(item) for item in value]
+        return None if None in items else f"[{', '.join(map(str, items))}]"
+    if isinstance(value, str):
+        return json.dumps(value) if value.isascii() and value.isprintable() else None
+    is_beyond = isinstance(value, float) and not math.isfinite(value)
+    return None if is_beyond else repr(value)
 
 
 def _outputs_may_vary(program: Program) -> bool:
-    """Whether the inputs' dtypes leave those of the outputs open."""
+    """Whether the tensors that every call has leave the outputs' dtypes open."""
     if any(parameter.name == "dtype" for parameter in program.parameters):
         return False
-    inputs = {
-        tuple(d for p, d in zip(program.tensors, row, strict=True) if p.role != "out")
-        for row in program.signatures
-    }
-    return len(inputs) < len(program.signatures)
+    choices: dict[object, set[object]] = {}
+    for row in program.signatures:
+        dtypes = dict(zip(program.tensors, row, strict=True))
+        inputs = tuple(
+            dtype
+            for p, dtype in dtypes.items()
+            if p.role != "out" and not (p.optional or p.is_scalar or p.on_host)
+        )
+        outputs = tuple(dtype for p, dtype in dtypes.items() if p.role == "out")
+        choices.setdefault(inputs, set()).add(outputs)
+    return any(len(outputs) > 1 for outputs in choices.values())

@@ -145,12 +145,9 @@ def _pass_attribute(
         arguments = [*place, spelt or f"static_cast<{kind.aclnn}>(nullptr)"]
         if kind.kind == "str" and not parameter.is_required:
             arguments.append(cpp.string(str(default or "")))
-        elif not parameter.is_required:
-            assert not isinstance(default, str)
-            items = default if isinstance(default, tuple) else (default,)
-            arguments.append(
-                _braced(_item(item, kind.kind) for item in items if item is not None)
-            )
+        elif not (parameter.is_required or parameter.is_wrapped):
+            items = default if isinstance(default, tuple) else ()
+            arguments.append(_braced(_item(item, kind.kind) for item in items))
         lines: list[cpp.Node] = [cpp.call(f"call.{method}", *arguments) + ";"]
     else:
         if spelt is None:

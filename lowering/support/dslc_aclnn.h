@@ -64,7 +64,7 @@ public:
     void Integer(size_t position, int64_t value) { arguments_[position].integer = value; }
     void Real(size_t position, double value) { arguments_[position].real = value; }
 
-    // In these three, null stands for the default. With no default it is refused.
+    // In Text and List, null stands for the default. With no default it is refused.
     void Text(size_t position, const char* name, const char* text, const char* preset = nullptr)
     {
         if (RequireGiven(name, text != nullptr ? text : preset)) {
@@ -96,9 +96,9 @@ public:
 
     // A number that may be absent, as a list of at most one.
     template <typename Array>
-    void Optional(size_t position, const char* name, const Array* array, const decltype(Array::items)& preset)
+    void Optional(size_t position, const char* name, const Array* array)
     {
-        List(position, name, array, preset);
+        List(position, name, array, {});
         Require(arguments_[position].integer <= 1, name, "must have one item, or none");
         const Held& held = held_[position];
         Integer(position, held.integers.empty() ? 0 : held.integers[0]);

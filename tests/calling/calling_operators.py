@@ -1,5 +1,7 @@
 """Operators with the parts of an interface that the library's lack."""
 
+from typing import Literal
+
 import dslc.dsl as dl
 
 
@@ -54,3 +56,28 @@ def shapes(x: dl.In[dl.float32], y: dl.Out[dl.float32], mode: int, k: int = 1):
 def total(x: dl.In[dl.float32], y: dl.Out[dl.float32]) -> None:
     """Its cores meet in a workspace."""
     y[()] = dl.sum(x)
+
+
+@dl.operator("Grow")
+def grow(
+    x: dl.In[dl.float32],
+    margins: dl.HostIn[dl.int32],
+    fill: dl.Scalar[dl.int8] | None,
+    y: dl.Out[dl.float32],
+    least: dl.int32 | None = None,
+    layout: Literal["行", "flat"] = "行",
+) -> None:
+    """Its output's shape comes from loops, and from elements that the host reads."""
+    dl.require(x.ndim == len(margins))
+    extents = [extent + margin for extent, margin in zip(x.shape, margins)]
+    power = 1
+    while power < (3 if least is None else least):
+        power *= 2
+    count = 1
+    for extent in extents:
+        count *= extent
+    y.shape = (count, power) if layout == "flat" else (*extents, power)
+    if fill is None:
+        y[...] = -1.0
+    else:
+        y[...] = fill.astype(dl.float32)

@@ -61,3 +61,13 @@ def test_a_launch_is_on_the_tensors_device_and_leaves_pytorchs_alone(chosen, use
     assert y.device.index == used and y.cpu().equal(x.real)
     later = torch.empty(1, device=f"npu:{chosen}")
     assert torch_npu.library.standInDeviceOf(c_void_p(later.data_ptr())) == chosen
+
+
+def test_a_list_and_a_scalar():
+    source = OPERATORS.parents[1] / "lowering" / "parameter_operators.py"
+    scale = dslc.torch.register(dslc.load(f"{source}:foreach_scale", backend="npu"))
+    x = torch.arange(12.0).reshape(3, 4)
+    first, second = x.to("npu"), x.to("npu")
+    scale([first, second.t()[1:]], 3)
+    assert first.cpu().equal(3 * x)
+    assert second.cpu().equal(x * torch.tensor([1, 3, 3, 3]))

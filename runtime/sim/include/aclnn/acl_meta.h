@@ -1,6 +1,8 @@
 // aclnn's arguments and executors. Names and values are those of the vendor's library.
 #pragma once
 
+#include <stdbool.h>
+
 #include "acl/acl.h"
 
 #ifdef __cplusplus
