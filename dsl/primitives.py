@@ -290,6 +290,11 @@ def as_strided(x: Value, shape: Value, strides: Value, offset: Value = 0) -> Val
     """Any view of the elements of `x`, which `strides` and `offset` count."""
 
 
+@_primitive
+def sliding_window_view(x: Value, window_shape: Value, axis: Value = None) -> Value:
+    """Every window of that shape, on new last axes. With no `axis`, over all axes."""
+
+
 # Joining and making arrays
 
 

@@ -189,6 +189,7 @@ PRIMITIVES: dict[str, Handler] = {
     "expand_dims": _viewing(views.Viewer.expand_dims),
     "broadcast_to": _viewing(_broadcast_to),
     "slice_axis": _viewing(_slice_axis),
+    "sliding_window_view": _viewing(views.Viewer.windows),
     "as_strided": _as_strided,
     "reshape": reshape,
     "concatenate": joins.concatenate,

@@ -37,7 +37,7 @@ from .values import (
     length_mismatch,
     listed_parameters,
 )
-from .views import Viewer, keeps_order, shape_of
+from .views import WINDOWS, Viewer, keeps_order, shape_of
 
 #: Stores an array to a view of its shape.
 Recipe = Callable[["Body", View], None]
@@ -255,6 +255,9 @@ def _part_of(store: Store) -> Part:
 
 
 def write_to_input(view: View, span: Span) -> CompileError:
+    if any(step.text == WINDOWS for step in view.steps):
+        message = f"the windows of `{view.name}` overlap, so they cannot be written"
+        return error(Code.WRITE_TO_INPUT, span, message, "store to the tensor itself")
     if any(step.text.startswith("dl.broadcast_to") for step in view.steps):
         message = f"`{view.name}` is broadcast here, so it cannot be written"
         return error(Code.WRITE_TO_INPUT, span, message, "store to the tensor itself")

@@ -371,7 +371,9 @@ class HostCode:
 
 
 def loop_over_elements(span: Span) -> CompileError:
-    message = "a loop of run-time length computes arrays only as it goes over a list"
+    message = (
+        "a loop of run-time length must go over a list, or carry an array, to store"
+    )
     help = "write it on whole arrays, or with `for tile in dl.tiles(y)`"
     return error(Code.NOT_CONSTANT, span, message, help)
 

@@ -144,7 +144,7 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
         raise AlreadyReported
     body = tuple(inner.block)
     made = host.launches(head + body)
-    if made and not is_short:
+    if made and not (is_short or any(isinstance(h, View) for h in homes.values())):
         _check_goes_over_lists(body, span)
     if ends is not None:
         code.check_no_new_shapes(inner, span)

@@ -187,6 +187,34 @@ class Viewer:
         step = Step("dl.broadcast_to({}, {})", (target,))
         return attrs.evolve(self.fitted(view, target, step), writable=False)
 
+    def windows(self, view: View, window_shape: Thing, axis: Thing) -> View:
+        shape, strides = shape_of(view, self.span), view.known_strides
+        rank, sizes = scalars.rank(shape), _items(window_shape, self.span)
+        if axis is None:
+            self.imply(compare("==", rank, len(sizes)), Need.RANK(len(sizes)))
+            axis = tuple(map(scalars.constant, range(len(sizes))))
+        axes = _items(axis, self.span)
+        if len(axes) != len(sizes):
+            message = "dl.sliding_window_view needs as many axes as window sizes"
+            raise error(Code.BAD_CALL, self.span, message, "give one for each")
+        self.imply(
+            compare("<=", integer("+", rank, len(sizes)), MAX_RANK), _TOO_MANY_AXES
+        )
+        places = [self.axis(each, rank) for each in axes]
+        for size, at in zip(sizes, places, strict=True):
+            extent = scalars.extent(shape, at)
+            fits = both(compare(">=", size, 0), compare("<=", size, extent))
+            self.imply(fits, Need.WINDOW_FITS(view.name))
+            starts = integer("+", integer("-", extent, size), 1)
+            shape = scalars.spliced(shape, at, 1, starts)
+            shape = self.code.share(f"{view.name}_starts", shape, self.span)
+        shape = scalars.concatenate(shape, scalars.shape(*sizes))
+        self.imply(scalars.is_valid(shape), Need.VALID_SHAPE(view.name))
+        along = scalars.shape(*(scalars.extent(strides, at) for at in places))
+        step = Step(WINDOWS, (scalars.shape(*sizes), scalars.shape(*axes)))
+        made = self.made(view, step, shape, scalars.concatenate(strides, along))
+        return attrs.evolve(made, writable=False, is_whole=False)
+
     def fitted(self, view: View, target: Scalar, step: Step) -> View:
         """The view is known to broadcast to `target`, or to have its size in order."""
         arguments = (view.known_shape, view.known_strides, target)
@@ -288,6 +316,7 @@ class Viewer:
 
 
 AS_STRIDED = "dl.as_strided({}, {}, {}, {})"
+WINDOWS = "dl.sliding_window_view({}, {}, {})"
 _TOO_MANY_AXES = Need.FEW_AXES(MAX_RANK)
 
 

@@ -25,6 +25,7 @@ def as_strided(x, shape, strides, offset=0):
 NUMPY = types.SimpleNamespace(
     **{name: getattr(np, name) for name in np.__all__},
     slice_axis=slice_axis,
+    sliding_window_view=np.lib.stride_tricks.sliding_window_view,
     as_strided=as_strided,
     rsqrt=lambda x: 1 / np.sqrt(x),
 )
@@ -318,3 +319,17 @@ def test_a_check_after_a_store_still_removes_a_dtype(tmp_path):
     body = "y.assign(x)\ndl.require(x.dtype != dl.float16)"
     path = save(tmp_path, operator(body, "x: dl.In[F], y: dl.Out[F]"))
     assert [str(x) for x, _ in compile_file(path).signatures] == ["float32"]
+
+
+def test_windows_of_a_value_with_stride_and_dilation(tmp_path, soc):
+    body = """
+        windows = dl.sliding_window_view(x * 2, (3, n), (0, axis))
+        y.assign(dl.sum(windows[::2, ..., ::2] + 1, axis=(-2, -1)))
+    """
+    op = load_text(tmp_path, operator(body, f"{UNARY}, n: int, axis: int"), soc)
+    for shape, n, axis in [((40, 301), 5, -1), ((9, 7, 33), 7, 1), ((500,), 4, 0)]:
+        given = {"x": numbers(shape), "n": n, "axis": axis}
+        for chip in (op, op.on_platform(cores=3, ub_bytes=24576, exact_cores=True)):
+            np.testing.assert_array_equal(chip(**given), by_numpy(body, **given))
+    with pytest.raises(dslc.ArgumentError, match="a window must fit in its axis"):
+        op(numbers((3, 4)), n=5, axis=1)

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from host_operators import of_floats, of_ints, steps_to_one
-from lowering_support import HERE, load_text, operator, refusal
+from lowering_support import HERE, UNARY, load_text, operator, refusal
+from test_arrays import by_numpy, numbers
 
 import dslc
-from support.operators import load
+from support.operators import load, shrunk
 
 
 def host(name):
@@ -120,6 +121,26 @@ def test_a_condition_on_the_parameters_decides_anything(tmp_path):
             np.testing.assert_array_equal(op(x, twice=twice, slope=slope), expected)
 
 
+def test_loops_of_run_time_length_carry_arrays(tmp_path):
+    body = """
+        v, size = x, 1
+        for _ in range(turns):
+            v = dl.flip(v) - dl.max(v, axis=0, keepdims=True)
+        while size < turns:
+            v, size = dl.maximum(v, dl.flip(v, 0)) + size, size * 2
+        y.assign(v)
+    """
+    op = load_text(tmp_path, operator(body, f"{UNARY}, turns: int"))
+    x = numbers((70, 131))
+    for turns in (0, 1, 5):
+        for chip in (op, shrunk(op, 3, 24576)):
+            np.testing.assert_array_equal(
+                chip(x, turns=turns), by_numpy(body, x=x, turns=turns)
+            )
+    with pytest.raises(dslc.ArgumentError, match="a call has at most 2048 steps"):
+        op(x, turns=3000)
+
+
 LISTS = "x: dl.In[f32], y: dl.Out[f32], items: list[int]"
 MISTAKES = {
     "a list under two names": ("a = [1]\nb = a\na.append(2)", "the one name"),
@@ -132,9 +153,9 @@ MISTAKES = {
         "total = 0\nfor k in items:\n    total = total + x",
         "start a total of arrays",
     ),
-    "arrays in a long loop": (
-        "v = x + 0\nfor k in range(items[0]):\n    v = v * v\ny.assign(v)",
-        "as it goes over a list",
+    "stores in a long loop": (
+        "y.assign(x)\nfor k in range(items[0]):\n    y[k] = k",
+        "go over a list, or carry an array",
     ),
     "a host loop in a tile loop": (
         "for t in dl.tiles(y):\n    for k in items:\n        y[t] = k",
