@@ -1,0 +1,36 @@
+"""Means over windows that share the last three axes out, as evenly as they can."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+import dslc.dsl as dl
+
+F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
+
+
+def reference(x: Any, output_size: Any) -> Any:
+    for count in output_size:
+        size = x.shape[-3]
+        windows = (
+            x[..., i * size // count : -(-(i + 1) * size // count), :, :]
+            for i in range(count)
+        )
+        x = np.stack([each.mean(-3) for each in windows], -1)
+    return x
+
+
+@dl.operator("AdaptiveAvgPool3D", reference=reference)
+def adaptive_avg_pool_3d(x: dl.In[F], y: dl.Out[F], output_size: list[int]) -> None:
+    dl.require(x.ndim in (4, 5) and len(output_size) == 3 and min(output_size) > 0)
+    for axis in (-1, -2, -3):
+        size, count = x.shape[axis], output_size[axis]
+        dl.require(0 < size * count < 2**31 - count)
+        window = dl.arange(count, dtype=dl.int32)[:, None]
+        start, stop = window * size // count, ((window + 1) * size + count - 1) // count
+        place = dl.arange(size, dtype=dl.int32)
+        rows = dl.moveaxis(x, axis, -1)[..., None, :]
+        inside = dl.where((start <= place) & (place < stop), rows, 0)
+        width = (stop - start)[:, 0].astype(dl.float32).astype(F, rounded=False)
+        x = dl.moveaxis(dl.sum(inside, axis=-1) / width, -1, axis)
+    y.assign(x)
