@@ -7,7 +7,7 @@ import attrs
 
 from dslc.dsl.decorators import Entry, Routine
 from dslc.lowering.chips import Chip, find_chip
-from dslc.lowering.export.folders import export_files
+from dslc.lowering.export.folders import export_files, refusal
 from dslc.lowering.export.job import Job, Kind, Language, Target, Tolerance
 from dslc.lowering.export.text import DEFAULT_NOTICE, with_notice
 
@@ -61,6 +61,8 @@ def export(
         family=family,
     )
     job = fitted_to(folder, job, notes)
+    if why := refusal(job):
+        raise ArgumentError(f"{kind} cannot hold {entry.name}: {why}")
     texts = formatted(export_files(job), kind, notes)
     notice = DEFAULT_NOTICE if notice is None else notice
     texts = {path: with_notice(path, text, notice) for path, text in texts.items()}

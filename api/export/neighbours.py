@@ -109,7 +109,7 @@ def _leftovers(folder: Folder, job: Job, texts: Mapping[str, str]) -> Iterator[s
 
 def _built_in_name(job: Job) -> Iterator[str]:
     """torch_npu looks a function up in installed packages first, by name alone."""
-    function, home = f"aclnn{job.unit.public_name}", cann_home()
+    function, home = f"aclnn{job.unit.api_name}", cann_home()
     headers = list(home.glob("include/aclnnop/**/*.h")) if home else []
     declaration = re.compile(rf"\b{function}GetWorkspaceSize\b")
     if not headers:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dslc.lowering.export.job import Array, Planned, Sample, Tolerance
 from dslc.lowering.interface import KernelFacts
+from dslc.lowering.parameters import parameter_name
 
 from ..arrays import is_floating, parts, widen
 from ..calling.calls import Call
@@ -113,7 +114,7 @@ class Sampler:
 
     def _variations(self, form: Form) -> Iterator[Case]:
         scalars = {
-            name: [value, *self._prober.choices[name][:3]]
+            name: [form.recipes.get(name, value), *self._prober.choices[name][:3]]
             for name, value in form.case.scalars.items()
             if name != form.count
         }
@@ -125,8 +126,7 @@ class Sampler:
         ]
         for *chosen, size in fewest_changes(options):
             varied = attrs.evolve(
-                form,
-                case=form.case.with_scalars(dict(zip(scalars, chosen, strict=False))),
+                form.with_scalars(dict(zip(scalars, chosen, strict=False))),
                 rules=dict(zip(rules, chosen[len(scalars) :], strict=True)),
             )
             yield varied.sized(*size)
@@ -136,16 +136,20 @@ class Sampler:
         fills = {
             name: _SMALL_INTEGERS
             for name, tensor in case.tensors.items()
-            if "int" in tensor.dtype and prober.domain(name) == EVERYTHING
+            if "int" in tensor.dtype
+            and tensor.fill != NULL
+            and prober.domain(name) == EVERYTHING
         }
         case = case.with_tensors(fill=fills)
-        made = make_arrays(case, prepare(operator, case))
+        planned = prepare(operator, case)
+        made = make_arrays(case, planned)
         arrays = {name: array for name, array in made.items() if array is not None}
         for parameter in operator.program.tensors:
-            if parameter.role == "out":
-                _values(arrays[parameter.name])[...] = 0
-            else:
-                self._simplify(parameter.name, arrays[parameter.name])
+            for name in arrays.keys() & planned.names_of(parameter):
+                if parameter.role == "out":
+                    _values(arrays[name])[...] = 0
+                else:
+                    self._simplify(parameter.name, arrays[name])
         before = {name: _listed(array) for name, array in arrays.items()}
         call = prepare(operator, case, arrays)
         reference = operator.reference
@@ -153,7 +157,7 @@ class Sampler:
         results = call.run()
         described = {}
         for name, array in arrays.items():
-            dtype = call.binding.dtypes[name]
+            dtype = call.binding.dtypes[parameter_name(name)]
             after = expected.get(name, results.get(name, array[None][:0]))
             standard = TOLERANCES.get(dtype.part.name)
             tolerance = Tolerance()
@@ -186,12 +190,18 @@ def _listed(array: NDArray[Any]) -> tuple[float, ...]:
 
 
 def _sample(call: Call, with_values: dict[str, Array]) -> Sample:
+    dtypes = {p.name: call.binding.dtypes[p.name] for p in call.program.tensors}
+    scalars = call.binding.scalars
     arrays = with_values or {
-        name: Array(call.binding.dtypes[name], array.shape or ())
+        name: Array(dtypes[parameter_name(name)], array.shape or ())
         for name, array in call.arrays.items()
         if array is not None
     }
-    scalars = {k: v for k, v in call.binding.scalars.items() if v is not None}
+    arrays |= {
+        name: Array(dtypes[name], (len(items),), tuple(each.real for each in items))
+        for name, items in scalars.items()
+        if name in dtypes and isinstance(items, tuple)
+    }
     launches = (
         Planned(
             launch.kernel,
@@ -203,4 +213,4 @@ def _sample(call: Call, with_values: dict[str, Array]) -> Sample:
         )
         for launch in call.plan.launches
     )
-    return Sample(scalars, arrays, tuple(launches))
+    return Sample(dtypes, scalars, arrays, tuple(launches))

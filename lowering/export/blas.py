@@ -6,7 +6,7 @@ from ..dtypes import FLOAT32
 from ..emit import cpp, entry
 from ..ir.unit import Unit
 from ..names import plain
-from ..parameters import Parameter
+from ..parameters import Attribute, Parameter, Tensor
 from .examples import c_types, host_type
 from .job import Job, Target, dtypes_of, outputs
 from .text import fill
@@ -30,7 +30,8 @@ def family(job: Job) -> str:
     """
     if job.family:
         return job.family
-    dtypes = [p.dtype or dtypes_of(job.unit, p)[0] for p in job.unit.parameters]
+    dtypes = [dtypes_of(job.unit, p)[0] for p in job.unit.tensors]
+    dtypes += [p.dtype for p in job.unit.attributes if p.dtype]
     is_mixed = {"float", "complex"} <= {dtype.category for dtype in dtypes}
     precision = "(?:sc|cs|dz|zd)" if is_mixed else "[sdczh]"
     name = re.sub(rf"^(i?){precision}(?=[a-z].)", r"\1", job.name)
@@ -66,12 +67,16 @@ def kernel_source(job: Job, target: Target) -> str:
     return fill(job, "blas_kernel.cpp", entries=entries)
 
 
-def _element(unit: Unit, parameter: Parameter) -> str:
+def _element(unit: Unit, parameter: Tensor) -> str:
     return host_type(dtypes_of(unit, parameter)[0])
 
 
 def _scalar_type(unit: Unit, parameter: Parameter) -> str:
     return c_types(unit)[parameter].removeprefix("const ").removesuffix("*")
+
+
+def _is_pointed_to(parameter: Parameter) -> bool:
+    return isinstance(parameter, Attribute) and parameter.host_pointer
 
 
 def _member(parameter: Parameter) -> str:
@@ -86,7 +91,7 @@ def test_parameters(job: Job) -> str:
     reads: list[cpp.Node] = []
     for parameter in unit.parameters:
         name, column = _member(parameter), plain(parameter.name)
-        if parameter.dtype is None:
+        if isinstance(parameter, Tensor):
             members += [
                 f'BlasFillMode {name}Fill{{"INDEX"}};',
                 f"int {name}Offset = 0;",
@@ -96,6 +101,7 @@ def test_parameters(job: Job) -> str:
                 f'{name}Offset = parseInt(ReadMap(row, "{column}_align_offset", "0"));',
             ]
             continue
+        assert parameter.dtype is not None  # as every scalar of a routine has
         cell = f'ReadMap(row, "{column}")'
         members.append(f"{_scalar_type(unit, parameter)} {name} = {{}};")
         reads.append(f"{name} = {_PARSERS[parameter.dtype.name]}({cell});")
@@ -105,7 +111,7 @@ def test_parameters(job: Job) -> str:
     return fill(
         job,
         "blas_param.h",
-        has_complex=any(p.kind == "complex" for p in unit.parameters),
+        has_complex=any(p.kind == "complex" for p in unit.attributes),
         Name=_title(job),
         members=members,
         reads=reads,
@@ -121,7 +127,7 @@ def _widens(unit: Unit) -> bool:
     return (
         any(variant.schedule.synchronises for variant in unit.variants)
         and all(dtypes_of(unit, p)[0].part == FLOAT32 for p in unit.tensors)
-        and not any(p.kind == "complex" for p in unit.parameters)
+        and not any(p.kind == "complex" for p in unit.attributes)
     )
 
 
@@ -152,22 +158,22 @@ def golden(job: Job) -> str:
     unit = job.unit
     arguments = []
     for parameter in unit.parameters:
-        sign = "*" if parameter.host_pointer else ""
-        if parameter.kind == "complex":
+        sign = "*" if _is_pointed_to(parameter) else ""
+        if isinstance(parameter, Attribute) and parameter.kind == "complex":
             sign = "" if parameter.host_pointer else "&"
         arguments.append(sign + parameter.cpp_name)
     last, function = unit.parameters[-1], _cblas_function(job)
     target = from_one = ""
-    if last.role == "out":
+    if isinstance(last, Tensor) and last.role == "out":
         if dtypes_of(unit, last)[0].lanes == 2:
             function += "_sub"
         else:
             target = f"*{arguments.pop()} = "
-            sizes = [f"{p.cpp_name} > 0" for p in unit.parameters if p.kind == "int"]
+            sizes = [f"{p.cpp_name} > 0" for p in unit.attributes if p.kind == "int"]
             if sizes and re.match("i[sdcz]am(ax|in)$", job.name):
                 from_one = f" + ({' && '.join(sizes)} ? 1 : 0)"
-    nulls = [p for p in unit.parameters if p.is_tensor or p.host_pointer]
-    needed = [p for p in nulls if p.host_pointer or p is last]
+    nulls = [p for p in unit.parameters if p.is_tensor or _is_pointed_to(p)]
+    needed = [p for p in nulls if _is_pointed_to(p) or p is last]
     call: cpp.Node = f"{target}{cpp.call(function, *arguments)}{from_one};"
     if needed:
         call = cpp.when(" && ".join(f"{p.cpp_name} != nullptr" for p in needed), call)
@@ -182,7 +188,7 @@ def _arguments(kinds: dict[Parameter, str], pointer: str) -> str:
 
     def argument(parameter: Parameter, kind: str) -> str:
         name = _member(parameter)
-        if parameter.is_tensor:
+        if isinstance(parameter, Tensor):
             return f"reinterpret_cast<{kind}>({pointer.format(name)})"
         if parameter.host_pointer:
             return f"p.{name}IsNull ? nullptr : &p.{name}"
@@ -218,11 +224,11 @@ def gtest(job: Job, target: Target) -> str:
     for parameter in unit.parameters:
         name = _member(parameter)
         value = f"p.{name}"
-        if parameter.is_tensor:
+        if isinstance(parameter, Tensor):
             value = "{dslc::Somewhere()}"
         elif parameter.kind == "complex":
             value = f"{{p.{name}.real, p.{name}.imag}}"
-        if parameter.host_pointer:
+        if _is_pointed_to(parameter):
             value = f"{{true, {value}}}"
         scalars.append(f"args.{parameter.cpp_name} = {value};")
     made = []

@@ -8,15 +8,17 @@ import textwrap
 from ..diagnostics import Span
 from ..emit.scalars import ScalarWriter
 from ..interface import Buffer, KernelFacts
-from ..ir import host
+from ..ir import host, scalars
 from ..ir.tile import Phase
 from ..ir.unit import Unit
+from ..parameters import Tensor
+from .definition import type_name
 from .job import Job, Sample, Target
 from .pages import shared_values
-from .registration import type_name
 from .text import fill, say, table
 
 _MOST_DRAWN = 6  # launches in a flow chart of all signatures
+_UNDRAWN = (host.Assign, host.SetShape, host.SetLength, host.Element, host.Temporary)
 
 
 def design_document(job: Job) -> str:
@@ -152,19 +154,21 @@ def _shown_signatures(target: Target) -> list[int]:
     signatures = [each.signature for each in target.unit.specialisations]
     if len({variant.launch for variant in target.unit.variants}) <= _MOST_DRAWN:
         return list(range(len(signatures)))
-    return [signatures.index(tuple(a.dtype for a in target.example.arrays.values()))]
+    return [signatures.index(tuple(target.example.dtypes.values()))]
 
 
 def _split_rows(unit: Unit, sample: Sample) -> list[tuple[object, ...]]:
     words = [
-        f"{p.name}={sample.arrays[p.name].dtype}{list(sample.arrays[p.name].shape)}"
+        f"{name}={array.dtype}{list(array.shape)}"
         for p in unit.tensors
-        if unit.is_operator and p.role != "out"
+        if unit.is_operator and p.role != "out" and not p.on_host
+        for name, array in sample.of(p).items()
     ]
     words += [
-        f"{p.name}={sample.scalars[p.name]}"
+        f"{p.name}={sample.scalars[p.name]!r}"
         for p in unit.parameters
-        if not p.is_tensor and sample.scalars[p.name] != p.default
+        if p.name in sample.scalars
+        and (isinstance(p, Tensor) or sample.scalars[p.name] != p.default)
     ]
     return [
         (
@@ -207,6 +211,10 @@ class _Chart:
         ]
 
 
+def _plainly(test: str) -> str:
+    return test.replace("args.", "").replace("dslc::", "")
+
+
 def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
     chart = _Chart()
 
@@ -214,18 +222,18 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
         block: host.Block, ends: list[tuple[str, str]], scalar: ScalarWriter
     ) -> list[tuple[str, str]]:
         for is_check, run in itertools.groupby(
-            (s for s in block if not isinstance(s, host.Assign | host.SetShape)),
+            (s for s in block if not isinstance(s, _UNDRAWN)),
             lambda statement: isinstance(statement, host.Require),
         ):
             if is_check:
                 ends = [(chart.node(say(job, "check_step"), ends), "")]
             for statement in run:
                 if isinstance(statement, host.If):
-                    test = scalar(statement.condition)
-                    test = test.replace("args.", "").replace("dslc::", "")
-                    fork = chart.node(test, ends, "{}")
+                    fork = chart.node(_plainly(scalar(statement.condition)), ends, "{}")
                     ends = draw(statement.then, [(fork, say(job, "yes"))], scalar)
                     ends += draw(statement.otherwise, [(fork, say(job, "no"))], scalar)
+                elif isinstance(statement, host.For | host.While):
+                    ends = draw_loop(statement, ends, scalar)
                 elif isinstance(statement, host.Launch):
                     key = unit.variants_of(statement)[0].key
                     label = say(job, "launch_step", key, statement.kernel.name)
@@ -234,6 +242,17 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
                     finished.extend(ends)
                     ends = []
         return ends
+
+    def draw_loop(
+        loop: host.For | host.While, ends: list[tuple[str, str]], scalar: ScalarWriter
+    ) -> list[tuple[str, str]]:
+        if isinstance(loop, host.For):
+            test, body = scalars.compare("<", loop.index, loop.count), loop.body
+        else:
+            test, body = loop.condition, loop.head + loop.body
+        head = chart.node(say(job, "loop_step", _plainly(scalar(test))), ends, "{}")
+        chart.join(draw(body, [(head, say(job, "next_turn"))], scalar), head)
+        return [(head, say(job, "loop_end"))]
 
     finished: list[tuple[str, str]] = []
     start = chart.node(unit.public_name, [], "([])")

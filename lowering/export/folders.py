@@ -1,10 +1,14 @@
 """The three layouts: which text goes where."""
 
+import re
+
+from ..emit.aclnn import header_name, snake_name
 from ..emit.files import support_headers
 from . import blas, op_api, pages, registration
+from .definition import inexpressible, prototype
 from .design import design_document
 from .examples import example, single_operator_json
-from .job import Job, Target
+from .job import Job, Target, is_plain
 from .text import fill, resource
 from .unit_tests import unit_tests
 
@@ -17,6 +21,21 @@ def export_files(job: Job) -> dict[str, str]:
     return dict(sorted(files.items()))
 
 
+def refusal(job: Job) -> str | None:
+    """Why the layout cannot hold the operator, if it cannot."""
+    unit = job.unit
+    if not unit.is_operator or job.own_op_api:
+        return None
+    shares_header = snake_name(unit.api_name) == job.name
+    if job.forwards and job.kind == "custom-op" and shares_header:
+        return (
+            f"the toolkit writes {header_name(unit)} for aclnn{unit.public_name}, "
+            f"and aclnn{unit.api_name} needs a header of the same name; "
+            "change `aclnn=`, or leave it out"
+        )
+    return inexpressible(unit)
+
+
 def _tested(target: Target, folder: str, *others: str) -> dict[str, str]:
     """The kernel and the tiling that were run, and what they and `others` include."""
     program = target.program
@@ -27,26 +46,34 @@ def _tested(target: Target, folder: str, *others: str) -> dict[str, str]:
 
 
 def _operator(job: Job) -> dict[str, str]:
-    name = job.name
+    name, shapes = job.name, registration.shapes_header(job)
+    support = ["dslc_context.h", "dslc_shapes.h"]
+    if not is_plain(job.unit):
+        support.append("dslc_node.h")
+    if "dslc_list_shapes.h" in shapes:
+        support.append("dslc_list_shapes.h")
+    headers = {f"op_host/{each}": resource(each) for each in support}
+    beside_kernel = re.findall(r'"\.\./op_kernel/(.*)"', "".join(headers.values()))
+    needed = (f'#include "{each}"' for each in beside_kernel)
     return {
-        **_tested(job.target, "op_kernel"),
+        **_tested(job.target, "op_kernel", *needed),
+        **headers,
+        **op_api.files(job),
         f"op_kernel/{name}.cpp": registration.kernel_entry(job),
         f"op_kernel/{name}_tiling_key.h": registration.keys_header(job),
-        f"op_host/{name}_shapes.h": registration.shapes_header(job),
-        "op_host/dslc_context.h": resource("dslc_context.h"),
-        "op_host/dslc_shapes.h": resource("dslc_shapes.h"),
+        f"op_host/{name}_shapes.h": shapes,
         f"examples/test_aclnn_{name}.cpp": example(job),
         f"examples/{name}_singleop.json": single_operator_json(job),
         "README.md": pages.operator_readme(job),
-        f"docs/aclnn{job.unit.public_name}.md": pages.aclnn_page(job),
+        f"docs/aclnn{job.unit.api_name}.md": pages.aclnn_page(job),
     }
 
 
 def _ops_math(job: Job) -> dict[str, str]:
     name, source = job.name, registration.host_source
     excluded = job.writes_op_api or job.own_op_api
-    aclnn = "aclnn_exclude" if excluded else "aclnn"
-    files = {
+    aclnn = "aclnn_exclude" if excluded else "aclnn_inner" if job.forwards else "aclnn"
+    return {
         **_operator(job),
         **unit_tests(job),
         "CMakeLists.txt": f"add_all_modules_sources(OPTYPE {name} ACLNNTYPE {aclnn})\n",
@@ -54,12 +81,8 @@ def _ops_math(job: Job) -> dict[str, str]:
         f"op_host/{name}_tiling.cpp": source(job, "tiling"),
         f"op_host/{name}_infershape.cpp": source(job, "shapes"),
         f"op_graph/{name}_graph_infer.cpp": source(job, "dtypes"),
-        f"op_graph/{name}_proto.h": registration.prototype(job),
+        f"op_graph/{name}_proto.h": prototype(job),
     }
-    if job.writes_op_api:
-        files[f"op_api/aclnn_{name}.h"] = op_api.header(job)
-        files[f"op_api/aclnn_{name}.cpp"] = op_api.source(job)
-    return files
 
 
 def _custom_op(job: Job) -> dict[str, str]:

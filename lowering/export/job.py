@@ -11,12 +11,11 @@ from ..dtypes import DType
 from ..emit.aclnn import snake_name
 from ..interface import KernelFacts
 from ..ir.unit import Unit
-from ..parameters import Parameter
+from ..parameters import AttributeValue, Tensor, parameter_name
 from ..program import Program
 
 Kind = Literal["ops-math", "ops-blas", "custom-op"]
 Language = Literal["zh", "en"]
-Number = bool | int | float | complex
 
 
 @attrs.frozen
@@ -54,9 +53,15 @@ class Planned:
 class Sample:
     """A call that the operator accepts."""
 
-    scalars: Mapping[str, Number]
-    arrays: Mapping[str, Array]
+    dtypes: Mapping[str, DType]  # of each tensor parameter, in order
+    scalars: Mapping[str, AttributeValue]  # with the items of inputs on the host
+    arrays: Mapping[str, Array]  # a list's tensors go by `element_name`
     launches: tuple[Planned, ...]
+
+    def of(self, tensor: Tensor) -> dict[str, Array]:
+        """A parameter's arrays. An absent input has none."""
+        arrays = self.arrays.items()
+        return {k: v for k, v in arrays if parameter_name(k) == tensor.name}
 
 
 @attrs.frozen
@@ -82,7 +87,7 @@ class Target:
         """The sample to show: in types that C++ prints, and as varied as they come."""
 
         def merit(sample: Sample) -> tuple[bool, int, int, int]:
-            dtypes = [array.dtype for array in sample.arrays.values()]
+            dtypes = list(sample.dtypes.values())
             plain = all(d.category == "int" or d.part.size != 2 for d in dtypes)
             floats = sum(d.part.name == "float32" for d in dtypes)
             return plain, floats, len(set(dtypes)), -sum(d.size for d in dtypes)
@@ -116,10 +121,31 @@ class Job:
         return file_name(self.unit.public_name, self.unit.is_operator)
 
     @property
+    def _needs_own_api(self) -> bool:
+        """A generated aclnn is named after the type, and takes every attribute."""
+        unit = self.unit
+        hides = self.kind == "ops-math" and any(p.graph_only for p in unit.attributes)
+        is_renamed = unit.is_operator and unit.api_name != unit.public_name
+        return (hides or is_renamed) and not self.own_op_api
+
+    @property
     def writes_op_api(self) -> bool:
-        """The aclnn that the toolkit generates would take graph-only attributes too."""
-        hidden = any(p.graph_only for p in self.unit.parameters)
-        return self.kind == "ops-math" and hidden and not self.own_op_api
+        """Whether `op_api/` checks and launches by itself, with no generated aclnn."""
+        return self._needs_own_api and self.kind == "ops-math" and is_plain(self.unit)
+
+    @property
+    def forwards(self) -> bool:
+        """Whether `op_api/` calls the generated aclnn."""
+        return self._needs_own_api and not self.writes_op_api
+
+    @property
+    def generated_api(self) -> str:
+        is_inner = self.forwards and self.kind == "ops-math"
+        return f"aclnn{'Inner' if is_inner else ''}{self.unit.public_name}"
+
+    @property
+    def hides_graph_only(self) -> bool:
+        return self.kind != "custom-op" or self.forwards
 
 
 def file_name(public_name: str, is_operator: bool) -> str:
@@ -128,20 +154,23 @@ def file_name(public_name: str, is_operator: bool) -> str:
     return snake_name(re.sub(prefix, "", public_name))
 
 
-def inputs(unit: Unit) -> list[Parameter]:
+def inputs(unit: Unit) -> list[Tensor]:
     return [p for p in unit.tensors if p.role != "out"]
 
 
-def outputs(unit: Unit) -> list[Parameter]:
+def outputs(unit: Unit) -> list[Tensor]:
     """An in-place tensor is among the inputs too, under the same name."""
     return [p for p in unit.tensors if p.role != "in"]
 
 
-def attributes(unit: Unit) -> list[Parameter]:
-    return [p for p in unit.parameters if not p.is_tensor]
+def is_plain(unit: Unit) -> bool:
+    """Whether each parameter is one tensor in device memory, or one number."""
+    return all(p.is_array and not p.optional for p in unit.tensors) and not any(
+        p.kind == "str" or p.in_cann.is_list for p in unit.attributes
+    )
 
 
-def dtypes_of(unit: Unit, parameter: Parameter) -> list[DType]:
+def dtypes_of(unit: Unit, parameter: Tensor) -> list[DType]:
     """A tensor's dtype in each signature."""
     position = unit.tensors.index(parameter)
     return [each.signature[position] for each in unit.specialisations]

@@ -1,4 +1,4 @@
-"""The aclnn functions of an operator whose definition has attributes that they lack."""
+"""The aclnn functions of an operator, where the generated ones will not do."""
 
 import attrs
 
@@ -7,20 +7,34 @@ from ..emit.aclnn import (
     SECOND_PHASE_PARAMETERS,
     aclnn_parameters,
     first_phase_parameters,
+    header_name,
 )
 from ..ir.unit import Unit
 from ..names import Names
-from ..parameters import Attribute, Parameter
-from .job import Job, attributes, inputs, outputs
-from .registration import ATTRIBUTE_TYPES, literal, range_checks
+from ..parameters import Attribute
+from .contexts import range_checks
+from .definition import STORED, literal
+from .job import Job, inputs, outputs
 from .text import fill
 
 
-def declarations(unit: Unit, graph_only: bool = False) -> list[str]:
-    """The two functions. With `graph_only`, as a toolkit's generator declares them."""
-    if graph_only:
-        unit = with_graph_only_passed(unit)
-    head = f"aclnnStatus aclnn{unit.public_name}"
+def files(job: Job) -> dict[str, str]:
+    if not (job.writes_op_api or job.forwards):
+        return {}
+    # Only ops-math has the header that defines ACLNN_API.
+    template, visible = "op_api.h", "ACLNN_API"
+    if job.kind == "custom-op":
+        template, visible = "forwarder.h", '__attribute__((visibility("default")))'
+    exported = [f"{visible} {each};" for each in declarations(job.unit)]
+    doc, stem = cpp.prose(job.unit.doc), header_name(job.unit).removesuffix(".h")
+    return {
+        f"op_api/{stem}.h": fill(job, template, doc=doc, declarations=exported),
+        f"op_api/{stem}.cpp": _forwarder(job) if job.forwards else _launcher(job),
+    }
+
+
+def declarations(unit: Unit, name: str = "") -> list[str]:
+    head = f"aclnnStatus {name or 'aclnn' + unit.api_name}"
     return [
         cpp.call(f"{head}GetWorkspaceSize", *first_phase_parameters(unit)),
         cpp.call(head, *SECOND_PHASE_PARAMETERS),
@@ -35,26 +49,41 @@ def with_graph_only_passed(unit: Unit) -> Unit:
     return attrs.evolve(unit, parameters=tuple(passed))
 
 
-def header(job: Job) -> str:
-    exported = [f"ACLNN_API {each};" for each in declarations(job.unit)]
-    return fill(job, "op_api.h", doc=cpp.prose(job.unit.doc), declarations=exported)
+def _forwarder(job: Job) -> str:
+    unit, inner = job.unit, job.generated_api
+    whole = with_graph_only_passed(unit)
+    passed = {p.name: spelt for p, spelt in aclnn_parameters(unit).items()}
+    for p in unit.attributes:
+        if p.graph_only:
+            is_pointer = p.kind == "str" or p.in_cann.is_list
+            passed[p.name] = "nullptr" if is_pointer else literal(p.default)
+    arguments = (passed[p.name] for p in aclnn_parameters(whole))
+    calls = (
+        cpp.call(f"{inner}GetWorkspaceSize", *arguments, "workspaceSize", "executor"),
+        cpp.call(inner, *(each.split()[-1] for each in SECOND_PHASE_PARAMETERS)),
+    )
+    functions = (
+        [cpp.Block(head, [f"return ::{call};"], is_function=True)]
+        for head, call in zip(declarations(unit), calls, strict=True)
+    )
+    return fill(
+        job,
+        "forwarder.cpp",
+        generated=[f"{each};" for each in declarations(whole, inner)],
+        functions=cpp.spaced(functions),
+    )
 
 
-def source(job: Job) -> str:
+def _launcher(job: Job) -> str:
     unit = job.unit
     spelt = aclnn_parameters(unit)
     names = Names(*spelt.values())
     owner, refusal = names.fresh("owner"), names.fresh("refusal")
     dense = {p: names.fresh(spelt[p], "Dense") for p in unit.tensors}
 
-    def value(parameter: Parameter) -> str:
-        if parameter.default is not None and parameter.graph_only:
-            return literal(parameter.default)
-        return spelt[parameter]
-
-    def stored(parameter: Parameter) -> str:
-        kind = ATTRIBUTE_TYPES[str(parameter.kind)][1]
-        return f"static_cast<{kind}>({value(parameter)})"
+    def stored(p: Attribute) -> str:
+        value = literal(p.default) if p.graph_only else spelt[p]
+        return f"static_cast<{STORED[p.kind]}>({value})"
 
     reads = (f"!Read({spelt[p]}, args.{p.cpp_name})" for p in unit.tensors)
     unlike = (f"!HasShape({spelt[p]}, args.{p.cpp_name})" for p in outputs(unit))
@@ -73,7 +102,7 @@ def source(job: Job) -> str:
         written=", ".join(spelt[p] for p in outputs(unit)),
         any_null=" || ".join(f"{spelt[p]} == nullptr" for p in unit.tensors),
         unreadable=" || ".join(reads),
-        scalars=[f"args.{p.cpp_name} = {stored(p)};" for p in attributes(unit)],
+        scalars=[f"args.{p.cpp_name} = {stored(p)};" for p in unit.attributes],
         misfits=[
             cpp.when(test, f"return Refuse({cpp.string(why)});")
             for test, why in range_checks(unit)
@@ -103,7 +132,7 @@ def source(job: Job) -> str:
                 if p.kind == "float"
                 else f"args.{p.cpp_name}"
             )
-            for p in attributes(unit)
+            for p in unit.attributes
         ),
         dense=", ".join(dense.values()),
         copies=[

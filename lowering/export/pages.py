@@ -9,19 +9,21 @@ import shlex
 from ..chips import CHIPS
 from ..diagnostics import Span
 from ..emit import cpp, entry
-from ..emit.aclnn import aclnn_parameters
+from ..emit.aclnn import aclnn_parameters, snake_name
 from ..ir import host, scalars
 from ..ir.scalars import TRUE, Scalar
+from ..limits import MAX_ITEMS
 from ..names import plain
-from ..parameters import Parameter
+from ..parameters import Attribute, Parameter, Tensor
 from .blas import family
+from .definition import type_name
 from .examples import c_types, example
 from .job import Job, dtypes_of
 from .op_api import declarations, with_graph_only_passed
-from .registration import type_name
 from .shapes import inputs_decide_dtypes, requirement
 from .text import Value, bullets, fill, say, source_name, table, translated
 
+_BACKTICK = r"\140"  # as a C++ string escapes it
 _FAMILIES = ("ascend950", "ascend910_93", "ascend910b")
 
 
@@ -30,7 +32,7 @@ def operator_readme(job: Job) -> str:
 
 
 def aclnn_page(job: Job) -> str:
-    unit = with_graph_only_passed(job.unit) if job.kind == "custom-op" else job.unit
+    unit = job.unit if job.hides_graph_only else with_graph_only_passed(job.unit)
     rows = [
         (name, *_describe(job, parameter))
         for parameter, name in aclnn_parameters(unit).items()
@@ -63,10 +65,12 @@ def _notes(job: Job) -> dict[str, bool]:
         for parameter in unit.tensors
         for dtype in dtypes_of(unit, parameter)
     )
-    has_float = unit.is_operator and any(p.kind == "float" for p in unit.parameters)
+    has_float = unit.is_operator and any(p.kind == "float" for p in unit.attributes)
     return {
         "has_complex": takes_complex,
         "float_attribute": has_float,
+        "has_scalar": any(p.is_scalar for p in unit.tensors),
+        "has_host_input": any(p.on_host for p in unit.tensors),
         "open_dtypes": unit.is_operator and not inputs_decide_dtypes(unit),
     }
 
@@ -115,19 +119,48 @@ def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
     if not unit.is_operator:
         role = "in" if parameter.role == "scalar" else parameter.role
         where = "on_device" if parameter.is_tensor else "on_host"
-        where = "on_either" if parameter.any_pointer else where
+        where = "on_either" if parameter in unit.any_pointers else where
         return say(job, role), c_types(unit)[parameter], say(job, where)
-    if parameter.is_tensor:
+    if isinstance(parameter, Tensor):
         names = ", ".join(dict.fromkeys(map(type_name, dtypes_of(unit, parameter))))
-        return say(job, parameter.role), _shape(job, parameter), names, "ND"
-    default = parameter.default
-    note = say(job, "required") if default is None else say(job, "default", default)
-    if parameter.graph_only:
-        note += say(job, "graph_only")
-    return say(job, "scalar"), note, str(parameter.kind).upper(), "-"
+        return say(job, parameter.role), _tensor_note(job, parameter), names, "ND"
+    kind = snake_name(parameter.in_cann.graph).upper()
+    return say(job, "scalar"), _attribute_note(job, parameter), kind, "-"
 
 
-def _shape(job: Job, parameter: Parameter) -> str:
+def _tensor_note(job: Job, tensor: Tensor) -> str:
+    if tensor.is_list:
+        return say(job, "tensor_list", MAX_ITEMS, _shape(job, tensor))
+    if tensor.is_scalar:
+        note = say(job, "scalar_input")
+    elif tensor.on_host:
+        note = say(job, "host_input", f"acl{tensor.on_host.kind.title()}Array")
+    else:
+        note = _shape(job, tensor)
+    return note + say(job, "optional") if tensor.optional else note
+
+
+def _attribute_note(job: Job, attribute: Attribute) -> str:
+    default = attribute.default
+    if default is None:
+        note = say(job, "required" if attribute.is_required else "absent")
+    else:
+        shown = list(default) if isinstance(default, tuple) else default
+        note = say(job, "default", _text(shown) if isinstance(shown, str) else shown)
+        note += say(job, "absent_default") if attribute.optional else ""
+    if attribute.choices:
+        note += say(job, "choices", ", ".join(map(_text, attribute.choices)))
+    if attribute.is_wrapped:
+        note += say(job, "one_item")
+    return note + say(job, "graph_only") if attribute.graph_only else note
+
+
+def _text(string: str) -> str:
+    """As C++ writes it, in a code span."""
+    return f"`{cpp.string(string).replace('`', _BACKTICK)}`"
+
+
+def _shape(job: Job, parameter: Tensor) -> str:
     """An output's shape, in words where it is simple, else as the author set it."""
     if parameter.role != "out":
         return say(job, "any_rank")
@@ -136,18 +169,22 @@ def _shape(job: Job, parameter: Parameter) -> str:
         leaves: list[Scalar] = list(statement.shape.walk())
         if statement.shape == scalars.shape():
             return say(job, "scalar_shape")
-        if any(each.op not in ("shape_of", "broadcast") for each in leaves):
+        if any(
+            each.op not in ("shape_of", "broadcast") or each.symbol in job.unit.homes
+            for each in leaves
+        ):
             return f"`{statement.span.text.strip()}`"
         names = [f"`{each.symbol}`" for each in leaves if each.op == "shape_of"]
         key = "same_shape" if len(names) == 1 else "broadcast_shape"
         return say(job, key, ", ".join(names))
 
+    homes = job.unit.homes
     found = (
         described(statement)
         for specialisation in job.unit.specialisations
         for statement in host.statements(specialisation.body)
         if isinstance(statement, host.SetShape)
-        and statement.parameter == parameter.name
+        and homes.get(statement.parameter, statement.parameter) == parameter.name
     )
     return "<br>".join(dict.fromkeys(found))
 

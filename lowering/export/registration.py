@@ -2,40 +2,17 @@
 
 import itertools
 
-from ..dtypes import INT32, DType
 from ..emit import cpp
 from ..ir.unit import Unit
 from ..names import Names, is_reserved, plain
-from ..parameters import Parameter
-from .job import Job, Number, attributes, dtypes_of, inputs, outputs
-from .shapes import infer_shapes, inputs_decide_dtypes
-from .text import braces, fill
+from ..parameters import Tensor
+from . import contexts
+from .definition import defined_parameters, type_name
+from .job import Job, dtypes_of, inputs, outputs
+from .shapes import infer_shapes, support_header
+from .text import Value, fill
 
-# An attribute's type in a definition, and as a context stores it.
-ATTRIBUTE_TYPES = {
-    "bool": ("Bool", "bool"),
-    "int": ("Int", "int64_t"),
-    "float": ("Float", "float"),
-}
 HOST_PARTS = ("tiling", "shapes", "dtypes", "definition")
-
-
-def type_name(dtype: DType) -> str:
-    """As upstream's pages write it: FLOAT16, BF16, DOUBLE."""
-    return dtype.acl_name.removeprefix("ACL_")
-
-
-def ge_type(dtype: DType) -> str:
-    return f"ge::DT_{type_name(dtype)}"
-
-
-def literal(value: Number) -> str:
-    """A scalar argument. Floats are 32-bit, as attributes and BLAS scalars are."""
-    if isinstance(value, complex):
-        return braces(map(literal, (value.real, value.imag)))
-    if isinstance(value, float):
-        return cpp.floating(value, "f" if abs(value) < 3.4e38 else "")
-    return str(value).lower() if isinstance(value, bool) else cpp.integer(value)
 
 
 def entry_name(job: Job) -> str:
@@ -54,18 +31,21 @@ def host_source(job: Job, *parts: str) -> str:
 
 def _part(job: Job, part: str) -> str:
     unit, template = job.unit, f"{part}.cpp"
-    read = _read_arguments(unit, for_tiling=part == "tiling")
+    values: dict[str, Value] = {
+        "read": contexts.read_arguments(unit, for_tiling=part == "tiling"),
+        "dependencies": contexts.data_dependencies(unit),
+    }
     if part == "tiling":
-        checks, key = _check_outputs(unit), key_macro(job, None)
-        return fill(job, template, read=read, check_outputs=checks, empty_key=key)
+        checks, key = contexts.check_outputs(unit), key_macro(job, None)
+        return fill(job, template, **values, check_outputs=checks, empty_key=key)
     if part == "shapes":
-        return fill(job, template, read=read, write_shapes=_write_shapes(unit))
+        return fill(job, template, **values, write_shapes=contexts.write_shapes(unit))
     if part == "dtypes":
-        return fill(job, template, cases=_infer_dtypes(unit))
+        return fill(job, template, cases=contexts.infer_dtypes(unit))
     return fill(
         job,
         template,
-        parameters=_defined_parameters(unit),
+        parameters=defined_parameters(unit),
         entry=entry_name(job),
         families=[
             f'this->AICore().AddConfig("{family}", config);'
@@ -79,156 +59,14 @@ def shapes_header(job: Job) -> str:
     unknown = [
         f"args.{p.cpp_name}.shape = dslc::UnknownRank();"
         for p in unit.tensors
-        if p.role == "out"
+        if p.role == "out" and not p.is_list
     ]
     body = infer_shapes(unit)
     may_leave_open = "return nullptr;" in cpp.render(body[:-1])
     if may_leave_open:
         body = [*unknown, *body]
     function = cpp.function("inline const char* InferShapes", ["Arguments& args"], body)
-    return fill(job, "shapes.h", function=[function])
-
-
-def prototype(job: Job) -> str:
-    unit = job.unit
-
-    def tensor(word: str, parameter: Parameter) -> str:
-        dtypes = dict.fromkeys(dtypes_of(unit, parameter))
-        names = braces(f"DT_{type_name(dtype)}" for dtype in dtypes)
-        return f".{word}({plain(parameter.name)}, TensorType({names}))"
-
-    def attribute(parameter: Parameter) -> str:
-        start = f"{plain(parameter.name)}, {ATTRIBUTE_TYPES[str(parameter.kind)][0]}"
-        if parameter.default is None:
-            return f".REQUIRED_ATTR({start})"
-        return f".ATTR({start}, {literal(parameter.default)})"
-
-    lines = [
-        *(tensor("INPUT", p) for p in inputs(unit)),
-        *(tensor("OUTPUT", p) for p in outputs(unit)),
-        *map(attribute, attributes(unit)),
-    ]
-    return fill(job, "proto.h", doc=cpp.prose(unit.doc), parameters="\n".join(lines))
-
-
-def _defined_parameters(unit: Unit) -> str:
-    formats = braces(["ge::FORMAT_ND"] * len(unit.specialisations))
-    lines = []
-    for word, tensors in (("Input", inputs(unit)), ("Output", outputs(unit))):
-        for parameter in tensors:
-            lines += [
-                f'this->{word}("{plain(parameter.name)}")',
-                "    .ParamType(REQUIRED)",
-                f"    .DataType({braces(map(ge_type, dtypes_of(unit, parameter)))})",
-                f"    .Format({formats})",
-                f"    .UnknownShapeFormat({formats})",
-                "    .AutoContiguous();",
-            ]
-    for parameter in attributes(unit):
-        default = parameter.default
-        lines.append(
-            f'this->Attr("{plain(parameter.name)}")'
-            f".AttrType({'REQUIRED' if default is None else 'OPTIONAL'})"
-            f".{ATTRIBUTE_TYPES[str(parameter.kind)][0]}"
-            f"({'' if default is None else literal(default)});"
-        )
-    return "\n".join(lines)
-
-
-def _read_arguments(unit: Unit, for_tiling: bool) -> list[cpp.Node]:
-    """Fills `args` from a context. Inference reads no more of outputs than it needs."""
-    reads = [
-        cpp.call(
-            "dslc::ReadTensor",
-            f"context->GetInputDesc({number})",
-            f"context->GetInputShape({number})",
-            f"args.{p.cpp_name}",
-        )
-        for number, p in enumerate(inputs(unit))
-    ]
-    if for_tiling or not inputs_decide_dtypes(unit):
-        reads += [
-            f"dslc::ReadDType(context->GetOutputDesc({number}), args.{p.cpp_name})"
-            for number, p in enumerate(outputs(unit))
-            if p.role == "out"
-        ]
-    reads += [
-        cpp.call(
-            f"dslc::ReadAttribute<{ATTRIBUTE_TYPES[str(p.kind)][1]}>",
-            "context->GetAttrs()",
-            str(number),
-            f"args.{p.cpp_name}",
-        )
-        for number, p in enumerate(attributes(unit))
-    ]
-    failure = _refuse("an argument is missing, or has no valid shape of up to 8 axes")
-    any_fails = " || ".join(f"!{read}" for read in reads)
-    checked = [cpp.when(any_fails, failure)] if reads else []
-    misfits = (cpp.when(test, _refuse(why)) for test, why in range_checks(unit))
-    return [f"{unit.namespace}::Arguments args;", *checked, *misfits]
-
-
-def range_checks(unit: Unit) -> list[tuple[str, str]]:
-    """When to refuse `args`, and why: CANN holds every integer attribute in 64 bits."""
-    return [
-        (
-            f"args.{p.cpp_name} < INT32_MIN || args.{p.cpp_name} > INT32_MAX",
-            f"`{p.name}` must fit int32",
-        )
-        for p in attributes(unit)
-        if p.dtype == INT32
-    ]
-
-
-def _refuse(message: str) -> str:
-    return f"return Refuse(context, {cpp.string(message)});"
-
-
-def _check_outputs(unit: Unit) -> list[cpp.Node]:
-    return [
-        cpp.when(
-            f"!dslc::HasShape(context->GetOutputShape({n}), args.{p.cpp_name}.shape)",
-            _refuse(f"`{p.name}` does not have the shape that the inputs give it"),
-        )
-        for n, p in enumerate(outputs(unit))
-    ]
-
-
-def _write_shapes(unit: Unit) -> list[cpp.Node]:
-    return [
-        cpp.when(
-            f"!dslc::WriteShape(args.{p.cpp_name}.shape, context->GetOutputShape({n}))",
-            _refuse(f"the inputs give `{p.name}` no valid shape"),
-        )
-        for n, p in enumerate(outputs(unit))
-    ]
-
-
-def _infer_dtypes(unit: Unit) -> list[cpp.Node]:
-    """Where the inputs leave a choice, the graph must give the outputs' dtypes."""
-    given, made = inputs(unit), outputs(unit)
-    nodes: list[cpp.Node] = []
-    rows = [
-        dict(zip(unit.tensors, each.signature, strict=True))
-        for each in unit.specialisations
-    ]
-    for row in rows:
-        rivals = [other for other in rows if all(other[p] == row[p] for p in given)]
-        tests = [
-            f"context->GetInputDataType({n}) == {ge_type(row[p])}"
-            for n, p in enumerate(given)
-        ] + [
-            f"context->GetOutputDataType({n}) == {ge_type(row[p])}"
-            for n, p in enumerate(made)
-            if any(other[p] != row[p] for other in rivals)
-        ]
-        sets = [
-            f"context->SetOutputDataType({n}, {ge_type(row[p])});"
-            for n, p in enumerate(made)
-        ]
-        test = " && ".join(tests) or "true"
-        nodes.append(cpp.when(test, *sets, "return ge::GRAPH_SUCCESS;"))
-    return nodes
+    return fill(job, "shapes.h", function=[function], support=support_header(body))
 
 
 def _empty_key(unit: Unit) -> int:
@@ -270,7 +108,7 @@ def kernel_entry(job: Job) -> str:
         p.cpp_name if p.role == "out" else names.fresh(p.cpp_name, "Out")
         for p in outputs(unit)
     ]
-    data = names.fresh("tilingData")
+    data = "tiling" if unit.has_steps else names.fresh("tilingData")
     arguments = [*(p.cpp_name for p in unit.tensors), "workspace", data]
     keys = unit.by_key()
 
@@ -278,7 +116,7 @@ def kernel_entry(job: Job) -> str:
         kinds = [
             f"KERNEL_TASK_TYPE({macros[key]}, KERNEL_TYPE_MIX_AIV_1_0);"
             for key in some
-            if any(variant.schedule.synchronises for variant in keys[key])
+            if unit.meets(key)
         ]
         cases = [
             (
@@ -326,17 +164,19 @@ def _guard(unit: Unit, key: int) -> str:
     return " || ".join([f"!defined({any_macro})", *(f"({each})" for each in own)])
 
 
-def _dtype_macros(unit: Unit) -> dict[Parameter, str]:
+def _dtype_macros(unit: Unit) -> dict[Tensor, str]:
     """The toolkit's macros for the tensors whose dtype varies.
 
     It puts names in capitals, and adds _REF to an output that is an input too. A macro
-    that two tensors would share is left out.
+    that two tensors would share is left out. So is that of an input which may be absent
+    or an empty list, unless one list speaks for all the tensors.
     """
     names = {p: plain(p.name).upper() for p in unit.tensors}
     defined = list(names.values())
     defined += [f"{names[p]}_REF" for p in outputs(unit) if p in inputs(unit)]
-    return {
-        p: f"ORIG_DTYPE_{name}"
-        for p, name in names.items()
-        if defined.count(name) == 1 and len(set(dtypes_of(unit, p))) > 1
-    }
+    varying = [p for p in names if len(set(dtypes_of(unit, p))) > 1]
+    named = [p for p in varying if defined.count(names[p]) == 1 and not p.optional]
+    chosen = [p for p in named if not p.is_list]
+    if not chosen and len({tuple(dtypes_of(unit, p)) for p in varying}) == 1:
+        chosen = named[:1]
+    return {p: f"ORIG_DTYPE_{names[p]}" for p in chosen}

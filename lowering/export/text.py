@@ -13,8 +13,9 @@ from collections.abc import Iterable, Sequence
 import jinja2
 
 from ..emit import cpp
+from ..emit.aclnn import header_name
 from ..ir.needs import Message
-from .job import Job
+from .job import Job, is_plain
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 _JINJA = jinja2.Environment(
@@ -62,6 +63,12 @@ def _facts(job: Job) -> dict[str, str | int]:
     return {
         "Op": unit.public_name,
         "op": job.name,
+        "Api": unit.api_name,
+        "api_header": header_name(unit),
+        "api_file": header_name(unit).removesuffix(".h"),
+        "generated_api": job.generated_api,
+        "plain": is_plain(unit),
+        "steps": unit.has_steps,
         "stem": unit.stem,
         "space": unit.namespace,
         "source": source_name(job),
@@ -70,13 +77,12 @@ def _facts(job: Job) -> dict[str, str | int]:
         "operator": unit.is_operator,
         "reference": job.has_reference,
         "meeting_keys": " || ".join(
-            f"launch.key == {key}"
-            for key, variants in unit.by_key().items()
-            if any(variant.schedule.synchronises for variant in variants)
+            f"launch.key == {key}" for key in unit.by_key() if unit.meets(key)
         ),
-        "synchronises": any(v.schedule.synchronises for v in unit.variants),
+        "synchronises": any(map(unit.meets, unit.by_key())),
         "own_op_api": job.own_op_api,
         "writes_op_api": job.writes_op_api,
+        "forwards": job.forwards,
     }
 
 
@@ -97,7 +103,10 @@ def say(job: Job, key: str, *values: object) -> str:
 def translated(job: Job, message: Message) -> str:
     if job.language == "en":
         return message.english
-    return _phrases()["needs"][message.need.name].format(*message.values)
+    words = _phrases()["need_words"]
+    texts = (str(value).replace("' or '", "' 或 '") for value in message.values)
+    values = (words.get(text, text) for text in texts)
+    return _phrases()["needs"][message.need.name].format(*values)
 
 
 def table(

@@ -2,16 +2,17 @@
 
 import math
 import textwrap
-from collections.abc import Iterable
 
 from ..dtypes import FLOAT32
 from ..emit import cpp
 from ..emit.aclnn import aclnn_parameters
 from ..ir import host
 from ..names import camel, plain
-from ..parameters import Parameter
-from .job import Array, Job, Sample, attributes, inputs, outputs
-from .registration import ATTRIBUTE_TYPES, entry_name, ge_type, key_macro, literal
+from ..parameters import Attribute, Parameter, Tensor
+from .definition import STORED, ge_type, in_cann, literal
+from .examples import host_type
+from .job import Array, Job, Sample, inputs, is_plain, outputs
+from .registration import entry_name, key_macro
 from .text import braces, fill
 
 _UNSUPPORTED = "ge::DT_COMPLEX128"  # no vector core has it
@@ -36,7 +37,7 @@ def unit_tests(job: Job) -> dict[str, str]:
 
 
 def _title(sample: Sample) -> str:
-    dtypes = [array.dtype.name for array in sample.arrays.values()]
+    dtypes = [dtype.name for dtype in sample.dtypes.values()]
     return "_".join(dtypes[:1] if len(set(dtypes)) == 1 else dtypes)
 
 
@@ -45,24 +46,48 @@ def _test(job: Job, suite: str, name: str, *body: cpp.Node) -> list[cpp.Node]:
     return [cpp.Block(head, body, is_function=True)]
 
 
-def _described(shape: Iterable[int], dtype: str) -> str:
-    extents = braces(shape)
-    return braces([braces([extents, extents]), dtype, "ge::FORMAT_ND"])
+def _node(
+    job: Job,
+    sample: Sample,
+    shape_in: tuple[int, ...] | None = None,
+    shape_out: tuple[int, ...] | None = None,
+    dtype: str = "",
+) -> str:
+    """The arguments that describe a node to a context faker, with these changes."""
+    unit = job.unit
+
+    def tensor(p: Tensor, array: Array, shape: tuple[int, ...] | None) -> str:
+        extents = braces(array.shape if shape is None else shape)
+        parts = [braces([extents] * 2), dtype or ge_type(array.dtype), "ge::FORMAT_ND"]
+        values = ["true", f"{p.cpp_name}Values.data()"] if p.on_host else []
+        return braces([*parts, *values])
+
+    def attribute(p: Attribute) -> str:
+        stored = STORED.get(p.kind, "std::string")
+        stored = f"std::vector<{stored}>" if p.in_cann.is_list else stored
+        value = literal(in_cann(p, sample.scalars[p.name]))
+        made = f"Ops::Math::AnyValue::CreateFrom<{stored}>({value})"
+        return f'{{"{plain(p.name)}", {made}}}'
+
+    sides = (inputs(unit), shape_in), (outputs(unit), shape_out)
+    arguments = [
+        braces(tensor(p, a, shape) for p in side for a in sample.of(p).values())
+        for side, shape in sides
+    ]
+    arguments.append(braces(map(attribute, unit.attributes)))
+    if not is_plain(unit):
+        arguments += [braces(len(sample.of(p)) for p in side) for side, _ in sides]
+    return ", ".join(arguments)
 
 
-def _tensors(sample: Sample, parameters: list[Parameter]) -> list[str]:
-    arrays = (sample.arrays[p.name] for p in parameters)
-    return [_described(array.shape, ge_type(array.dtype)) for array in arrays]
-
-
-def _node(job: Job, sample: Sample, given: list[str], made: list[str]) -> str:
-    """The arguments that describe a node to a context faker."""
-    values = (
-        f'{{"{plain(p.name)}", Ops::Math::AnyValue::CreateFrom'
-        f"<{ATTRIBUTE_TYPES[str(p.kind)][1]}>({literal(sample.scalars[p.name])})}}"
-        for p in attributes(job.unit)
-    )
-    return f"{braces(given)}, {braces(made)}, {braces(values)}"
+def _host_values(job: Job, sample: Sample) -> list[cpp.Node]:
+    """What `_node` points to."""
+    return [
+        f"std::vector<{host_type(sample.dtypes[p.name])}> {p.cpp_name}Values = "
+        f"{literal(sample.scalars[p.name])};"
+        for p in job.unit.tensors
+        if p.on_host and sample.of(p)
+    ]
 
 
 def _tiling_tests(job: Job) -> str:
@@ -71,31 +96,25 @@ def _tiling_tests(job: Job) -> str:
     for number, sample in enumerate((*target.small, *target.large)):
         launch = sample.launches[0] if sample.launches else None
         size = "small" if number < len(target.small) else "large"
-        node = _node(
-            job, sample, *(_tensors(sample, side(unit)) for side in (inputs, outputs))
-        )
-        kernel = launch.kernel if launch else target.program.kernels[0]
-        member = kernel.sweeps[launch.main_sweep if launch else 0].member
         expected = [
             key_macro(job, launch.kernel.key if launch else None),
             str(launch.cores if launch else 1),
-            f"[](const Data& tiling) {{ return tiling.{member}.split; }}",
         ]
-        call = cpp.call("ExpectTiling", f"Node({node})", *expected) + ";"
-        tests.append(_test(job, "Tiling", f"{size}_{_title(sample)}_{number}", call))
-    sample = target.example
-    made = [
-        _described(sample.arrays[p.name].shape, _UNSUPPORTED) for p in outputs(unit)
+        if not unit.has_steps:
+            kernel = launch.kernel if launch else target.program.kernels[0]
+            member = kernel.sweeps[launch.main_sweep if launch else 0].member
+            split = f"[](const Data& tiling) {{ return tiling.{member}.split; }}"
+            expected.append(split)
+        call = cpp.call("ExpectTiling", f"Node({_node(job, sample)})", *expected) + ";"
+        name = f"{size}_{_title(sample)}_{number}"
+        tests.append(_test(job, "Tiling", name, *_host_values(job, sample), call))
+    node = _node(job, target.example, dtype=_UNSUPPORTED)
+    refused = [
+        *_host_values(job, target.example),
+        "TilingInfo info;",
+        f"EXPECT_FALSE(ExecuteTiling(Node({node}), info));",
     ]
-    given = [
-        _described(sample.arrays[p.name].shape, _UNSUPPORTED) for p in inputs(unit)
-    ]
-    refused = (
-        f"EXPECT_FALSE(ExecuteTiling(Node({_node(job, sample, given, made)}), info));"
-    )
-    tests.append(
-        _test(job, "Tiling", "refuses_complex128", "TilingInfo info;", refused)
-    )
+    tests.append(_test(job, "Tiling", "refuses_complex128", *refused))
     chip = unit.chip
     return fill(
         job,
@@ -108,45 +127,96 @@ def _tiling_tests(job: Job) -> str:
 
 def _inference_tests(job: Job) -> str:
     unit, sample = job.unit, job.target.example
-    arrays = sample.arrays
-    made = [_described((), ge_type(arrays[p.name].dtype)) for p in outputs(unit)]
+    made = [array for p in outputs(unit) for array in sample.of(p).values()]
 
     def test(name: str, shape: tuple[int, ...] | None) -> list[cpp.Node]:
         """With a `shape`, all inputs and outputs have it."""
-        given = [
-            _described(shape or arrays[p.name].shape, ge_type(arrays[p.name].dtype))
-            for p in inputs(unit)
-        ]
-        shapes = braces(braces(shape or arrays[p.name].shape) for p in outputs(unit))
-        call = f"ExpectShapes({_node(job, sample, given, made)}, {shapes});"
-        return _test(job, "Infershape", name, call)
+        shapes = braces(braces(shape or array.shape) for array in made)
+        call = f"ExpectShapes({_node(job, sample, shape, ())}, {shapes});"
+        return _test(job, "Infershape", name, *_host_values(job, sample), call)
 
     tests = [test("known_shapes", None)]
-    if inputs(unit) and all(
-        each.op in ("shape_of", "broadcast")
-        for specialisation in unit.specialisations
-        for statement in host.statements(specialisation.body)
-        if isinstance(statement, host.SetShape)
-        for each in statement.shape.walk()
+    if (
+        is_plain(unit)
+        and inputs(unit)
+        and all(
+            each.op in ("shape_of", "broadcast")
+            for specialisation in unit.specialisations
+            for statement in host.statements(specialisation.body)
+            if isinstance(statement, host.SetShape)
+            for each in statement.shape.walk()
+        )
     ):
         tests += [test("unknown_extents", (-1, -1)), test("unknown_rank", (-2,))]
     return fill(job, "ut_infershape.cpp", tests=cpp.spaced(tests))
 
 
+def _file_name(array: str) -> str:
+    """A list's tensors are xs.0, xs.1 and so on."""
+    name, _, index = array.removesuffix("]").partition("[")
+    return f"{plain(name)}.{index}" if index else plain(name)
+
+
+def _tensor_arguments(tensor: Tensor, sample: Sample) -> list[cpp.Node]:
+    """Sets the tensor's member of `args`."""
+    member, arrays = f"args.{tensor.cpp_name}", sample.of(tensor).values()
+    dtype = f"dslc::k{camel(sample.dtypes[tensor.name].name)}"
+    values = [
+        f"{{dslc::Somewhere(), {dtype}, dslc::MakeShape({braces(array.shape)})}}"
+        for array in arrays
+    ]
+    if tensor.is_list:
+        items = (f"{member}[{n}] = {value};" for n, value in enumerate(values))
+        return [
+            f"{member}.count = {len(values)};",
+            f"{member}.dtype = {dtype};",
+            *items,
+        ]
+    if not arrays:
+        return [f"{member}.given = false;"]
+    if tensor.on_host:
+        listed = sample.scalars[tensor.name]
+        assert isinstance(listed, tuple)
+        items = (f"{member}.Append({literal(item)});" for item in listed)
+        return [f"{member}.dtype = {dtype};", *items]
+    return [f"{member} = {values[0]};"]
+
+
+def _attribute_arguments(attribute: Attribute, sample: Sample) -> list[cpp.Node]:
+    member, value = f"args.{attribute.cpp_name}", sample.scalars[attribute.name]
+    if value is None:
+        return []
+    if isinstance(value, tuple):
+        return [f"{member}.Append({literal(item)});" for item in value]
+    if isinstance(value, str):
+        return [f"{member}.chars = {literal(value)};"]
+    number = literal(value)
+    return [
+        f"{member} = {braces(['true', number]) if attribute.is_wrapped else number};"
+    ]
+
+
 def _kernel_tests(job: Job) -> str:
     unit, tests = job.unit, []
+
+    def load(p: Tensor) -> str:
+        start = f'{p.cpp_name}Buffer(name + "_{plain(p.name)}'
+        if p.is_list:
+            return f'ListBuffer {start}", args.{p.cpp_name}.count);'
+        return f'Buffer {start}.bin");'
+
+    def save(p: Tensor) -> str:
+        if p.is_list:
+            return f'{p.cpp_name}Buffer.SaveEach(name + "_{plain(p.name)}");'
+        return f'{p.cpp_name}Buffer.Save(name + "_{plain(p.name)}_result.bin");'
+
     for sample in job.target.small:
         body: list[cpp.Node] = [f"{unit.namespace}::Arguments args;"]
         for parameter in unit.parameters:
-            if parameter.is_tensor:
-                array = sample.arrays[parameter.name]
-                dtype, shape = camel(array.dtype.name), braces(array.shape)
-                value = (
-                    f"{{dslc::Somewhere(), dslc::k{dtype}, dslc::MakeShape({shape})}}"
-                )
+            if isinstance(parameter, Tensor):
+                body += _tensor_arguments(parameter, sample)
             else:
-                value = literal(sample.scalars[parameter.name])
-            body.append(f"args.{parameter.cpp_name} = {value};")
+                body += _attribute_arguments(parameter, sample)
         body.append(f'RunCase("{_title(sample)}", args);')
         tests.append(_test(job, "Kernel", f"case_{_title(sample)}", *body))
     passed = [*inputs(unit), *outputs(unit)]
@@ -156,15 +226,10 @@ def _kernel_tests(job: Job) -> str:
         entry=entry_name(job),
         ub_bytes=unit.chip.arch.host_ub_bytes,
         addresses=", ".join(["GM_ADDR"] * (len(passed) + 2)),
-        loads=[
-            f'Buffer {p.cpp_name}Buffer(name + "_{plain(p.name)}.bin");'
-            for p in unit.tensors
-        ],
+        has_lists=any(p.is_list for p in unit.tensors),
+        loads=list(map(load, unit.tensors)),
         buffers=", ".join(f"{p.cpp_name}Buffer.data" for p in passed),
-        saves=[
-            f'{p.cpp_name}Buffer.Save(name + "_{plain(p.name)}_result.bin");'
-            for p in outputs(unit)
-        ],
+        saves=list(map(save, outputs(unit))),
         tests=cpp.spaced(tests),
     )
 
@@ -174,18 +239,22 @@ def _data_script(job: Job) -> str:
     for sample in job.target.small:
         lines.append(f'"{_title(sample)}": {{')
         for parameter in job.unit.tensors:
-            array = sample.arrays[parameter.name]
-            lines += [
-                f'    "{plain(parameter.name)}": Tensor(',
-                f'        "{array.dtype.part}",',
-                *_python_list(array, array.before),
-            ]
-            if parameter.role != "in":
-                lines += _python_list(array, array.after)
-                lines.append(f"        {array.tolerance.rtol}, {array.tolerance.atol},")
-            lines.append("    ),")
+            for name, array in sample.of(parameter).items():
+                lines += _python_tensor(name, array, parameter.role != "in")
         lines.append("},")
     return fill(job, "gen_data.py", cases="\n".join(lines))
+
+
+def _python_tensor(name: str, array: Array, is_written: bool) -> list[str]:
+    lines = [
+        f'    "{_file_name(name)}": Tensor(',
+        f'        "{array.dtype.part}",',
+        *_python_list(array, array.before),
+    ]
+    if is_written:
+        lines += _python_list(array, array.after)
+        lines.append(f"        {array.tolerance.rtol}, {array.tolerance.atol},")
+    return [*lines, "    ),"]
 
 
 def _python_list(array: Array, values: tuple[float, ...]) -> list[str]:
@@ -201,7 +270,7 @@ def _python_list(array: Array, values: tuple[float, ...]) -> list[str]:
 
 
 def _api_tests(job: Job) -> str:
-    unit, function = job.unit, f"aclnn{job.unit.public_name}"
+    unit, function = job.unit, f"aclnn{job.unit.api_name}"
 
     def test(
         name: str, sample: Sample, status: str, changed: dict[Parameter, str]
@@ -209,7 +278,7 @@ def _api_tests(job: Job) -> str:
         def argument(parameter: Parameter) -> str:
             if parameter in changed:
                 return changed[parameter]
-            if not parameter.is_tensor:
+            if isinstance(parameter, Attribute):
                 return literal(sample.scalars[parameter.name])
             array = sample.arrays[parameter.name]
             return _api_tensor(array.shape, array.dtype.acl_name)

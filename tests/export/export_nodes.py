@@ -18,7 +18,9 @@ ALL_STEPS = ("dtypes", "shapes", "tiling", "launch")
 DTYPES = {
     0: np.dtype(np.float32),
     1: np.dtype(np.float16),
+    2: np.dtype(np.int8),
     3: np.dtype(np.int32),
+    9: np.dtype(np.int64),
     16: np.dtype(np.complex64),
     17: np.dtype(np.complex128),
     27: np.dtype(ml_dtypes.bfloat16),
@@ -52,7 +54,8 @@ class Result(NamedTuple):
     key: int
     blocks: int
     schedule_mode: int
-    outputs: list  # arrays after a launch; else each is Described
+    tiling_bytes: int
+    outputs: list  # arrays after a launch, else Described; a list of them for a list
 
 
 class Node:
@@ -76,23 +79,31 @@ class Node:
             "-Wno-unused-parameter",  # an entry has an in-place tensor twice
         )
 
-    def __call__(self, *inputs, outputs=None, steps=ALL_STEPS, limits=(0, 0), **given):
-        """`limits` are the cores and the bytes of UB; `given` the attributes."""
+    def __call__(
+        self, *inputs, outputs=None, steps=ALL_STEPS, limits=(0, 0), room=2**20, **given
+    ):
+        """`limits` are the cores and the bytes of UB; `given` the attributes.
+
+        A list parameter takes a list, and an absent input None. `room` is the bytes
+        that there are for tiling data.
+        """
         folder, program = new_folder(), self._program
-        reads = [p.name for p in program.tensors if p.role != "out"]
-        writes = [p.name for p in program.tensors if p.role != "in"]
+        reads = [p for p in program.tensors if p.role != "out"]
+        writes = [p for p in program.tensors if p.role != "in"]
         outputs = outputs or [Described()] * len(writes)
-        for name, array in zip(reads, inputs, strict=True):
-            if isinstance(array, np.ndarray):
-                array.tofile(folder / name)
-        scalars = [p for p in program.parameters if not p.is_tensor]
-        attributes = [f"{p.kind} {given.get(p.name, p.default) + 0}" for p in scalars]
+        for parameter, value in zip(reads, inputs, strict=True):
+            for name, array in _files(parameter, value).items():
+                if isinstance(array, np.ndarray):
+                    array.tofile(folder / name)
+        attributes = [
+            _attribute(p, given.get(p.name, p.default)) for p in program.attributes
+        ]
 
         def request(steps, outputs):
             words = [program.public_name, *limits]
-            for names, tensors in ((reads, inputs), (writes, outputs)):
-                words += [len(names), *map(_described, names, tensors)]
-            words += [len(attributes), *attributes]
+            for parameters, values in ((reads, inputs), (writes, outputs)):
+                words += [len(parameters), *map(_parameter, parameters, values)]
+            words += [len(attributes), *attributes, room]
             done = subprocess.run(
                 [self._executable, *steps],
                 input=" ".join(map(str, words)),
@@ -105,24 +116,54 @@ class Node:
                 raise Refused(done.stderr)
             assert done.returncode == 0, done.stderr
             facts = json.loads(done.stdout)
-            made = [Described(tuple(s), DTYPES.get(d)) for d, *s in facts["outputs"]]
+            flat = (Described(tuple(s), DTYPES.get(d)) for d, *s in facts["outputs"])
+            made = [
+                [next(flat) for _ in value] if parameter.is_list else next(flat)
+                for parameter, value in zip(writes, outputs, strict=True)
+            ]
             return Result(**facts | {"outputs": made})
+
+        def fetch(parameter, value):
+            arrays = [
+                np.fromfile(folder / name, each.dtype).reshape(each.shape)
+                for name, each in _files(parameter, value).items()
+            ]
+            return arrays if parameter.is_list else arrays[0]
 
         if "launch" not in steps:
             return request(steps, outputs)
         # The driver must be told how wide the outputs' elements are.
         result = request(steps, request(["dtypes"], outputs).outputs)
-        arrays = [
-            np.fromfile(folder / name, each.dtype).reshape(each.shape)
-            for name, each in zip(writes, result.outputs, strict=True)
-        ]
-        return result._replace(outputs=arrays)
+        return result._replace(outputs=list(map(fetch, writes, result.outputs)))
+
+
+def _files(parameter, value):
+    if parameter.is_list:
+        return {f"{parameter.name}.{n}": each for n, each in enumerate(value)}
+    return {} if value is None else {parameter.name: value}
+
+
+def _parameter(parameter, value):
+    files = _files(parameter, value)
+    tensors = (_described(*each) for each in files.items())
+    return " ".join([f"{parameter.is_list:d} {len(files)}", *tensors])
 
 
 def _described(name, tensor):
     dtype = None if tensor.dtype is None else np.dtype(tensor.dtype)
     facts = (0, _UNDEFINED) if dtype is None else (dtype.itemsize, _NUMBERS[dtype])
     return " ".join(map(str, (name, *facts, len(tensor.shape), *tensor.shape)))
+
+
+def _attribute(parameter, value):
+    """As a graph has it, where an optional number is a list."""
+    if parameter.kind == "str":
+        words = [json.dumps(value or "")]
+    elif parameter.in_cann.is_list:
+        words = [len(value or ()), *(item + 0 for item in value or ())]
+    else:
+        words = [value + 0]
+    return " ".join(map(str, (parameter.kind, int(parameter.in_cann.is_list), *words)))
 
 
 node = functools.cache(Node)

@@ -2,7 +2,9 @@
 // inference of shapes, tiling, and the kernel entry. export_nodes.py writes the node to stdin and reads the JSON.
 #include <cstdio>
 #include <fstream>
+#include <iomanip>
 #include <iostream>
+#include <iterator>
 #include <string>
 
 #include "acl/acl.h"
@@ -21,6 +23,7 @@ struct Storage {
     size_t elementBytes = 0;
     uint8_t* data = nullptr;
     size_t bytes = 0;
+    std::vector<char> values = {};  // of an input that is constant
 };
 
 template <typename T>
@@ -31,29 +34,76 @@ T Read()
     return value;
 }
 
-void ReadTensors(std::vector<dslc_sim::OpTensor>& tensors, std::vector<Storage>& storages)
+std::vector<char> Contents(const std::string& path)
+{
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>()};
+}
+
+void ReadTensor(std::vector<dslc_sim::OpTensor>& tensors, std::vector<Storage>& storages)
+{
+    storages.push_back({Read<std::string>(), Read<size_t>()});
+    const auto dtype = static_cast<ge::DataType>(Read<int>());
+    std::vector<int64_t> extents(Read<size_t>());
+    for (int64_t& extent : extents) {
+        extent = Read<int64_t>();
+    }
+    tensors.push_back({{dtype}, {extents}, {}});
+}
+
+void ReadParameters(std::vector<gert::AnchorInstanceInfo>& parameters, std::vector<dslc_sim::OpTensor>& tensors,
+                    std::vector<Storage>& storages, std::vector<bool>& areLists)
 {
     for (int left = Read<int>(); left > 0; --left) {
-        storages.push_back({Read<std::string>(), Read<size_t>()});
-        const auto dtype = static_cast<ge::DataType>(Read<int>());
-        std::vector<int64_t> extents(Read<size_t>());
-        for (int64_t& extent : extents) {
-            extent = Read<int64_t>();
+        areLists.push_back(Read<bool>());
+        parameters.push_back({tensors.size(), Read<size_t>()});
+        for (size_t i = 0; i < parameters.back().count; ++i) {
+            ReadTensor(tensors, storages);
         }
-        tensors.push_back({{dtype}, {extents}});
     }
+}
+
+// Only of the inputs that are registered for it, and only if they have a file.
+void ShowValues(const dslc_sim::OpFunctions& functions, dslc_sim::OpNode& node, std::vector<Storage>& storages)
+{
+    for (const int32_t position : functions.hostInputs) {
+        const gert::AnchorInstanceInfo& info = node.inputParameters.at(position);
+        if (info.count != 0) {
+            Storage& storage = storages[info.start];
+            storage.values = Contents(storage.file);
+            node.inputs[info.start].values.address = storage.values.empty() ? nullptr : storage.values.data();
+        }
+    }
+}
+
+template <typename T>
+std::any ReadNumbers(bool isList)
+{
+    if (!isList) {
+        return Read<T>();
+    }
+    gert::TypedContinuousVector<T> list{std::valarray<T>(Read<size_t>())};
+    for (T& item : list.items) {
+        item = Read<T>();
+    }
+    return list;
 }
 
 void ReadAttributes(std::vector<std::any>& values)
 {
     for (int left = Read<int>(); left > 0; --left) {
         const std::string kind = Read<std::string>();
+        const bool isList = Read<bool>();
         if (kind == "bool") {
-            values.emplace_back(Read<bool>());
+            values.push_back(ReadNumbers<bool>(isList));
         } else if (kind == "int") {
-            values.emplace_back(Read<int64_t>());
+            values.push_back(ReadNumbers<int64_t>(isList));
+        } else if (kind == "float") {
+            values.push_back(ReadNumbers<float>(isList));
         } else {
-            values.emplace_back(Read<float>());
+            std::string text;
+            std::cin >> std::quoted(text);
+            values.emplace_back(text);
         }
     }
 }
@@ -86,8 +136,8 @@ void Upload(const dslc_sim::OpTensor& tensor, Storage& storage)
     for (size_t axis = 0; axis < tensor.shape.shape.GetDimNum(); ++axis) {
         storage.bytes *= tensor.shape.shape.GetDim(axis);
     }
-    std::vector<char> values(storage.bytes);
-    std::ifstream(storage.file, std::ios::binary).read(values.data(), values.size());
+    std::vector<char> values = Contents(storage.file);
+    values.resize(storage.bytes);
     storage.data = Allocate(values.size(), values.data());
 }
 
@@ -100,20 +150,52 @@ void Download(const Storage& storage)
     std::ofstream(storage.file, std::ios::binary).write(values.data(), values.size());
 }
 
-// An output with the file of an input is that input, in place.
-void Launch(const dslc_sim::OpNode& node, std::vector<Storage>& storages)
+// As CANN's executor lays a list out: where its addresses start, each tensor's rank and extents, and the addresses.
+uint8_t* Describe(const dslc_sim::OpTensor* tensors, uint8_t* const* addresses, size_t count)
 {
-    std::vector<uint8_t*> addresses;
+    std::vector<uint64_t> words = {0};
+    for (size_t i = 0; i < count; ++i) {
+        const gert::Shape& shape = tensors[i].shape.shape;
+        words.push_back(uint64_t{1} << 32 | shape.GetDimNum());
+        for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
+            words.push_back(shape.GetDim(axis));
+        }
+    }
+    words[0] = words.size() * sizeof(uint64_t);
+    for (size_t i = 0; i < count; ++i) {
+        words.push_back(reinterpret_cast<uintptr_t>(addresses[i]));
+    }
+    return Allocate(words.size() * sizeof(uint64_t), words.data());
+}
+
+// An output with the file of an input is that input, in place.
+void Launch(const dslc_sim::OpNode& node, std::vector<Storage>& storages, const std::vector<bool>& areLists)
+{
+    std::vector<dslc_sim::OpTensor> tensors = node.inputs;
+    tensors.insert(tensors.end(), node.outputs.begin(), node.outputs.end());
+    std::vector<uint8_t*> data;
     std::map<std::string, Storage> files;
     for (size_t i = 0; i < storages.size(); ++i) {
         if (files.count(storages[i].file) == 0) {
-            Upload(i < node.inputs.size() ? node.inputs[i] : node.outputs[i - node.inputs.size()], storages[i]);
+            Upload(tensors[i], storages[i]);
         }
-        addresses.push_back(files.emplace(storages[i].file, storages[i]).first->second.data);
+        data.push_back(files.emplace(storages[i].file, storages[i]).first->second.data);
+    }
+    std::vector<uint8_t*> addresses;
+    size_t first = 0;
+    for (const auto* parameters : {&node.inputParameters, &node.outputParameters}) {
+        for (const gert::AnchorInstanceInfo& info : *parameters) {
+            if (areLists[addresses.size()]) {
+                addresses.push_back(Describe(tensors.data() + first, data.data() + first, info.count));
+            } else {
+                addresses.push_back(info.count == 0 ? nullptr : data[first]);
+            }
+            first += info.count;
+        }
     }
     uint8_t* workspace = Allocate(node.workspaceSizes.at(0));
     addresses.push_back(workspace == nullptr ? nullptr : workspace + kSystemWorkspaceBytes);
-    addresses.push_back(Allocate(node.tilingData.size(), node.tilingData.data()));
+    addresses.push_back(Allocate(node.tilingData.bytes.size(), node.tilingData.bytes.data()));
     dslcSimSetTilingKey(node.tilingKey);
     LaunchEntry(node.blocks, nullptr, addresses.data());
     if (aclrtSynchronizeStream(nullptr) != ACL_SUCCESS) {
@@ -128,7 +210,8 @@ void Launch(const dslc_sim::OpNode& node, std::vector<Storage>& storages)
 void Print(const dslc_sim::OpNode& node)
 {
     std::cout << "{\"key\": " << node.tilingKey << ", \"blocks\": " << node.blocks
-              << ", \"schedule_mode\": " << node.scheduleMode << ", \"outputs\": [";
+              << ", \"schedule_mode\": " << node.scheduleMode << ", \"tiling_bytes\": " << node.tilingData.bytes.size()
+              << ", \"outputs\": [";
     for (const dslc_sim::OpTensor& output : node.outputs) {
         std::cout << (&output == node.outputs.data() ? "[" : ", [") << output.description.dtype;
         for (size_t axis = 0; axis < output.shape.shape.GetDimNum(); ++axis) {
@@ -153,9 +236,12 @@ int main(int count, char** steps)
     dslc_sim::OpNode node;
     std::vector<Storage> storages;
     node.type = type.c_str();
-    ReadTensors(node.inputs, storages);
-    ReadTensors(node.outputs, storages);
+    std::vector<bool> areLists;
+    ReadParameters(node.inputParameters, node.inputs, storages, areLists);
+    ReadParameters(node.outputParameters, node.outputs, storages, areLists);
+    ShowValues(functions, node, storages);
     ReadAttributes(node.attributes.values);
+    node.tilingData.capacity = Read<size_t>();
     for (int i = 1; i < count; ++i) {
         const std::string step = steps[i];
         if (step == "dtypes") {
@@ -169,7 +255,7 @@ int main(int count, char** steps)
         } else if (step == "tiling") {
             Call(functions.tiling, node);
         } else {
-            Launch(node, storages);
+            Launch(node, storages, areLists);
         }
     }
     Print(node);

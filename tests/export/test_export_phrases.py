@@ -29,7 +29,7 @@ def test_each_need_has_a_phrase_with_the_same_blanks():
 
 
 def test_each_need_is_used():
-    files = (ROOT / "lowering/check").glob("*.py")
+    files = (ROOT / "lowering").glob("*/*.py")
     source = "".join(path.read_text("utf-8") for path in files)
     assert set(re.findall(r"\bNeed\.([A-Z]\w+)", source)) == set(Need.__members__)
 

@@ -4,7 +4,9 @@
 #include <any>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
+#include <valarray>
 #include <vector>
 
 #include "graph/types.h"
@@ -42,8 +44,65 @@ struct CompileTimeTensorDesc {
     ge::DataType GetDataType() const { return dtype; }
 };
 
+enum TensorPlacement { kOnDeviceHbm, kOnHost };
+
+struct TensorPlacementUtils {
+    static bool IsOnDevice(TensorPlacement placement) { return placement == kOnDeviceHbm; }
+};
+
+// An input's values.
+struct Tensor {
+    const void* address = nullptr;
+    TensorPlacement placement = kOnHost;
+
+    const void* GetAddr() const { return address; }
+    TensorPlacement GetPlacement() const { return placement; }
+};
+
+// Where the tensors of one parameter of the definition are among those of a node.
+struct AnchorInstanceInfo {
+    size_t start = 0;
+    size_t count = 0;
+
+    size_t GetInstanceStart() const { return start; }
+    size_t GetInstanceNum() const { return count; }
+};
+
+template <typename T>
+struct TypedContinuousVector {
+    std::valarray<T> items;  // a vector of bools would be packed
+
+    size_t GetSize() const { return items.size(); }
+    const T* GetData() const { return std::begin(items); }
+};
+
+class TilingData {
+public:
+    size_t capacity = SIZE_MAX;
+    std::vector<uint8_t> bytes;
+
+    void SetDataSize(size_t size) { bytes.resize(size, 0xa5); }
+
+    template <typename T>
+    ge::graphStatus Append(const T* data, size_t count)
+    {
+        if (bytes.size() + count * sizeof(T) > capacity) {
+            return ge::GRAPH_FAILED;
+        }
+        bytes.insert(bytes.end(), reinterpret_cast<const uint8_t*>(data),
+                     reinterpret_cast<const uint8_t*>(data + count));
+        return ge::GRAPH_SUCCESS;
+    }
+};
+
 struct RuntimeAttrs {
-    std::vector<std::any> values;  // each a bool, an int64_t or a float
+    std::vector<std::any> values;  // each a bool, an int64_t, a float, a TypedContinuousVector of them, or a string
+
+    const char* GetStr(size_t index) const
+    {
+        const auto* text = GetAttrPointer<std::string>(index);
+        return text == nullptr ? nullptr : text->c_str();
+    }
 
     // Null for the wrong type too, where CANN would reinterpret the bytes.
     template <typename T>
@@ -60,13 +119,16 @@ namespace dslc_sim {
 struct OpTensor {
     gert::CompileTimeTensorDesc description;
     gert::StorageShape shape;
+    gert::Tensor values;
 };
 
 // One use of an operator: what its host functions read, and what they leave.
 struct OpNode {
     const char* type = "";
-    std::vector<OpTensor> inputs;
+    std::vector<OpTensor> inputs;  // several for a list, and none for an absent input
     std::vector<OpTensor> outputs;
+    std::vector<gert::AnchorInstanceInfo> inputParameters;
+    std::vector<gert::AnchorInstanceInfo> outputParameters;
     gert::RuntimeAttrs attributes;
     bool hasPlatform = true;  // a compiled model's tiling has only what TilingParse kept
     std::any compileInfo;
@@ -75,7 +137,7 @@ struct OpNode {
     uint32_t blocks = 0;
     uint32_t scheduleMode = 0;
     std::vector<size_t> workspaceSizes;  // the first includes the system's part
-    std::vector<uint8_t> tilingData;
+    gert::TilingData tilingData;
 };
 
 class OpContext {
@@ -87,7 +149,41 @@ public:
     const gert::CompileTimeTensorDesc* GetInputDesc(size_t index) const { return Description(node_.inputs, index); }
     const gert::CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return Description(node_.outputs, index); }
 
+    // These take a parameter's position in the definition.
+    const gert::AnchorInstanceInfo* GetIrInputInstanceInfo(size_t index) const
+    {
+        return index < node_.inputParameters.size() ? &node_.inputParameters[index] : nullptr;
+    }
+
+    const gert::AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t index) const
+    {
+        return index < node_.outputParameters.size() ? &node_.outputParameters[index] : nullptr;
+    }
+
+    const gert::CompileTimeTensorDesc* GetDynamicInputDesc(size_t index, size_t place) const
+    {
+        return GetInputDesc(InputNumber(index, place));
+    }
+
+    const gert::CompileTimeTensorDesc* GetOptionalInputDesc(size_t index) const
+    {
+        return GetDynamicInputDesc(index, 0);
+    }
+
+    const gert::Tensor* GetDynamicInputTensor(size_t index, size_t place) const
+    {
+        const size_t number = InputNumber(index, place);
+        return number < node_.inputs.size() ? &node_.inputs[number].values : nullptr;
+    }
+
 protected:
+    // Among the node's inputs; past them if the parameter has no such tensor.
+    size_t InputNumber(size_t index, size_t place) const
+    {
+        const gert::AnchorInstanceInfo* info = GetIrInputInstanceInfo(index);
+        return info != nullptr && place < info->count ? info->start + place : SIZE_MAX;
+    }
+
     static const gert::CompileTimeTensorDesc* Description(const std::vector<OpTensor>& tensors, size_t index)
     {
         return index < tensors.size() ? &tensors[index].description : nullptr;
@@ -116,6 +212,10 @@ public:
     using OpContext::OpContext;
 
     const StorageShape* GetInputShape(size_t index) const { return ShapeOf(node_.inputs, index); }
+    const StorageShape* GetDynamicInputShape(size_t index, size_t place) const
+    {
+        return GetInputShape(InputNumber(index, place));
+    }
     const StorageShape* GetOutputShape(size_t index) const { return ShapeOf(node_.outputs, index); }
     fe::PlatFormInfos* GetPlatformInfo() const { return Platform(); }
 
@@ -129,9 +229,11 @@ public:
     template <typename T>
     T* GetTilingData()
     {
-        node_.tilingData.resize(sizeof(T), 0xa5);
-        return reinterpret_cast<T*>(node_.tilingData.data());
+        node_.tilingData.SetDataSize(sizeof(T));
+        return reinterpret_cast<T*>(node_.tilingData.bytes.data());
     }
+
+    TilingData* GetRawTilingData() { return &node_.tilingData; }
 
     size_t* GetWorkspaceSizes(size_t count)
     {
@@ -170,6 +272,10 @@ public:
     using OpContext::OpContext;
 
     const Shape* GetInputShape(size_t index) const { return Inside(ShapeOf(node_.inputs, index)); }
+    const Shape* GetDynamicInputShape(size_t index, size_t place) const
+    {
+        return GetInputShape(InputNumber(index, place));
+    }
     Shape* GetOutputShape(size_t index) { return Inside(ShapeOf(node_.outputs, index)); }
 
 private:
@@ -181,6 +287,10 @@ public:
     using OpContext::OpContext;
 
     ge::DataType GetInputDataType(size_t index) const { return DTypeOf(GetInputDesc(index)); }
+    ge::DataType GetDynamicInputDataType(size_t index, size_t place) const
+    {
+        return DTypeOf(GetDynamicInputDesc(index, place));
+    }
     ge::DataType GetOutputDataType(size_t index) const { return DTypeOf(GetOutputDesc(index)); }
 
     ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype)

@@ -1,18 +1,26 @@
-// An operator's definition. The functions that it names are registered; the rest is only accepted.
+// An operator's definition. Its functions and the inputs whose values they read are registered; the rest is only
+// accepted.
 #pragma once
 
 #include "register/op_impl_registry.h"
 
 namespace ops {
 
-enum Option { OPTIONAL = 1, REQUIRED = 2 };
+enum Option { OPTIONAL = 1, REQUIRED = 2, DYNAMIC = 3 };
 
 struct OpParamDef {
+    dslc_sim::OpFunctions& functions;
+    int32_t position;
+
     OpParamDef& ParamType(Option) { return *this; }
     OpParamDef& DataType(const std::vector<ge::DataType>&) { return *this; }
     OpParamDef& Format(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& AutoContiguous() { return *this; }
+    OpParamDef& ValueDepend(Option) { return functions.InputsDataDependency({position}), *this; }
+    OpParamDef& Scalar() { return *this; }
+    OpParamDef& To(ge::DataType) { return *this; }
+    OpParamDef& To(const char*) { return *this; }
 };
 
 struct OpAttrDef {
@@ -20,6 +28,10 @@ struct OpAttrDef {
     OpAttrDef& Bool(bool = false) { return *this; }
     OpAttrDef& Int(int64_t = 0) { return *this; }
     OpAttrDef& Float(float = 0) { return *this; }
+    OpAttrDef& String(const char* = "") { return *this; }
+    OpAttrDef& ListBool(std::vector<bool> = {}) { return *this; }
+    OpAttrDef& ListInt(std::vector<int64_t> = {}) { return *this; }
+    OpAttrDef& ListFloat(std::vector<float> = {}) { return *this; }
 };
 
 struct OpAICoreConfig {
@@ -43,8 +55,8 @@ class OpDef {
 public:
     explicit OpDef(const char* type) : core_{dslc_sim::Registered(type)} {}
 
-    OpParamDef Input(const char*) { return {}; }
-    OpParamDef Output(const char*) { return {}; }
+    OpParamDef Input(const char*) { return {core_.functions, inputs_++}; }
+    OpParamDef Output(const char*) { return {core_.functions, -1}; }
     OpAttrDef Attr(const char*) { return {}; }
     OpAICoreDef& AICore() { return core_; }
 
@@ -62,6 +74,7 @@ public:
 
 private:
     OpAICoreDef core_;
+    int32_t inputs_ = 0;
 };
 
 }  // namespace ops

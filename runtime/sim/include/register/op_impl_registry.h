@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "dslc_sim/op_context.h"
@@ -14,9 +15,14 @@ struct OpFunctions {
     ge::graphStatus (*tilingParse)(gert::TilingParseContext*) = nullptr;
     ge::graphStatus (*inferShape)(gert::InferShapeContext*) = nullptr;
     ge::graphStatus (*inferDataType)(gert::InferDataTypeContext*) = nullptr;
-    std::any compileInfo;  // a fresh one, of the type that tilingParse fills
+    std::any compileInfo;          // a fresh one, of the type that tilingParse fills
+    std::set<int32_t> hostInputs;  // the positions of the inputs whose values the functions may read
 
-    OpFunctions& Tiling(decltype(tiling) function) { return tiling = function, *this; }
+    OpFunctions& Tiling(decltype(tiling) function, size_t /* mostBytes */ = 0) { return tiling = function, *this; }
+    OpFunctions& InputsDataDependency(std::initializer_list<int32_t> inputs)
+    {
+        return hostInputs.insert(inputs), *this;
+    }
     OpFunctions& InferShape(decltype(inferShape) function) { return inferShape = function, *this; }
     OpFunctions& InferDataType(decltype(inferDataType) function) { return inferDataType = function, *this; }
 
