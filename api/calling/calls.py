@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -118,7 +119,7 @@ class Call:
         own = [arrays[name] for name in self.names_of(tensor)]
         return own if tensor.is_list else own[0]
 
-    @property
+    @functools.cached_property
     def moves_only(self) -> bool:
         """Whether the results are bits of the inputs, to be judged bit for bit."""
         return all(k.moves_only for each in self.plan.launches for k in each.kernels)

@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from dslc.lowering.parameters import parameter_name
@@ -43,7 +44,8 @@ def find_regions(program: Program, arrays: Mapping[str, Array | None]) -> list[R
         for name, array in arrays.items()
         if array is not None and not isinstance(array, DeviceArray)
     }
-    for (first, a), (second, b) in itertools.combinations(hosts.items(), 2):
+    for first, second in _neighbours(hosts):
+        a, b = hosts[first], hosts[second]
         if {first, second} & written and np.shares_memory(a, b):
             if not (is_plain(a) and is_plain(b)) and _layout(a) != _layout(b):
                 raise ArgumentError(f"`{first}` and `{second}` overlap: {_RULE}")
@@ -55,6 +57,14 @@ def find_regions(program: Program, arrays: Mapping[str, Array | None]) -> list[R
         base = min(starts.values())
         regions.append(Region({name: start - base for name, start in starts.items()}))
     return regions
+
+
+def _neighbours(hosts: Mapping[str, NDArray[Any]]) -> list[tuple[str, str]]:
+    """The pairs whose spans of memory meet. Lists have too many pairs to ask of all."""
+    spans = np.array([byte_bounds(a) for a in hosts.values()], np.uint64).reshape(-1, 2)
+    before = spans[:, :1] < spans[:, 1]
+    names = list(hosts)
+    return [(names[a], names[b]) for a, b in np.argwhere(np.triu(before & before.T, 1))]
 
 
 def is_plain(array: NDArray[Any]) -> bool:

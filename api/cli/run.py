@@ -45,11 +45,13 @@ def command(
     """Run an operator, and compare with its reference.
 
     A tensor's VALUE is a file (x.npy, x.bin:float16[2,3]) or a type for random data
-    (float16[2,3], or float16:2x3). Tensors that are left out are random too.
+    (float16[2,3], or float16:2x3). Tensors that are left out are random too, or
+    absent if they are optional. Commas part the items of a list, or its tensors.
 
     \b
       dslc run ops/real.py input=complex64[1000,3]
       dslc run ops/ccopy.py n=1000 incx=2 incy=-3
+      dslc run lerp.py xs=a.npy,float16:2x3 weights=0.5,2
     """
     operator = load_quietly(file, soc, backend, cores, ub_bytes)
     if not as_json:  # first, so that it also heads the report of a fault
@@ -75,8 +77,7 @@ def command(
         }
         print_json({**where, "passed": passed, "outputs": outputs})
     else:
-        for output in outputs:
-            click.echo(_in_words(output))
+        click.echo("\n".join(map(_in_words, outputs)) or "  no tensor is written")
     ctx.exit(1 if passed is False else 0)
 
 

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dslc.lowering.parameters import Parameter
+from dslc.lowering.parameters import Attribute, AttributeValue
 from dslc.runtime.acl import load_library
 from dslc.runtime.errors import AclError
 
-from ..calling.binding import Scalar
 from ..calling.device import DeviceArray, upload
 from ..loading.operators import Operator
 from .cases import Case, Status
@@ -31,7 +30,7 @@ def call_routine(
     arguments = [
         (
             ctypes.c_void_p(addresses.get(p.name))
-            if p.is_tensor or p.name in on_device
+            if not isinstance(p, Attribute) or p.name in on_device
             else _c_scalar(p, case.scalars[p.name])
         )
         for p in operator.program.parameters
@@ -66,11 +65,11 @@ def _scalars_on_device(operator: Operator, case: Case) -> dict[str, DeviceArray]
     return arrays
 
 
-def _c_scalar(parameter: Parameter, value: Scalar | None) -> Any:
+def _c_scalar(parameter: Attribute, value: AttributeValue) -> Any:
     if value is None:
         return None
     dtype = parameter.dtype
-    assert dtype is not None
+    assert dtype is not None and not isinstance(value, str | tuple)
     scalar: Any
     if dtype.category == "complex":
         scalar = _Complex(value.real, value.imag)

@@ -241,7 +241,7 @@ class CaseFormat:
             if is_valid:
                 raise
             signatures = matching_signatures(program, {})[:1]
-        first = {}  # what an input takes if it has none of its own
+        first: dict[str, Any] = {}  # what an input takes if it has none of its own
         for own in reversed(stated.values()):
             first |= {key: own[key] for key in ("shape", "shapes") if key in own}
             if "shapes" in own or "length" in own:

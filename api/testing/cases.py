@@ -117,8 +117,8 @@ class Case:
         words = [f"{name}={text}" for name, text in types.items() if text]
         words += [f"{name}=null" for name, t in self.tensors.items() if t.fill == NULL]
         for name, value in self.scalars.items():
-            is_list = isinstance(value, tuple)
-            words.append(f"{name}={abridged(value, 8) if is_list else value}")
+            shown = abridged(value, 8) if isinstance(value, tuple) else value
+            words.append(f"{name}={shown}")
         words += [f"{name} on {source}" for name, source in self.in_place.items()]
         return " ".join(words)
 

@@ -53,6 +53,11 @@ class Dimensions:
         form = self._form
         if len(form.probe) < 3:
             form = self._search.adapt(form, 3, {}) or form
+        if self._full and not self._small(form, 6, {}, _WITH_ONES):  # such as images
+            higher = (
+                self._search.adapt(form, r, {}) for r in range(5, len(form.probe), -1)
+            )
+            form = next(filter(None, higher), form)
         rank = len(form.probe)
         axes = [name for name in self._integers if self._is_like_an_axis(form, name)]
         yield from self._growing(form, self._full and not is_flat(self._prober, form))
@@ -179,8 +184,17 @@ class Dimensions:
     def _combinations(self, form: Form) -> Iterator[Draft]:
         """All integer attributes at once: a step together with an axis and bounds."""
         draw, found = random.Random(0), 0
-        for _ in range(10 * _MOST_COMBINATIONS):
-            scalars = {name: draw.randint(-3, 4) for name in self._integers}
+        values = range(-3, 5)
+        alone = {
+            name: [value for value in values if self._adapted(form, {name: value})]
+            for name in self._integers
+        }
+        for turn in range(10 * _MOST_COMBINATIONS):
+            # Of many attributes, one would nearly always be refused.
+            scalars = {
+                name: draw.choice(taken if taken and turn % 2 else values)
+                for name, taken in alone.items()
+            }
             if (other := self._adapted(form, scalars)) and other.axes:
                 sweep = _sweep(other, found % len(other.axes), draw.choice(_OTHERS[2:]))
                 yield "attributes together", other.counted(_WITHOUT_ONES)

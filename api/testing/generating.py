@@ -292,6 +292,7 @@ class _Maker:
         for dim in range(len(form.probe)):
             shape = form.shape((3, 5))
             yield "empty", form.shaped((*shape[:dim], 0, *shape[dim + 1 :]))
+        yield from self._like_the_output()
         for other in self._broadcast_forms():
             sweeps: list[Sweep] = [
                 lambda n, other=other: other.sized(7, rows=n + 1),  # type: ignore[misc]
@@ -311,6 +312,27 @@ class _Maker:
             if self._deep:
                 yield "broadcast rank 8", other.shaped((2, 3, 2, 2, 3, 2, 2, last))
                 yield "broadcast empty", other.shaped((0, last))
+
+    def _like_the_output(self) -> Iterator[Draft]:
+        """An input may go with the result, as a bias does that is added last."""
+        form, prober = self._form, self._prober
+        names = [n for n in self._inputs if form.rules.get(n, same) is not same]
+        small = form.shaped(form.probe)
+        shapes = prober.shapes(small)
+        outputs = (p.name for p in prober.program.tensors if p.role == "out")
+        output = next(
+            (n for n in outputs if shapes.get(n, form.probe) != form.probe), ""
+        )
+        if not (names and output):
+            return
+        large = self._sweeper.several_tiles(self._sweeps(form)[0])
+        for name, rule in itertools.product(names, (same, row, column)):
+            cases = [
+                form.reshaped(case, name, rule(prober.shapes(case).get(output, ())))
+                for case in (small, large)
+            ]
+            if cases[0] != small and prober.has_answer(cases[0]):
+                yield from ((f"{name} like the output", case) for case in cases)
 
     def _broadcast_forms(self) -> Iterator[Form]:
         """Each input in turn repeated in each way, and two across each other."""

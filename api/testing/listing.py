@@ -21,6 +21,7 @@ _LENGTHS = (1, 2, 5, 0, MAX_ITEMS)
 _COUNTS = (3, 1, 37, 2, 8, 5, 17)  # along an axis, for one tensor after another
 _SMALL = (2, 3, 2, 2, 3, 4, 5, 7)
 _MOST_ELEMENTS = 1 << 20
+_MOST_TENSORS = 32  # in a call that is planned over and over
 _MOST_RECIPES = 24
 _WALK = 30  # valid steps
 
@@ -120,23 +121,27 @@ class Lists:
                 yield from self._walk(each)
 
     def _recipes(self, form: Form, name: str, many: bool) -> Iterator[Draft]:
-        options = form.distinct(name, self._prober.choices[name])
-        if isinstance(self._prober.domains.get(name), list):
-            rank = len(form.probe)
-            found = (self._search.adapt(form, rank, {name: o}) for o in options)
-            valid = list(filter(None, found))
+        """Other items for one list: those that lead to other kernels, and some more."""
+        prober, search = self._prober, self._search
+        options = form.distinct(name, prober.choices[name])
+        most = _MOST_RECIPES if many else 6
+        if isinstance(prober.domains.get(name), list):
+            found = (search.adapt(form, len(form.probe), {name: o}) for o in options)
+            forms, most = list(filter(None, found)), len(options)
         else:
             changed = [form.with_scalars({name: option}) for option in options]
-            plan, most = self._prober.plan, _MOST_RECIPES if many else 6
-            found = (
-                f for f in _spread(changed, name) if plan(f.shaped(f.probe)) is not None
-            )
-            valid = list(itertools.islice(found, most))
+            forms = list(_spread(changed, name))
+        valid = (f for f in forms if prober.plan(f.shaped(f.probe)) is not None)
+        seen = prober.kernels(form.shaped(form.probe))
         for number, each in enumerate(valid):
-            yield f"{name} items", each.shaped(each.probe)
-            if (number % 4 == 2 or len(valid) < 3) and (
-                measured := self._search.settled(each)
-            ):
+            case = each.shaped(each.probe)
+            is_new = not prober.kernels(case) <= seen
+            seen |= prober.kernels(case)
+            if number < most or is_new:
+                yield f"{name} items", case
+            grows = is_new or (number < most and (number % 4 == 2 or most < 6))
+            grows &= len(prober.shapes(case)) <= _MOST_TENSORS
+            if grows and (measured := search.settled(each)):
                 for about, case in self._dimensions.growing_once(measured):
                     yield f"{name} items {about}", case
 
@@ -157,7 +162,8 @@ class Lists:
             case = other.shaped(other.probe)
             if case.scalars[name] == now or not prober.plan(case):
                 continue
-            if prober.elements(case) > _MOST_ELEMENTS // 16:
+            is_long = len(prober.shapes(case)) > _MOST_TENSORS
+            if is_long or prober.elements(case) > _MOST_ELEMENTS // 16:
                 continue
             form, found = other, found + 1
             yield "lists together", case
@@ -185,15 +191,19 @@ def _listed(form: Form, shapes: Sequence[Shape]) -> Case:
 
 
 def _spread(forms: Sequence[Form], name: str) -> Iterator[Form]:
-    """One of each length in turn, from the shortest and the longest on."""
+    """One of each length in turn, the two longest and then from the shortest."""
+    draw = random.Random(0)
     by_length: dict[int, list[Form]] = {}
-    for form in random.Random(0).sample(forms, len(forms)):
+    for form in forms:
         value = form.shaped(form.probe).scalars[name]
         by_length.setdefault(len(value) if isinstance(value, tuple) else 0, []).append(
             form
         )
-    *shorter, longest = (by_length[length] for length in sorted(by_length))
-    for each in itertools.zip_longest(longest, *shorter):
+    groups = [  # a very long list is slow to plan, so only the likeliest are tried
+        group[:6] if length > _MOST_TENSORS else draw.sample(group, len(group))
+        for length, group in sorted(by_length.items())
+    ]
+    for each in itertools.zip_longest(*groups[-2:], *groups[:-2]):
         yield from filter(None, each)
 
 

@@ -29,12 +29,14 @@ class Mistake:
     core: int | None = None
     tile: int | None = None  # counted from 0 on each core
     key: int | None = None  # None: no launch writes the element
-    layout: str | None = None
+    layout: str | None = None  # steps may each have their own
     is_total: bool = False  # all cores had a part in it
 
     def __str__(self) -> str:
         if self.key is None:
             where = "which no kernel is meant to write"
+        elif self.layout is None:
+            where = f"written by a step of key {self.key}"
         elif self.is_total:
             where = f"reduced over all cores (key {self.key}, {self.layout})"
         elif self.core is None:
@@ -68,7 +70,8 @@ def describe_mistake(
     )
     if call.program.unit.has_steps:  # the plan does not say which step wrote it
         for launch, _ in _writes(call, parameter_name(name)):
-            return attrs.evolve(mistake, key=launch.key, layout=launch.layout)
+            inputs = {} if reduces(launch) else _alongside(call, name, index)
+            return attrs.evolve(mistake, key=launch.key, inputs=inputs)
     for launch, operand in reversed(list(_writes(call, name))):
         places = _places(operand, actual.itemsize)
         found = np.flatnonzero(places == at)
@@ -150,6 +153,18 @@ def _inputs(
             if array.ndim <= len(index):
                 inputs[name] = _shown(array, tuple(i % n for i, n in axes)[::-1])
     return inputs
+
+
+def _alongside(call: Call, name: str, index: tuple[int, ...]) -> dict[str, str]:
+    """For `ys[3]`, the element at this index of each `xs[3]` that has its shape."""
+    place, written = name.removeprefix(parameter_name(name)), call.arrays[name]
+    others = (p.name + place for p in call.program.tensors if p.role != "out")
+    return {
+        other: _shown(array, index)
+        for other in others
+        if place and isinstance(array := call.arrays.get(other), np.ndarray)
+        if written is not None and array.shape == written.shape
+    }
 
 
 def _broadcasts(call: Call, launch: Launch) -> bool:

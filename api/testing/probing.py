@@ -65,7 +65,7 @@ class Prober:
         code = operator.entry.body.__code__ if operator.entry else None
         self.constants = _numbers_in(code.co_consts if code else ())
         if any(p.is_list and p.role == "out" for p in program.tensors):
-            self.constants += [] if self.tensor_lists else [MAX_ITEMS]
+            self.constants += [] if self.tensor_lists else [MAX_ITEMS - 1, MAX_ITEMS]
         types = {p.name: kind for p in program.parameters if (kind := _type_of(p))}
         self.number_lists = [name for name, kind in types.items() if kind.is_list]
         self._whole = [name for name, kind in types.items() if kind.kind == "int"]

@@ -9,6 +9,7 @@ from .cases import Case, Shape, prepare
 from .running import Outcome
 
 _ONE_BY_ONE = 8  # sizes up to this are all tried
+_LONG_LIST = 16  # runs slowly, so few cuts are tried
 _SKIPPED = 16  # how many refused sizes to step over
 
 
@@ -31,6 +32,8 @@ def shrink(
         ]
     else:
         failed = _with_fewer_tensors(operator, failed, run)
+        if _length(failed.case) > _LONG_LIST:
+            return failed
         shapes = (shape for t in failed.case.tensors.values() for shape in t.each)
         extents = {extent for shape in shapes for extent in shape}
         cuts = [(n, functools.partial(_with_extent, n)) for n in sorted(extents)]
@@ -46,12 +49,16 @@ def _with_fewer_tensors(
     """Drops ever shorter stretches of the lists, from the end."""
     stretch = _length(failed.case) // 2
     while stretch:
-        for start in range(0, _length(failed.case), stretch)[::-1][:_ONE_BY_ONE]:
+        length = _length(failed.case)
+        starts = range(0, length, stretch)[::-1]
+        for start in starts if length <= _LONG_LIST else (starts[0], 0):
             options = _without(failed.case, start, start + stretch)
             case = next((each for each in options if _work(operator, each)), None)
             if case is not None and not (outcome := run(case)).passed:
                 failed = outcome
-        stretch //= 2
+        stretch = min(stretch // 2, _length(failed.case) // 2)
+        if _length(failed.case) == length > max(_LONG_LIST, 8 * stretch):
+            break
     return failed
 
 
