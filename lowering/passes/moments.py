@@ -23,12 +23,12 @@ _LARGEST_SHIFT = 2.0**126  # that the centre may take off a sum, lest that overf
 
 
 class _Variance(NamedTuple):
-    """The nodes of `sum((x - mean) ** 2)`, where `mean` is `total / count`."""
+    """The nodes of `sum((x - mean) ** 2)`, where `mean` is `total / divisor`."""
 
     squares: Reduce
     mean: Value
     total: Reduce
-    count: Uniform
+    divisor: Uniform
 
 
 def in_one_pass(kernel: Kernel, streams: Callable[[Reduce], bool]) -> Kernel:
@@ -100,7 +100,7 @@ def _moments(variance: _Variance, x: Value) -> tuple[Value, Value]:
         attrs.evolve(summed(total, x), space=sample),
         number(scalars.apply("float", "float", size)),
     )
-    count = number(variance.count.scalar)
+    count = number(variance.divisor.scalar)
     is_safe = is_below(apply("multiply", guess, count), _LARGEST_SHIFT)
     centre = apply("where", is_safe, guess, number(0.0))
     offsets = apply("subtract", x, centre)
