@@ -8,8 +8,8 @@ import numpy as np
 
 import dslc
 from dslc.calling.backends import simulator, target_of
+from dslc.loading.linking import link
 from dslc.lowering.dtypes import BY_NAME
-from dslc.lowering.emit.aclnn import aclnn_files
 
 from .operators import load
 
@@ -51,9 +51,14 @@ class Api:
 
     def __init__(self, source):
         program = load(source).program
-        files = program.files | aclnn_files(program)
         toolchain, target = simulator().toolchain, target_of(program.chip)
-        library = ctypes.CDLL(toolchain.build_library(program.stem, files, target))
+        # The units of `dslc cc --with`, whose objects the cache has for other tests.
+        inputs = [toolchain.compile(unit, target) for unit in link([program]).units]
+        inputs.append(toolchain.acl_library)
+        flags = ["-Wl,-Bsymbolic", f"-Wl,-rpath,{toolchain.acl_library.parent}"]
+        key = list(map(str, inputs))
+        path = toolchain._link_shared("libaclnn.so", key, lambda: inputs, flags)
+        library = ctypes.CDLL(path)
         self.first = library[f"aclnn{program.api_name}GetWorkspaceSize"]
         self.second = library[f"aclnn{program.api_name}"]
         self.second.argtypes = [c_void_p, c_uint64, c_void_p, c_void_p]
