@@ -94,7 +94,12 @@ class _Order:
                 if not self._lines_up(load, store):
                     yield origin
             elif at is to and self._hopeful and _may_be_apart(origin.view, stored.view):
-                self._conditions.append(_are_apart(origin.view, stored.view))
+                is_safe = _are_apart(origin.view, stored.view)
+                if load.form == store.form:
+                    is_safe = scalars.either(
+                        is_safe, _are_one(origin.view, stored.view)
+                    )
+                self._conditions.append(is_safe)
             else:
                 yield origin
         for draft in self._drafts:
@@ -224,6 +229,15 @@ def _are_apart(a: View, b: View) -> Scalar:
     if a == b or not _may_be_apart(a, b):
         return scalars.FALSE
     return Scalar("are_apart", "bool", (described(a), described(b)))
+
+
+def _are_one(a: View, b: View) -> Scalar:
+    """Whether two views of one memory, written differently, turn out the same."""
+    if (a.dtype.size, a.group) != (b.dtype.size, b.group):
+        return scalars.FALSE
+    parts = ((view.offset, view.known_shape, view.known_strides) for view in (a, b))
+    tests = (scalars.compare("==", *pair) for pair in zip(*parts, strict=True))
+    return functools.reduce(scalars.both, tests)
 
 
 def _name(sweeps: Iterable[Sweep]) -> str:

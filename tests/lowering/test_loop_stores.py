@@ -38,6 +38,12 @@ CASES = {
         "xy",
         lambda x, a: {"y": x + 1, "m": row_sum(x), "z": x * 2},
     ),
+    "columns updated through another view": (
+        ROWS,
+        "v = x[r]; w = z[0:][r, 0:]; y[r] = v + 1; z[r, 0:] = w + v",
+        "xy",
+        lambda x, a: {"y": x + 1, "z": x},
+    ),
     "one a row between two rows": (
         ROWS,
         "v = x[r]; s = a[r, 0]; y[r] = v * s; m[r, 0] = s + 1; z[r] = v - s",
