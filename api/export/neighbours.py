@@ -37,7 +37,13 @@ def fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
     if job.kind == "ops-math":
         job = attrs.evolve(job, own_op_api=folder.has_own("op_api/aclnn_*.cpp"))
         if job.own_op_api:
-            notes.append("op_api/ is hand-written, so it is kept, with aclnn_exclude")
+            inner = f"aclnnInner{job.unit.public_name}GetWorkspaceSize"
+            sources = (folder.root / path for path in folder.find("op_api/*.cpp"))
+            calls_inner = any(inner in _text_of(path) for path in sources)
+            job = attrs.evolve(job, own_calls_inner=calls_inner)
+            notes.append(
+                f"op_api/ is hand-written, so it is kept, with {job.aclnn_type}"
+            )
         if folder.root.resolve().name != job.name:
             notes.append(f"in ops-math, this folder must be named {job.name}")
     return job

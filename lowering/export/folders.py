@@ -24,7 +24,7 @@ def export_files(job: Job) -> dict[str, str]:
 def refusal(job: Job) -> str | None:
     """Why the layout cannot hold the operator, if it cannot."""
     unit = job.unit
-    if not unit.is_operator or job.own_op_api:
+    if not unit.is_operator or job.aclnn_type == "aclnn_exclude":
         return None
     shares_header = snake_name(unit.api_name) == job.name
     if job.forwards and job.kind == "custom-op" and shares_header:
@@ -71,8 +71,7 @@ def _operator(job: Job) -> dict[str, str]:
 
 def _ops_math(job: Job) -> dict[str, str]:
     name, source = job.name, registration.host_source
-    excluded = job.writes_op_api or job.own_op_api
-    aclnn = "aclnn_exclude" if excluded else "aclnn_inner" if job.forwards else "aclnn"
+    aclnn = job.aclnn_type
     return {
         **_operator(job),
         **unit_tests(job),

@@ -106,6 +106,7 @@ class Job:
     has_reference: bool  # if not, the samples' results are the simulator's
     family: str | None = None  # a routine's folder; None: from its name
     own_op_api: bool = False  # the folder has a hand-written op_api
+    own_calls_inner: bool = False  # which calls the generated aclnnInner functions
     own_readme: bool = False  # the family's README is someone else's
 
     @property
@@ -137,6 +138,13 @@ class Job:
     def forwards(self) -> bool:
         """Whether `op_api/` calls the generated aclnn."""
         return self._needs_own_api and not self.writes_op_api
+
+    @property
+    def aclnn_type(self) -> str:
+        """What ops-math's CMake is told to generate."""
+        if self.forwards or self.own_calls_inner:
+            return "aclnn_inner"
+        return "aclnn_exclude" if self.writes_op_api or self.own_op_api else "aclnn"
 
     @property
     def generated_api(self) -> str:

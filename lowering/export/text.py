@@ -82,6 +82,7 @@ def _facts(job: Job) -> dict[str, str | int]:
         "synchronises": any(map(unit.meets, unit.by_key())),
         "own_op_api": job.own_op_api,
         "writes_op_api": job.writes_op_api,
+        "aclnn_type": job.aclnn_type,
         "forwards": job.forwards,
     }
 

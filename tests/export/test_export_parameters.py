@@ -282,6 +282,15 @@ def test_the_example_passes(name, kind):
     assert done.returncode == 0 and done.stdout.endswith(": passed\n"), done.stderr
 
 
+def test_an_edited_op_api_still_has_the_functions_that_it_calls(tmp_path):
+    arguments = "export", own("regroup"), "--as", "ops-math", "-o", tmp_path
+    cli(*arguments)
+    api = tmp_path / "op_api/aclnn_regrouped.cpp"
+    write(api, api.read_text("utf-8") + "// Edited.\n")
+    assert "it is kept, with aclnn_inner" in cli(*arguments).stderr
+    assert "ACLNNTYPE aclnn_inner" in texts(tmp_path)["CMakeLists.txt"]
+
+
 def test_a_renamed_api_passes_its_arguments_to_the_generated_one(tmp_path):
     folder = exported(own("regroup"), "custom-op", "--soc", A2)
     generated = write(tmp_path / "generated.cpp", GENERATED)
