@@ -121,7 +121,8 @@ def _launcher(job: Job) -> str:
         launcher_parameters=", ".join(
             [
                 *(f"const aclTensor* {spelt[p]}" for p in unit.tensors),
-                f"const {unit.namespace}::Arguments& args",
+                f"const {unit.namespace}::Arguments&"
+                + (" args" if unit.attributes else ""),
             ]
         ),
         tensors=", ".join(spelt[p] for p in unit.tensors),
