@@ -1,11 +1,12 @@
 """Cases that vary the rank, the integer attributes, and which dimension grows."""
 
+import functools
 import itertools
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ..calling.abi import MAX_RANK
-from .cases import Case, Draft
+from .cases import Case, Draft, Shape
 from .forms import Form, same
 from .probing import Prober, Sweep
 from .searching import Search
@@ -137,16 +138,21 @@ class Dimensions:
                 yield f"{about} {edge}", case
 
     def _unequal(self, form: Form) -> Iterator[Draft]:
-        """One input longer than the others in one dimension, as in a concatenation."""
+        """One input, or one tensor of each list, longer than the others in one
+        dimension, as in a concatenation."""
         names = [name for name, rule in form.rules.items() if rule is same]
-        if len(names) < 2:
-            return
-        small = form.counted(_WITHOUT_ONES)
-        for name, (at, axis) in itertools.product(names, enumerate(form.axes)):
+        small = form.shape(_WITHOUT_ONES)
+        longer: list[Callable[[Shape], Case]] = [
+            functools.partial(form.reshaped, form.shaped(small), name)
+            for name in (names if len(names) > 1 else ())
+        ]
+        if self._prober.tensor_lists:
+            longer.append(lambda shape: form.listed([small, shape]))
+        for make, (at, axis) in itertools.product(longer, enumerate(form.axes)):
             for more in (1, 1500):
                 counts = list(_WITHOUT_ONES[-len(form.axes) :])
                 counts[at] += more
-                case = form.reshaped(small, name, form.shape(counts))
+                case = make(form.shape(counts))
                 if not axis.scalars and self._prober.has_answer(case):
                     yield "unequal extents", case
 

@@ -153,6 +153,14 @@ class Form:
             return case.with_tensors(shape={name: shape})
         return case.with_tensors(shapes={name: (shape,) * self.length})
 
+    def listed(self, shapes: Sequence[Shape]) -> Case:
+        """The tensors of each list follow these leading shapes, over and over."""
+        case = self.shaped(shapes[0])
+        each = [shapes[at % len(shapes)] for at in range(self.length)]
+        lists = (n for n in self.rules if case.tensors[n].shapes is not None)
+        changes = {name: tuple(map(self.rules[name], each)) for name in lists}
+        return case.with_tensors(shapes=changes)
+
     def tied(self, shape: Shape) -> dict[str, int]:
         """The attributes that equal an extent."""
         return {
@@ -163,12 +171,15 @@ class Form:
         }
 
     def distinct(self, name: str, settings: Sequence[Setting]) -> list[Setting]:
-        """The first of the settings that give each value at the probe."""
+        """The first of the settings that give each value at the probe.
+
+        An empty list suits most operators and tries little, so it comes last.
+        """
         context = Context(self.probe, self.length, self.shaped(self.probe).scalars)
         by_value: dict[AttributeValue, Setting] = {}
         for each in settings:
             by_value.setdefault(each(context) if callable(each) else each, each)
-        return list(by_value.values())
+        return [by_value[v] for v in sorted(by_value, key=lambda value: value == ())]
 
     def shape(self, counts: Sequence[int]) -> Shape:
         """The leading shape with so many steps along each of the last axes."""

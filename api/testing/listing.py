@@ -77,7 +77,7 @@ class Lists:
         """Tensors that differ along one axis, for each axis along which they may."""
         for axis in reversed(range(len(form.axes))):
             shapes = [_along(form, axis, count) for count in counts]
-            if self._prober.plan(case := _listed(form, shapes)) is not None:
+            if self._prober.plan(case := form.listed(shapes)) is not None:
                 yield case
                 if not self._full or form.length == MAX_ITEMS:
                     return
@@ -89,14 +89,14 @@ class Lists:
         shape = form.shape(_SMALL)
         ranks = [shape, shape[-1:], (), (2, *shape), (1,) * len(shape)]
         for shapes in (ranks, ranks[::-1], [shape, shape[-1:]], [shape, (2, *shape)]):
-            yield "list of several ranks", _listed(form, shapes)
+            yield "list of several ranks", form.listed(shapes)
         for axis in range(len(form.axes))[0 if self._full else -1 :]:
             large = self._sweeper.several_tiles(
                 lambda n, axis=axis: form.shaped(_along(form, axis, n))  # type: ignore[misc]
             )
             most = large.longest_extent
             counts = (3, 2 * most + 1, 0, most // 3 + 1, most)
-            case = _listed(form, [_along(form, axis, count) for count in counts])
+            case = form.listed([_along(form, axis, count) for count in counts])
             shrunk = attrs.evolve(case, cores=large.cores, ub_bytes=large.ub_bytes)
             yield "list large and small", shrunk
             for each in in_place_cases(self._prober.operator, shrunk):
@@ -104,7 +104,7 @@ class Lists:
             if self._full:
                 counts = (40_001, 1, 0, 9001, 70)
                 shapes = [_along(form, axis, count) for count in counts]
-                yield "list over all cores", _listed(form, shapes)
+                yield "list over all cores", form.listed(shapes)
 
     # Lists of numbers
 
@@ -180,14 +180,6 @@ def _along(form: Form, axis: int, count: int) -> Shape:
     counts[-1], counts[0] = 3, 2
     counts[axis] = count
     return form.shape(counts)
-
-
-def _listed(form: Form, shapes: Sequence[Shape]) -> Case:
-    """The tensors of each list follow these leading shapes, over and over."""
-    case = form.shaped(shapes[0])
-    each = [shapes[at % len(shapes)] for at in range(form.length)]
-    lists = (name for name in form.rules if case.tensors[name].shapes is not None)
-    return case.with_tensors(shapes={n: tuple(map(form.rules[n], each)) for n in lists})
 
 
 def _spread(forms: Sequence[Form], name: str) -> Iterator[Form]:

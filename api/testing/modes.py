@@ -9,9 +9,7 @@ from typing import Any
 
 import attrs
 
-from dslc.lowering.dtypes import BY_NAME
-
-from .fills import NULL, Fill
+from .fills import NULL
 from .forms import Form
 from .probing import Prober, fewest_changes
 from .searching import Search
@@ -47,9 +45,7 @@ def modes_together(prober: Prober, form: Form) -> Iterator[Form]:
 def _changes(prober: Prober, form: Form) -> Iterator[list[_Change]]:
     """For each parameter that has modes, those other than the form's."""
     for name in prober.optional:
-        tensor = form.case.tensors[name]
-        usual = Fill("UNIFORM", prober.typical(name, BY_NAME[tensor.dtype]))
-        yield [(name, usual if tensor.fill == NULL else NULL)]
+        yield [(name, prober.toggled(form.case, name).tensors[name].fill)]
     now = form.shaped(form.probe).scalars
     for name, values in prober.choices.items():
         modes = [value for value in values if value is None or isinstance(value, str)]

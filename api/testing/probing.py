@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dslc.lowering.diagnostics import CompileError
-from dslc.lowering.dtypes import DType
+from dslc.lowering.dtypes import BY_NAME, DType
 from dslc.lowering.interface import KernelFacts
 from dslc.lowering.limits import MAX_ITEMS
 from dslc.lowering.parameters import (
@@ -28,8 +28,8 @@ from ..loading.operators import Operator
 from ..loading.references import Reference, expected_results
 from .cases import Case, Shape, prepare
 from .domains import EVERYTHING, Domain, Domains
-from .fills import NULL
-from .recipes import recipes_for
+from .fills import NULL, Fill
+from .recipes import leading_shape, recipes_for
 from .running import make_arrays
 
 Sweep = Callable[[int], Case]  # one kind of call, at any size
@@ -156,6 +156,12 @@ class Prober:
         is_whole = dtype.category in ("int", "bool")
         return (domain.low, domain.high) if is_whole else domain.typical
 
+    def toggled(self, case: Case, name: str) -> Case:
+        """`case` with an optional input absent if it is given, and the reverse."""
+        tensor = case.tensors[name]
+        usual = Fill("UNIFORM", self.typical(name, BY_NAME[tensor.dtype]))
+        return case.with_tensors(fill={name: usual if tensor.fill == NULL else NULL})
+
     def _ask(self, case: Case) -> _Answer:
         """The searches along a sweep meet the same sizes again and again."""
         tensors = ((t.dtype, t.each, t.fill == NULL) for t in case.tensors.values())
@@ -198,7 +204,12 @@ class Prober:
         assert kind is not None
         counts = [int(c) for c in self.constants if c == int(c) and 0 < c <= MAX_ITEMS]
         axes = [name for name in self._whole if name != parameter.name]
-        return recipes_for(kind.kind, domain, counts, axes[:3], bool(self.tensor_lists))
+        # With no input to give a shape, such a list is likely to be the output's.
+        is_shape = not self.shaped and kind.kind == "int" and domain is EVERYTHING
+        others = recipes_for(
+            kind.kind, domain, counts, axes[:3], bool(self.tensor_lists)
+        )
+        return [*[leading_shape] * is_shape, *others]
 
     def _numbers(
         self, parameter: Attribute, position: int, domain: Domain

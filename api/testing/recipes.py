@@ -45,6 +45,10 @@ def list_length(context: Context) -> int:
     return context.length
 
 
+def leading_shape(context: Context) -> Shape:
+    return context.shape
+
+
 def recipes_for(
     kind: str, domain: Domain, counts: Sequence[int], axes: Sequence[str], lists: bool
 ) -> list[Recipe]:

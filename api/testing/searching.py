@@ -71,15 +71,19 @@ class Search:
         start = Form(Case(scalars={}, tensors=tensors), rules, _probe(2))
         start = start.with_scalars(scalars)
         find = self._freest if start.has_shapes else self._without_shapes
-        # Optional inputs may exclude each other, so that not all can be given.
-        absences = [[{}, {name: NULL}] for name in prober.optional]
-        for chosen in itertools.islice(fewest_changes(absences), 8):
+        found = find(self._with_absences(start))
+        self._last = found or self._last
+        return found
+
+    def _with_absences(self, start: Form) -> Form:
+        """Optional inputs may exclude each other, so that not all can be given."""
+        absences = [[{}, {name: NULL}] for name in self._prober.optional]
+        for chosen in itertools.islice(fewest_changes(absences), 16 * bool(absences)):
             fills = {name: fill for each in chosen for name, fill in each.items()}
-            case = start.case.with_tensors(fill=fills)
-            if found := find(attrs.evolve(start, case=case)):
-                self._last = found
-                return found
-        return None
+            form = attrs.evolve(start, case=start.case.with_tensors(fill=fills))
+            if next(self._guided(form, self._moves), None):
+                return form
+        return start
 
     def settled(self, form: Form) -> Form | None:
         """A form that has changed, measured anew; None if it is no longer valid."""
@@ -94,7 +98,10 @@ class Search:
             return each.recipes.get(kept, each.case.scalars.get(kept))
 
         def moves(each: Form) -> Iterator[Form]:
-            return (f for f in self._moves(each) if setting(f) == setting(form))
+            for name in self._prober.optional:  # one that `kept` excludes, or needs
+                if name != kept:
+                    yield attrs.evolve(each, case=self._prober.toggled(each.case, name))
+            yield from (f for f in self._moves(each) if setting(f) == setting(form))
 
         guided = self._guided(_at(form, form.probe), moves, _TRIES_TO_MEND)
         found = next(guided, None)

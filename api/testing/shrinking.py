@@ -82,9 +82,9 @@ def _without(case: Case, start: int, end: int) -> Iterator[Case]:
     }
     yield (case := case.with_scalars(lists))
     counts = [n for n, v in case.scalars.items() if type(v) is int and v == length]
-    yield case.with_scalars(
-        dict.fromkeys(counts, length - len(range(length)[start:end]))
-    )
+    left = length - len(range(length)[start:end])
+    for names in (*([name] for name in counts), counts):  # one may be so by chance
+        yield case.with_scalars(dict.fromkeys(names, left))
 
 
 def _with_count(name: str, case: Case, count: int) -> Case:
