@@ -68,11 +68,19 @@ def moves(report, soc):
     worst(report, f"group norm, {chip} / copy", times, base, 2)
 
 
+def scans(report, soc):
+    copy = record_call(operator("real", soc), floats(2**POWER)).model("cold")
+    for shape in ((1024, 4096), (2**POWER,)):
+        ratio = cold("cumsum", soc, floats(*shape), dim=-1) / copy.microseconds
+        report.note(f"cumsum of {shape}, {soc[6:11]} / copy", ratio, "x")
+
+
 def main():
     with Report("Axes and views on the timing model") as report:
         for soc in [find_chip(x).name for x in sys.argv[1:] if x != "-v"] or SOCS:
             reductions(report, soc)
             moves(report, soc)
+            scans(report, soc)
 
 
 if __name__ == "__main__":

@@ -121,6 +121,7 @@ from .primitives import (
     whole,
     zeros,
 )
+from .scans import cummax, cummin, cumprod, cumsum
 from .symbols import (
     add,
     bitwise_and,
@@ -233,6 +234,10 @@ __all__ = [
     "copysign",
     "cos",
     "cosh",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
     "divide",
     "divmod",
     "equal",

@@ -9,6 +9,7 @@ FOLDER = ROOT / "examples/arrays"
 CALLS = {
     "argmax": (A2, "x=float16:5x3001x3 dim=1"),
     "concatenate": (A950, "x1=int8:70x13x9 x2=int8:70x40x9 dim=-2"),
+    "cumsum": (A2, "x=float32:5x301x3 dim=1"),
     "group_norm": (A950, "x=float32:2x6x50x41 gamma=float32:6 beta=float32:6 groups=3"),
     "permute": (A950, "x=float16:9x5x33x40 a=3 b=0 c=-2 d=1"),
     "reflect_pad": (A2, "x=float32:7x11x301 left=300 right=2"),

@@ -15,7 +15,11 @@ from support import A2, A950, ROOT
 from support.docs import examples
 from support.operators import load, write
 
-PRELUDE, *EXAMPLES = examples("docs/language.md")
+EXAMPLES = [
+    f"{prelude}\n\n{example}"
+    for prelude, *others in map(examples, ("docs/language.md", "docs/parameters.md"))
+    for example in others
+]
 
 
 def page(name):
@@ -26,7 +30,7 @@ def page(name):
     "example", EXAMPLES, ids=lambda text: re.findall(r'@dl\.\w+\("(\w+)', text)[0]
 )
 def test_example(tmp_path, example):
-    check(write(tmp_path / "example.py", f"{PRELUDE}\n\n{example}"), backend="sim")
+    check(write(tmp_path / "example.py", example), backend="sim")
 
 
 def test_the_shapes_in_the_tables(tmp_path):

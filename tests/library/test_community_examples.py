@@ -1,0 +1,69 @@
+"""The operators of examples/community and examples/cann_bench are short, and right."""
+
+import ast
+import os
+import statistics
+
+import pytest
+
+from dslc.loading.compiling import compile_entry
+from dslc.loading.modules import find_entry
+from dslc.lowering.chips import find_chip
+from dslc.testing import check
+from support import A2, A950, ROOT
+from support.operators import cli
+
+COMMUNITY = sorted((ROOT / "examples/community").glob("*.py"))
+TASKS = sorted((ROOT / "examples/cann_bench").glob("*.py"))
+CALLS = {
+    "accumulate_nv2": "x=int8:70x301,int8:301,int8:70x1",
+    "eltwise": "inputs=bfloat16:9001,bfloat16:9001 mode=1 coeff=0.5,-2",
+    "im2_col": "x=float16:2x3x40x31 kernel_h=3 stride_w=2 pad_h=1 dilation_w=2",
+    "kl_div_v2": "x=float32:70x301 target=float32:301 reduction=batchmean log_target=true",
+    "masked_fill": "x=float64:70x301 mask=bool:301 value=-0.1",
+    "mish_grad_v2": "grad=float32:9001 x=float32:9001",
+    "mse_loss": "predict=float16:70x301 label=float16:70x301",
+    "reduce_prod_v2": "x=float32:5x3001 keepdims=0",
+    "reflection_pad1d_v2": "x=bfloat16:7x11x301 paddings=300,2",
+    "split": "x=int32:70x301 indices_or_sections=3,3,200 axis=1",
+    "triu": "x=int16:3x70x101 diagonal=-2",
+    "truncate_div": "x1=int64:9001 x2=int64:9001",
+}
+
+
+def name_of(path):
+    return path.stem
+
+
+def lines_of(path):
+    """Of the decorated functions, with their decorators and signatures."""
+    functions = (
+        n
+        for n in ast.parse(path.read_text()).body
+        if getattr(n, "decorator_list", None)
+    )
+    return sum(
+        each.end_lineno - each.decorator_list[0].lineno + 1 for each in functions
+    )
+
+
+@pytest.mark.parametrize("path", COMMUNITY, ids=name_of)
+def test_a_community_operator_agrees_with_its_reference(path):
+    if os.environ.get("DSLC_LIBRARY_ALL"):
+        check(path, backend="sim")
+    small = ("--backend", "sim", "--cores", 3, "--ub-bytes", 49152)
+    assert "the reference" in cli("run", path, *CALLS[path.stem].split(), *small).stdout
+
+
+@pytest.mark.parametrize(
+    "number, path", list(enumerate(TASKS)), ids=map(name_of, TASKS)
+)
+def test_a_task_compiles_and_is_in_the_gallery(number, path):
+    """Its values are judged by benchmarks/bench_cann_bench.py."""
+    compile_entry(find_entry(str(path)), find_chip((A2, A950)[number % 2]), None)
+    gallery = (ROOT / "docs/gallery.md").read_text("utf-8")
+    assert f"cann_bench/{path.name}) | {lines_of(path)} |" in gallery
+
+
+def test_the_community_operators_are_short():
+    assert statistics.median(map(lines_of, COMMUNITY)) <= 15
