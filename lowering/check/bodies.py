@@ -138,7 +138,8 @@ class Body:
         self.stages.check(Stage.COPY_IN, f"a read of `{view.name}`", span)
         if earlier and view.parameter and _part_of(earlier[-1]) == part:
             stored = self._values.rounded(earlier[-1].value, span)
-            return self._read_back(stored, part.shape, span)
+            found = self.stages.read_back = self._read_back(stored, part.shape, span)
+            return found
         self._note(Operand(view, False, part.multiple), span)
         return self._values.load(*part, len(earlier), self.owner, span)
 

@@ -23,6 +23,7 @@ class Stages:
         self.stage: Stage | None = None
         self.used_queues: set[Queue] = set()
         self.load_queues: dict[Value, Queue] = {}
+        self.read_back: Value | None = None  # what the last read of a store has found
         self._values = values
         self._staged = staged
         self._contents: dict[Queue, _Content] = {}
@@ -35,9 +36,9 @@ class Stages:
             help = "fill it under `with dl.copy_in:` or `with dl.compute:` in the loop"
             message = f"`{queue.name}` is filled {self._place()}"
             raise error(Code.WRONG_STAGE, target, message, help)
-        loaded = isinstance(thing, Load)
+        loaded = isinstance(thing, Load) or thing is self.read_back
         if self.stage is Stage.COPY_IN:
-            if not loaded or self._last_read is not None:
+            if not (loaded and isinstance(thing, Value)) or self._last_read is not None:
                 raise _computes_in(self.stage, span)
             self.load_queues.setdefault(thing, queue)
         value = self._values.coerce(thing, queue.dtype, span)
@@ -69,7 +70,7 @@ class Stages:
         return content.value
 
     def start_statement(self) -> None:
-        self._last_read = None
+        self._last_read = self.read_back = None
 
     def check_naming(self, thing: Thing, span: Span) -> None:
         """A name may be given to a value only in the compute stage."""

@@ -100,3 +100,25 @@ def test_a_loop_gives_numpys_results(op, case, columns):
     shrunk(op, 3, 8192)(**arrays, which=list(CASES).index(case))
     for name, values in expected.items():
         np.testing.assert_array_equal(arrays[name], values, name)
+
+
+def test_a_later_stage_copies_in_what_an_earlier_one_stored(tmp_path):
+    body = """
+    q = dl.queue(f32)
+    doubled = dl.queue(f32)
+    again = dl.queue(f32)
+    for t in dl.tiles(x):
+        with dl.copy_in:
+            q[:] = x[t]
+        with dl.compute:
+            doubled[:] = q * 2
+        with dl.copy_out:
+            x[t] = doubled
+        with dl.copy_in:
+            again[:] = x[t]
+        with dl.copy_out:
+            y[t] = again
+    """
+    op = load_text(tmp_path, operator(body, "x: dl.InOut[f32], y: dl.Out[f32]"))
+    x = np.arange(5, dtype=np.float32)
+    np.testing.assert_array_equal(op(x.copy()), (2 * x, 2 * x))
