@@ -282,6 +282,19 @@ def test_the_example_passes(name, kind):
     assert done.returncode == 0 and done.stdout.endswith(": passed\n"), done.stderr
 
 
+def test_the_exported_test_of_a_table_passes(tmp_path):
+    folder = exported(source("foreach_scale"), "ops-math", "--soc", A2)
+    write(tmp_path / "gtest/gtest.h", f'#include "{HERE}/tiling_frame.h"')
+    for header in ("tiling_case_executor.h", "tiling_context_faker.h"):
+        write(tmp_path / header, "")
+    sources = (
+        folder / "tests/ut/op_host/test_foreach_scale_tiling.cpp",
+        folder / "op_host/foreach_scale_tiling.cpp",
+    )
+    done = run(build(*sources, "-I", tmp_path, "--soc", A2))
+    assert done.returncode == 0 and done.stdout.endswith(" passed"), done.stdout
+
+
 def test_an_edited_op_api_still_has_the_functions_that_it_calls(tmp_path):
     arguments = "export", own("regroup"), "--as", "ops-math", "-o", tmp_path
     cli(*arguments)
