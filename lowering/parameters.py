@@ -56,15 +56,6 @@ class _Named:
     span: Span
     optional: bool = attrs.field(default=False, kw_only=True)  # it may be None
 
-    # TRANSITIONAL
-    kind = None
-    dtype = None
-    default = None
-    host_pointer = False
-    graph_only = False
-    any_pointer = False
-    c_type = None
-
 
 @attrs.frozen
 class Tensor(_Named):

@@ -87,7 +87,7 @@ def _assign_each(
 ) -> None:
     code, given = context.code, values.thing
     arrays.check_outside_loops(context, span)
-    items = given if is_tuple(given) else sequences.sequence(context, *values)
+    items: Thing = given if is_tuple(given) else sequences.sequence(context, *values)
     length = scalars.constant(len(items)) if is_tuple(items) else items.length
     if ys.may_set_length:
         ys.set_length(length, span)

@@ -16,8 +16,8 @@ from support.operators import cli
 COMMUNITY = sorted((ROOT / "examples/community").glob("*.py"))
 TASKS = sorted((ROOT / "examples/cann_bench").glob("*.py"))
 CALLS = {
-    "accumulate_nv2": "x=int8:70x301,int8:301,int8:70x1",
-    "eltwise": "inputs=bfloat16:9001,bfloat16:9001 mode=1 coeff=0.5,-2",
+    "accumulate_nv2": "x=int8[70,301],int8[301],int8[70,1]",
+    "eltwise": "inputs=2*bfloat16:9001 mode=1 coeff=0.5,-2",
     "im2_col": "x=float16:2x3x40x31 kernel_h=3 stride_w=2 pad_h=1 dilation_w=2",
     "kl_div_v2": "x=float32:70x301 target=float32:301 reduction=batchmean log_target=true",
     "masked_fill": "x=float64:70x301 mask=bool:301 value=-0.1",
