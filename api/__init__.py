@@ -7,6 +7,8 @@ y = real(x)
 import importlib
 from typing import TYPE_CHECKING
 
+from .dsl.decorators import Entry
+
 if TYPE_CHECKING:
     from .calling.abi import Launch
     from .calling.device import DeviceArray, device_empty, to_device
@@ -61,3 +63,12 @@ if not TYPE_CHECKING:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _built(entry: Entry) -> "Operator":
+    from .loading.operators import operator_of
+
+    return operator_of(entry)
+
+
+Entry.built = _built

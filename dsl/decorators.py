@@ -1,8 +1,9 @@
 """The decorators that mark a function as dslc's to parse."""
 
+import linecache
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 Body = Callable[..., Any]
 Domain = Mapping[str, tuple[float, ...] | list[Any]]
@@ -20,11 +21,14 @@ class Definition:
         self.body = body
         self.name = body.__name__
         self.__doc__ = body.__doc__
+        # Its file's or its cell's text, which may be edited before it is compiled.
+        linecache.checkcache(body.__code__.co_filename)
+        self.lines = linecache.getlines(body.__code__.co_filename, body.__globals__)
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         raise TypeError(
-            f"`{self.name}` is dslc source, which Python does not run; "
-            "call the result of dslc.load instead"
+            f"`{self.name}` is a {type(self).__name__.lower()}, which Python does not "
+            "run; call it from the body of a @dl.operator, and call that"
         )
 
     def __repr__(self) -> str:
@@ -40,7 +44,13 @@ class Function(Definition):
 
 
 class Entry(Definition):
-    """Code for the host that users call: an operator or a routine."""
+    """Code for the host that users call: an operator or a routine.
+
+    It is compiled and built at its first use, as by `dslc.load`.
+    """
+
+    # Gives an entry's `dslc.Operator`. The package `dslc` fills this in.
+    built: ClassVar[Callable[["Entry"], Any]]
 
     def __init__(
         self,
@@ -59,6 +69,17 @@ class Entry(Definition):
         self.domain = dict(domain or {})
         self.null_handle = null_handle
         self.c_types = dict(c_types or {})
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return Entry.built(self)(*arguments, **keywords)
+
+    def plan(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """The launches that the same call would make. Nothing runs."""
+        return Entry.built(self).plan(*arguments, **keywords)
+
+    def profile(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """How long the same call takes, and why."""
+        return Entry.built(self).profile(*arguments, **keywords)
 
 
 class Operator(Entry):

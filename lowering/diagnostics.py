@@ -101,6 +101,10 @@ class CompileError(Exception):
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows, in place of the compiler's own frames."""
+        return str(self).splitlines()
+
 
 def error(
     code: Code, span: Span | None, message: str, help: str, *notes: str

@@ -29,7 +29,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_ORIGIN = re.compile(r"// (?P<file>[^:\n]+\.py):(?P<line>\d+):")
+_ORIGIN = re.compile(r"// (?P<file>[^:\n]+\.py|Cell In\[\d+\]):(?P<line>\d+):")
 _KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
 # With this, g++ leaves a header's inline functions to the unit that has the matching
 # `#pragma implementation`. Clang has no such pair, and compiles them in every unit.

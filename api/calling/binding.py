@@ -54,6 +54,20 @@ class Binding:
     lengths: Mapping[str, int] = attrs.Factory(dict)  # of the tensor lists given
 
 
+def by_name(
+    program: Program, positional: Sequence[object], keywords: Mapping[str, object]
+) -> dict[str, object]:
+    """Each argument under its parameter's name; `dtype=` stays as it is."""
+    named, extra = dict(keywords), {}
+    if program.kind == "operator":
+        own = {parameter.name: parameter.role for parameter in program.parameters}
+        if "dtype" not in own:
+            extra["dtype"] = named.pop("dtype", None)
+        if own.get("out", "out") == "out":
+            _spread_outputs(program, named.pop("out", None), named)
+    return _by_name(program, positional, named) | extra
+
+
 def bind(
     program: Program,
     positional: Sequence[object],
@@ -64,15 +78,17 @@ def bind(
 
     `stated` has the dtypes of tensor parameters for which no array decides.
     """
-    named = dict(keywords)
-    output_dtype = None
-    if program.kind == "operator":
-        own = {parameter.name: parameter.role for parameter in program.parameters}
-        if "dtype" not in own:
-            output_dtype = named.pop("dtype", None)
-        if own.get("out", "out") == "out":
-            _spread_outputs(program, named.pop("out", None), named)
-    given = _by_name(program, positional, named)
+    return bind_named(program, by_name(program, positional, keywords), stated)
+
+
+def bind_named(
+    program: Program,
+    given: Mapping[str, object],
+    stated: Mapping[str, str] | None = None,
+) -> Binding:
+    """`bind`, for the result of `by_name`."""
+    has_own = any(parameter.name == "dtype" for parameter in program.parameters)
+    output_dtype = None if has_own else given.get("dtype")
     arrays, lengths, known = _tensors(program, given)
     known = {**(stated or {}), **known}
     if output_dtype is not None:

@@ -25,13 +25,14 @@ import dslc.ops
 from dslc.dsl.decorators import Entry
 from dslc.lowering.diagnostics import Code, CompileError, Span, error, suggest
 
+from ..errors import ArgumentError
 from .tracebacks import PACKAGE_PREFIX, python_failure
 
 _SLOW_IMPORTS = ("numpy", "ml_dtypes")
 _LIBRARY = Path(dslc.ops.__file__).parent
 _load_numbers = itertools.count()
 
-Source = str | os.PathLike[str]
+Source = str | os.PathLike[str] | Entry
 
 
 def library_names() -> list[str]:
@@ -44,6 +45,13 @@ def find_entry(source: Source, *, compiling_only: bool = False) -> Entry:
 
     With `compiling_only`, the file's `import numpy` waits until it is needed.
     """
+    if isinstance(source, Entry):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise ArgumentError(
+            "give a function with @dl.operator or @dl.routine, a path or a library "
+            f"name, not {source!r}"
+        )
     path, wanted = _locate(os.fspath(source))
     module = _run(path, compiling_only)
     entries = {k: v for k, v in vars(module).items() if isinstance(v, Entry)}
@@ -146,7 +154,8 @@ class _Loader(SourceFileLoader):
         text = _read(self.path)
         # The compiler reads the text from here, so it parses exactly what has run.
         lines = [f"{line}\n" for line in text.split("\n")]
-        linecache.cache[self.path] = (len(text), None, lines, self.path)
+        status = os.stat(self.path)
+        linecache.cache[self.path] = (status.st_size, status.st_mtime, lines, self.path)
         try:
             return compile(text, self.path, "exec", dont_inherit=True)
         except SyntaxError as failure:

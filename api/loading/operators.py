@@ -1,25 +1,29 @@
 """`dslc.load`, and the callable operator that it returns."""
 
+import contextlib
 import copy
 import functools
 import logging
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
 from dslc.dsl.decorators import Entry
 from dslc.lowering.chips import Chip
+from dslc.lowering.diagnostics import CompileError
 from dslc.lowering.program import Program
 
 from ..calling.abi import EntryPoint, Launch, Platform
 from ..calling.backends import Backend, choose_backend, describe
-from ..calling.binding import bind
+from ..calling.binding import bind_named, by_name
 from ..calling.calls import Call, Machine
+from ..calling.tensors import Crossing
 from ..errors import ArgumentError
 from .compiling import choose_chip, compile_entry
 from .modules import Source, find_entry
+from .outer_names import OuterNames
 from .references import Reference
 
 if TYPE_CHECKING:
@@ -27,7 +31,10 @@ if TYPE_CHECKING:
 
 
 class Operator:
-    """A compiled and built operator or routine. Call it with NumPy or device arrays."""
+    """A compiled and built operator or routine.
+
+    Call it with NumPy arrays, device arrays or PyTorch tensors.
+    """
 
     def __init__(
         self,
@@ -59,9 +66,7 @@ class Operator:
         takes every C argument but the handle, updates its arrays in place, and returns
         None.
         """
-        call = self.prepare(*arguments, **keywords)
-        written = call.run()
-        results = tuple(call.value_of(each, written) for each in call.results)
+        results = tuple(self.results(arguments, keywords).values())
         if self.program.kind == "routine" or not results:
             return None
         return results[0] if len(results) == 1 else results
@@ -81,8 +86,30 @@ class Operator:
 
     def prepare(self, /, *arguments: Any, **keywords: Any) -> Call:
         """For dslc's own tools: the call, checked and planned but not yet run."""
+        with self.refusing():
+            return self._crossed(arguments, keywords)[0]
+
+    def results(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """For dslc's own tools: runs, and gives each written parameter by name."""
+        with self.refusing():
+            call, crossing = self._crossed(arguments, keywords)
+            written = crossing.run(call)
+        return {each.name: call.value_of(each, written) for each in call.results}
+
+    def _crossed(
+        self, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> tuple[Call, Crossing]:
+        crossing = Crossing(by_name(self.program, arguments, keywords))
+        binding = bind_named(self.program, crossing.arguments)
+        return Call(self.machine, binding), crossing
+
+    @contextlib.contextmanager
+    def refusing(self) -> Iterator[None]:
+        """For dslc's own tools: puts the operator's name before a refusal."""
         try:
-            return Call(self.machine, bind(self.program, arguments, keywords))
+            yield
         except ArgumentError as error:
             raise ArgumentError(f"{self.name}: {error}") from None
 
@@ -116,7 +143,8 @@ def load(
     ub_bytes: int | None = None,
     device: int | None = None,
 ) -> Operator:
-    """Compiles and builds `FILE.py`, `FILE.py:function` or an operator of the library.
+    """Compiles and builds a decorated function, `FILE.py`, `FILE.py:function` or an
+    operator of the library.
 
     `soc` is a chip or a family; by default the attached device, else the chip that the
     operator names, else Ascend910B. `backend` is `sim`, `npu`, or `auto` for an NPU if
@@ -128,6 +156,25 @@ def load(
     if backend == "auto":
         _announce(loaded.backend, loaded.soc)
     return loaded
+
+
+_OPERATORS: dict[Entry, tuple[OuterNames, Operator]] = {}
+
+
+def operator_of(entry: Entry) -> Operator:
+    """What a call of the function itself runs.
+
+    It is compiled again when a constant or a function that it uses has changed.
+    """
+    names = OuterNames(entry)
+    if entry not in _OPERATORS or _OPERATORS[entry][0] != names:
+        try:
+            operator = load_quietly(entry, None, "auto")
+        except CompileError as error:
+            raise error.with_traceback(None) from None  # the message says it all
+        _announce(operator.backend, operator.soc)
+        _OPERATORS[entry] = names, operator
+    return _OPERATORS[entry][1]
 
 
 def load_quietly(
@@ -188,7 +235,7 @@ def shrunk_platform(chip: Chip, cores: int | None, ub_bytes: int | None) -> Plat
 def _announce(backend: str, soc: str) -> None:
     """Says once what `auto` chose, so that no one mistakes a simulation for a run."""
     logging.getLogger("dslc").warning(
-        "dslc: running on %s (pass backend=%r to drop this note)",
+        "dslc: running on %s (backend=%r in dslc.load drops this note)",
         describe(backend, soc),
         backend,
     )

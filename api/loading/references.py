@@ -177,4 +177,6 @@ def _evaluate(
             return reference(*arguments, **keywords)
     except Exception as failure:
         advice = "a reference takes the inputs in order, and attributes by name"
-        raise python_failure(failure, "the reference raised ", advice) from None
+        raise python_failure(
+            failure, "the reference raised ", advice, reference
+        ) from None

@@ -5,16 +5,24 @@ import linecache
 from types import TracebackType
 
 from dslc.lowering.diagnostics import Code, CompileError, Span, error, suggest
+from dslc.lowering.syntax.source import place_name
 
 # Starts the name of every module that is loaded by path.
 PACKAGE_PREFIX = "_dslc_load_"
 
 
-def python_failure(failure: BaseException, preface: str, advice: str) -> CompileError:
-    """The diagnostic for `failure`, at the innermost of the author's lines."""
+def python_failure(
+    failure: BaseException, preface: str, advice: str, called: object = None
+) -> CompileError:
+    """The diagnostic for `failure`, at the innermost of the author's lines.
+
+    Those are in the files loaded by path, and in the module of the function `called`.
+    """
     innermost, step = None, failure.__traceback__
     while step is not None:
-        if str(step.tb_frame.f_globals.get("__name__")).startswith(PACKAGE_PREFIX):
+        module = step.tb_frame.f_globals
+        is_loaded = str(module.get("__name__")).startswith(PACKAGE_PREFIX)
+        if is_loaded or module is getattr(called, "__globals__", None):
             innermost = step
         step = step.tb_next
     code = Code.MODULE_FAILED
@@ -39,4 +47,4 @@ def _span(step: TracebackType) -> Span:
     data = text.encode(errors="replace")  # Python counts columns in UTF-8 bytes
     before = data[: start or 0].decode(errors="replace")
     marked = data[start : end if last_line == line else None].decode(errors="replace")
-    return Span(code.co_filename, line, len(before) + 1, len(marked), text)
+    return Span(place_name(code.co_filename), line, len(before) + 1, len(marked), text)

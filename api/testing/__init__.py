@@ -26,6 +26,8 @@ from .suite import Report, Suite
 
 __all__ = ["CheckFailed", "check", "parametrize"]
 
+CaseFile = str | os.PathLike[str]
+
 _USER_ERRORS = (AclError, ArgumentError, CompileError, ToolchainError)
 
 
@@ -35,7 +37,7 @@ class CheckFailed(AssertionError):
 
 def check(
     operator: Operator | Source,
-    cases: Source | None = None,
+    cases: CaseFile | None = None,
     *,
     soc: str | None = None,
     backend: str | None = None,
@@ -72,7 +74,7 @@ def check(
 
 def parametrize(
     operator: Operator | Source,
-    cases: Source | None = None,
+    cases: CaseFile | None = None,
     *,
     soc: str | None = None,
     backend: str | None = None,
@@ -134,10 +136,6 @@ def _load(
                 "a loaded operator has its SoC and its back end already"
             )
         return operator
-    if not isinstance(operator, str | os.PathLike):
-        raise ArgumentError(
-            f"give a path, a library name or the result of dslc.load, not {operator!r}"
-        )
     plugin = sys.modules.get("dslc.pytest_plugin")  # only pytest loads it
     chosen_soc, chosen_backend = plugin.chosen_target() if plugin else (None, "auto")
     return load_quietly(operator, soc or chosen_soc, backend or chosen_backend)
@@ -145,7 +143,7 @@ def _load(
 
 def _cases(
     suite: Suite,
-    file: Source | None,
+    file: CaseFile | None,
     domain: Mapping[str, object] | None,
     thorough: bool,
     seed: int,

@@ -132,7 +132,7 @@ class Suite:
     def source(self) -> str:
         """The operator, as the command line names it."""
         operator, entry = self.operator, self.operator.entry
-        if entry is None:
+        if entry is None or not self._is_in_a_file:
             return operator.name
         path = Path(entry.body.__code__.co_filename)
         if path == Path(dslc.ops.__file__).with_name(f"{entry.name}.py"):
@@ -140,6 +140,15 @@ class Suite:
         if path.is_relative_to(Path.cwd()):
             path = path.relative_to(Path.cwd())
         return str(path) if path.stem == entry.name else f"{path}:{entry.name}"
+
+    @property
+    def _is_in_a_file(self) -> bool:
+        """Whether the command line can find it: not in a cell, nor in a function."""
+        entry = self.operator.entry
+        return entry is None or (
+            os.path.isfile(self.operator.program.unit.source_file)
+            and entry.body.__globals__.get(entry.name) is entry
+        )
 
     def _on_loaded_chip(self, case: Case) -> Case:
         """Writes into the case how far `dslc.load` has shrunk the chip."""
@@ -166,12 +175,14 @@ class Suite:
         if self.precision != "auto":
             words += ["--precision", self.precision]
         command = shlex.join([*words, "--row", self.format.as_row(case)])
-        if self._reference is operator.reference:
+        if self._reference is operator.reference and self._is_in_a_file:
             return command
-        # Only the test itself has the reference that it gave.
+        # Only the test itself has the reference or the function that it gave.
         if test := os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]:
             target = ["--dslc-soc", operator.soc, "--dslc-backend", operator.backend]
             return shlex.join(["pytest", test, *target])
+        if not self._is_in_a_file:
+            return "the same call of dslc.testing.check, which makes the same cases"
         return f"{command}  # with the operator's own reference"
 
 

@@ -1,33 +1,45 @@
-"""`register`: an operator's schema, and its kernels for real and for fake tensors."""
+"""`register`: makes an operator one of PyTorch's, for real and for fake tensors."""
 
-import json
-import math
 from typing import Any
 
 import torch
 
-from dslc.lowering.parameters import Attribute, AttributeValue, Parameter, Tensor
-from dslc.lowering.program import Program
+from dslc.dsl.decorators import Entry
 
 from ..errors import ArgumentError
-from ..loading.operators import Operator
+from ..loading.operators import Operator, operator_of
+from .gradients import Gradient
 from .kernels import Kernels
+from .schemas import Schema
 
 
-def register(operator: Operator, *, name: str | None = None) -> Any:
-    """Defines `torch.ops.dslc.<name>` for what `dslc.load` returned, and returns it.
+def register(
+    operator: Operator | Entry, *, name: str | None = None, backward: Any = None
+) -> Any:
+    """Defines `torch.ops.dslc.<name>` for a decorated function, or for what
+    `dslc.load` returned, and returns it.
 
-    `name` is the operator's function's by default. A second registration under one name
-    replaces the first.
+    `name` is the function's by default. A second registration under one name replaces
+    the first. `backward` is a function or an operator. It takes the gradient of each
+    output, then any of the operator's parameters by their names, and gives the gradient
+    of each floating-point input.
     """
+    operator, backward = (
+        operator_of(each) if isinstance(each, Entry) else each
+        for each in (operator, backward)
+    )
     if not isinstance(operator, Operator):
-        raise ArgumentError(f"register takes what dslc.load returns, not {operator!r}")
+        raise ArgumentError(
+            "register takes a decorated function or what dslc.load returns, "
+            f"not {operator!r}"
+        )
     name = operator.name if name is None else name
     if not (isinstance(name, str) and name.isascii() and name.isidentifier()):
         raise ArgumentError(f"{name!r} cannot name a PyTorch operator: pass name=")
     if name in dir(type(torch.ops.dslc)) or name in ("name", "_dir"):
         raise ArgumentError(f"torch.ops.dslc keeps `{name}` for itself: pass name=")
-    schema, kernels = _Schema(operator.program), Kernels(operator)
+    gradient = None if backward is None else Gradient(operator.program, backward)
+    schema, kernels = Schema(operator.program), Kernels(operator)
     defined = torch.library.custom_op(
         f"dslc::{name}",
         lambda *given, **named: kernels.run(schema.by_name(given, named)),
@@ -37,99 +49,9 @@ def register(operator: Operator, *, name: str | None = None) -> Any:
     defined.register_fake(
         lambda *given, **named: kernels.fake(schema.by_name(given, named))
     )
+    if isinstance(backward, Operator):  # so that torch.compile can trace it
+        registered = register(backward, name=f"{name}_backward")
+        backward = Schema(backward.program).taking_names(registered)
+    if gradient:
+        gradient.attach(defined, backward)
     return getattr(torch.ops.dslc, name)
-
-
-class _Schema:
-    """The call of `Operator`, without `out=` and without dl.GraphOnly attributes."""
-
-    def __init__(self, program: Program) -> None:
-        is_routine = program.kind == "routine"
-        self._positional = [
-            p for p in program.parameters if is_routine or p.role in ("in", "inout")
-        ]
-        keywords = [p for p in program.attributes if not (is_routine or p.graph_only)]
-        self._names = {_spelt(p): p.name for p in keywords}
-        self.mutated = [_spelt(p) for p in self._positional if _is_mutated(p)]
-        named = [_keyword(p) for p in keywords]
-        if _outputs_may_vary(program):
-            named.append("ScalarType? dtype=None")
-        listed = []
-        for place, parameter in enumerate(self._positional):
-            may_be_left_out = all(p.optional for p in self._positional[place:])
-            default = "=None" if may_be_left_out else ""
-            listed.append(f"{_type(parameter, place)} {_spelt(parameter)}{default}")
-        if named:
-            listed += ["*", *named]
-        outputs = [
-            "Tensor[]" if p.is_list else "Tensor"
-            for p in program.tensors
-            if p.role == "out" and not is_routine
-        ]
-        results = outputs[0] if len(outputs) == 1 else f"({', '.join(outputs)})"
-        self.text = f"({', '.join(listed)}) -> {results}"
-
-    def by_name(self, given: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
-        """The arguments under the author's names. PyTorch leaves out defaults, and
-        None stands for one too."""
-        found = {p.name: v for p, v in zip(self._positional, given, strict=False)}
-        keywords = {self._names.get(key, key): value for key, value in named.items()}
-        return found | {key: v for key, v in keywords.items() if v is not None}
-
-
-def _spelt(parameter: Parameter) -> str:
-    """PyTorch's schemas are ASCII."""
-    return parameter.name if parameter.name.isascii() else parameter.cpp_name
-
-
-def _is_mutated(parameter: Parameter) -> bool:
-    return parameter.role in ("out", "inout")
-
-
-def _type(parameter: Parameter, place: int = 0) -> str:
-    if not isinstance(parameter, Tensor):
-        text = parameter.type.torch
-    elif parameter.on_host:
-        text = parameter.on_host.torch
-    elif parameter.is_scalar:
-        text = "Scalar"
-    else:
-        alias = f"(a{place}!)" if _is_mutated(parameter) else ""
-        text = f"Tensor{alias}{'[]' if parameter.is_list else ''}"
-    return f"{text}?" if parameter.optional else text
-
-
-def _keyword(parameter: Attribute) -> str:
-    kind, name = _type(parameter), _spelt(parameter)
-    if parameter.is_required:
-        return f"{kind} {name}"
-    default = _literal(parameter.default)
-    return f"{kind}? {name}=None" if default is None else f"{kind} {name}={default}"
-
-
-def _literal(value: AttributeValue) -> str | None:
-    """A schema has none for infinities, NaN and text beyond printable ASCII."""
-    if isinstance(value, tuple):
-        items = [_literal(item) for item in value]
-        return None if None in items else f"[{', '.join(map(str, items))}]"
-    if isinstance(value, str):
-        return json.dumps(value) if value.isascii() and value.isprintable() else None
-    is_beyond = isinstance(value, float) and not math.isfinite(value)
-    return None if is_beyond else repr(value)
-
-
-def _outputs_may_vary(program: Program) -> bool:
-    """Whether the tensors that every call has leave the outputs' dtypes open."""
-    if any(parameter.name == "dtype" for parameter in program.parameters):
-        return False
-    choices: dict[object, set[object]] = {}
-    for row in program.signatures:
-        dtypes = dict(zip(program.tensors, row, strict=True))
-        inputs = tuple(
-            dtype
-            for p, dtype in dtypes.items()
-            if p.role != "out" and not (p.optional or p.is_scalar or p.on_host)
-        )
-        outputs = tuple(dtype for p, dtype in dtypes.items() if p.role == "out")
-        choices.setdefault(inputs, set()).add(outputs)
-    return any(len(outputs) > 1 for outputs in choices.values())

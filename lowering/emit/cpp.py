@@ -87,7 +87,7 @@ def origin(span: Span) -> Comment:
 
 def prose(text: str) -> list[Node]:
     """Free text as comments, none of which reads as an `origin`."""
-    text = re.sub(r"(\.py:\d+):", r"\1,", text)
+    text = re.sub(r"((?:\.py|\]):\d+):", r"\1,", text)
     lines = (textwrap.wrap(line, WIDTH - 3) or [""] for line in text.splitlines())
     return [Comment(line) for wrapped in lines for line in wrapped]
 

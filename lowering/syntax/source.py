@@ -5,7 +5,7 @@ a function or a statement ends, and to name what lies outside the subset.
 """
 
 import ast
-import linecache
+import sys
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -82,13 +82,20 @@ def identifier(token: Token) -> str:
     return unicodedata.normalize("NFKC", token.value)
 
 
+def place_name(file: str) -> str:
+    """A file's own name; for a notebook's cell, the one that its user sees."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    label = getattr(getattr(shell, "compile", None), "format_code_name", None)
+    return " ".join((label and label(file)) or [file])
+
+
 class Sources:
     """Parses each function of one compilation once."""
 
     def __init__(self, report: Report, cache_dir: str | None) -> None:
         self._report = report
         self._cache_dir = cache_dir
-        self._modules: dict[str, ast.Module] = {}
+        self._modules: dict[str, ast.Module] = {}  # by their text
         self._parsed: dict[Definition, Source] = {}
 
     def parse(self, definition: Definition) -> Source:
@@ -97,8 +104,7 @@ class Sources:
         return self._parsed[definition]
 
     def _parse(self, definition: Definition) -> Source:
-        file = definition.body.__code__.co_filename
-        lines = linecache.getlines(file)
+        file, lines = place_name(definition.body.__code__.co_filename), definition.lines
         function = self._locate(definition, file, lines)
         _check_nesting(function, file, lines)
         text = lines[function.lineno - 1 : function.end_lineno]
@@ -126,18 +132,28 @@ class Sources:
     def _locate(
         self, definition: Definition, file: str, lines: list[str]
     ) -> ast.FunctionDef:
-        first = definition.body.__code__.co_firstlineno
-        if sum(map(len, lines)) > MAX_SOURCE_CHARACTERS:
+        code, text = definition.body.__code__, "".join(lines)
+        if not text:
+            message = f"Python has kept no source of `{definition.name}`, from {file}"
+            help = (
+                "dslc compiles a function's text: define it in a .py file, or in a "
+                "cell of IPython or Jupyter with no %% magic at its top"
+            )
+            raise error(Code.UNREADABLE, None, message, help)
+        if len(text) > MAX_SOURCE_CHARACTERS:
             message = f"the file has over {MAX_SOURCE_CHARACTERS} characters"
             span = Span(file, 1, 1, 1, lines[0].rstrip("\n")[:80])
             raise error(Code.TOO_LARGE, span, message, "split it into several files")
-        if file not in self._modules:
-            with warnings.catch_warnings(action="ignore"):
-                self._modules[file] = ast.parse("".join(lines))
-        for node in _statements(self._modules[file]):
-            if isinstance(node, ast.FunctionDef):
+        if text not in self._modules:
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._modules[text] = ast.parse(text)
+            except SyntaxError:  # it is not the text that Python ran
+                self._modules[text] = ast.Module([], [])
+        for node in _statements(self._modules[text]):
+            if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
                 heads: list[ast.expr | ast.stmt] = [*node.decorator_list, node]
-                if any(head.lineno == first for head in heads):
+                if any(head.lineno == code.co_firstlineno for head in heads):
                     return node
         message = f"cannot find the source of `{definition.name}` in {file}"
         help = "write it with a plain `def`, in a file"

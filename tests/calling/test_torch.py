@@ -258,3 +258,46 @@ def test_the_npu_route_on_a_stand_in(tmp_path):
 def test_the_documented_example():
     for code in examples("docs/calling.md"):
         exec(code, {})
+
+
+def test_a_plain_call_gives_tensors():
+    add, x = load("add"), randn(5, 33, dtype=torch.bfloat16)
+    assert add(x, x[0]).equal(x + x[0])
+    out = torch.empty(33, 5, dtype=torch.bfloat16).t()
+    assert add(x, x, out=out) is out and out.equal(x + x)
+    assert add.plan(x.to("meta"), x.to("meta")) == add.plan(x, x)
+    assert add.profile(x, x).bytes >= 2 * x.numel() * 2
+
+
+def test_a_plain_call_on_lazy_views_and_in_place():
+    z = randn(50, dtype=torch.complex64)
+    out = torch.empty_like(z).conj()
+    assert load("add")(z, z.conj(), out=out) is out and out.equal(z + z.conj())
+    x, total = torch.arange(12.0).reshape(3, 4), torch.ones(3, 4)
+    scaled, sums, same = loaded("scale_rows")(x, total, factor=torch.tensor(2.0))
+    assert scaled.equal(2 * x + 0.5) and sums.equal(x.sum(1))
+    assert same is total and total.equal(1 + x)
+
+
+def test_a_plain_call_spoils_no_gradient():
+    add, x, weight = load("add"), randn(4), randn(4).requires_grad_()
+    with pytest.raises(dslc.ArgumentError, match="add: `x2` requires a gradient"):
+        add(x, weight)
+    with torch.no_grad():
+        assert add(x, weight).equal(x + weight)
+    loss = (x * weight).sum()
+    add(x, x, out=x)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.parametrize(
+    ("tensor", "message"),
+    [
+        (torch.eye(2).to_sparse(), "`x1` is sparse"),
+        (torch.eye(2, device="meta"), "on meta; move them"),
+    ],
+)
+def test_a_plain_call_needs_memory(tensor, message):
+    with pytest.raises(dslc.ArgumentError, match=message):
+        load("add")(tensor, tensor)
