@@ -7,8 +7,6 @@ y = real(x)
 import importlib
 from typing import TYPE_CHECKING
 
-from .dsl.decorators import Entry
-
 if TYPE_CHECKING:
     from .calling.abi import Launch
     from .calling.device import DeviceArray, device_empty, to_device
@@ -46,6 +44,7 @@ _HOMES = {
     "ToolchainError": ".runtime.errors",
     "device_empty": ".calling.device",
     "load": ".loading.operators",
+    "operator_of": ".loading.operators",  # for a call of a decorated function
     "to_device": ".calling.device",
 }
 
@@ -63,12 +62,3 @@ if not TYPE_CHECKING:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-def _built(entry: Entry) -> "Operator":
-    from .loading.operators import operator_of
-
-    return operator_of(entry)
-
-
-Entry.built = _built

@@ -2,8 +2,9 @@
 
 import linecache
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, Literal, get_args
 
 Body = Callable[..., Any]
 Domain = Mapping[str, tuple[float, ...] | list[Any]]
@@ -49,9 +50,6 @@ class Entry(Definition):
     It is compiled and built at its first use, as by `dslc.load`.
     """
 
-    # Gives an entry's `dslc.Operator`. The package `dslc` fills this in.
-    built: ClassVar[Callable[["Entry"], Any]]
-
     def __init__(
         self,
         body: Body,
@@ -70,16 +68,20 @@ class Entry(Definition):
         self.null_handle = null_handle
         self.c_types = dict(c_types or {})
 
+    def _built(self) -> Any:
+        """Its `dslc.Operator`, from the package that these words are a part of."""
+        return sys.modules["dslc"].operator_of(self)
+
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return Entry.built(self)(*arguments, **keywords)
+        return self._built()(*arguments, **keywords)
 
     def plan(self, /, *arguments: Any, **keywords: Any) -> Any:
         """The launches that the same call would make. Nothing runs."""
-        return Entry.built(self).plan(*arguments, **keywords)
+        return self._built().plan(*arguments, **keywords)
 
     def profile(self, /, *arguments: Any, **keywords: Any) -> Any:
         """How long the same call takes, and why."""
-        return Entry.built(self).profile(*arguments, **keywords)
+        return self._built().profile(*arguments, **keywords)
 
 
 class Operator(Entry):
