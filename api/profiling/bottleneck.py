@@ -1,4 +1,6 @@
-"""Says in one sentence what limits a call."""
+"""What limits a call, and how near the call comes to that limit."""
+
+from typing import NamedTuple
 
 from dslc.runtime.timing import LaunchTiming, Traffic
 
@@ -10,34 +12,55 @@ _SATURATED = 0.75  # of the time after the launch
 _DOMINANT = 0.6
 _WORTH_SAYING = 0.1
 SHORT_BURST = 128  # bytes; nothing shorter has a published measurement
+_RESOURCES = {
+    "HBM": "HBM bandwidth",
+    "L2": "L2 bandwidth",
+    "V": "the vector pipe",
+    "S": "the scalar pipe",
+    "MTE2": "the load pipe",
+    "MTE3": "the store pipe",
+}
 
 
-def modelled_bottleneck(launch: LaunchTiming, chip_cores: int) -> str:
+class Limit(NamedTuple):
+    """What binds a launch, and the time that it would take if nothing else did."""
+
+    name: str
+    microseconds: float  # the launch overhead, and the busy time of one resource
+    reason: str  # a sentence
+
+
+def modelled_limit(launch: LaunchTiming, chip_cores: int) -> Limit:
     """Shared resources come first: a pipe that waits for one counts as busy too."""
     running = launch.microseconds - launch.launch_us
+    busy = {"HBM": launch.hbm_busy_us, "L2": launch.l2_busy_us}
+    resource = max(busy, key=busy.__getitem__)
+    is_memory = busy[resource] >= _SATURATED * running
+    busy |= launch.busy_us
+    if not is_memory:
+        resource = max(launch.busy_us, key=busy.__getitem__)
+        if busy["V"] >= _SATURATED * running:
+            resource = "V"
+    name = _RESOURCES[resource]
     if launch.launch_us >= running:
-        return (
-            f"Launch overhead: starting {counted(launch.cores, 'core')} takes "
-            f"{launch.launch_us / launch.microseconds:.0%} of the time, so only more "
-            "work in each call would use the chip better."
+        name, reason = "launch overhead", (
+            f"Launch overhead: starting {counted(launch.cores, 'core')} takes longer "
+            "than their work, so only more work in each call would use the chip better."
         )
-    memory = {"HBM": launch.hbm_busy_us, "L2": launch.l2_busy_us}
-    level = max(memory, key=memory.__getitem__)
-    if memory[level] >= _SATURATED * running:
-        return _memory(launch, level, min(memory[level] / running, 1))
-    shares = {pipe: busy / running for pipe, busy in launch.busy_us.items()}
-    pipe = max(shares, key=shares.__getitem__)
-    if shares[pipe] < _DOMINANT:
-        return (
-            f"Waiting: the busiest pipe, {pipe}, works for only {shares[pipe]:.0%} of "
-            "the time after the launch, since loads, compute and stores overlap little "
-            "or the cores' shares are uneven."
+    elif is_memory:
+        reason = _memory(launch, name)
+    elif busy[resource] < _DOMINANT * running:
+        reason = (
+            f"Waiting: even {name}, which is the busiest, is often idle, since loads, "
+            "compute and stores overlap little or the cores' shares are uneven."
         )
-    if pipe == "V" or shares["V"] >= _SATURATED:
-        return _vector(launch, shares["V"])
-    if pipe == "S":
-        return f"The scalar pipe: it is busy for {_of_the_run(shares[pipe])}."
-    return _copies(launch, pipe, shares[pipe], chip_cores)
+    elif resource == "V":
+        reason = _vector(launch)
+    elif resource == "S":
+        reason = "The scalar pipe: it cannot issue instructions any faster."
+    else:
+        reason = _copies(launch, resource, chip_cores)
+    return Limit(name, launch.launch_us + min(busy[resource], running), reason)
 
 
 def measured_bottleneck(measurement: Measurement) -> str:
@@ -58,30 +81,26 @@ def _burst_bytes(traffic: Traffic) -> float:
     return traffic.bytes / max(traffic.bursts, 1)
 
 
-def _of_the_run(share: float) -> str:
-    return f"{share:.0%} of the time after the launch"
-
-
-def _memory(launch: LaunchTiming, level: str, share: float) -> str:
+def _memory(launch: LaunchTiming, name: str) -> str:
     advice = "only moving fewer bytes would help much"
     if short := list(filter(has_short_bursts, (launch.loads, launch.stores))):
         advice = f"bursts of {_burst_bytes(short[0]):.0f} bytes waste most of it"
-    return f"{level} bandwidth: it is in use for {_of_the_run(share)}, and {advice}."
+    return f"{name}: {advice}."
 
 
-def _vector(launch: LaunchTiming, share: float) -> str:
+def _vector(launch: LaunchTiming) -> str:
     vector = [cost for cost in costs(launch) if cost.pipe == "V"]
-    sentence = f"The vector pipe: it is busy for {_of_the_run(share)}"
+    sentence = "The vector pipe"
     if total := sum(cost.microseconds for cost in vector):
         top = vector[0]
         place = f" at {top.place}" if top.place else ""
-        sentence += f"; {top.name}{place} takes {top.microseconds / total:.0%} of that"
+        sentence += f": {top.name}{place} is {top.microseconds / total:.0%} of its work"
     if (conflicts := launch.bank_conflict_us / launch.busy_us["V"]) >= _WORTH_SAYING:
         sentence += f", and bank conflicts in all cost {conflicts:.0%}"
     return f"{sentence}."
 
 
-def _copies(launch: LaunchTiming, pipe: str, share: float, chip_cores: int) -> str:
+def _copies(launch: LaunchTiming, pipe: str, chip_cores: int) -> str:
     name, traffic = (
         ("Loads", launch.loads) if pipe == "MTE2" else ("Stores", launch.stores)
     )
@@ -93,4 +112,4 @@ def _copies(launch: LaunchTiming, pipe: str, share: float, chip_cores: int) -> s
             f"with bursts of {size} on {launch.cores} of {chip_cores} cores, which "
             "leaves memory bandwidth unused"
         )
-    return f"{name}: {pipe} is busy for {_of_the_run(share)}, {cause}."
+    return f"{name}: {pipe} is kept busy {cause}."

@@ -1,5 +1,6 @@
 """A profile's figures, and how they read as text and as JSON."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,9 +13,10 @@ from ..calling.abi import Platform
 from ..calling.describing import counted, launch_in_words
 from .bottleneck import (
     SHORT_BURST,
+    Limit,
     has_short_bursts,
     measured_bottleneck,
-    modelled_bottleneck,
+    modelled_limit,
 )
 from .running import CALLS_PER_ROUND, ROUNDS, Measurement
 from .timeline import PIPES
@@ -64,9 +66,19 @@ class Report:
     def roofline_us(self) -> float | None:
         return self.source.roofline_us if isinstance(self.source, Timing) else None
 
+    @functools.cached_property
+    def limit(self) -> Limit | None:
+        """That of the longest launch, with the time of all launches at their own."""
+        if not self.timings:
+            return None
+        limits = [modelled_limit(t, self.subject.platform.cores) for t in self.timings]
+        longest = max(self.timings, key=lambda launch: launch.microseconds)
+        least = sum(each.microseconds for each in limits)
+        return limits[self.timings.index(longest)]._replace(microseconds=least)
+
     @property
-    def roofline_share(self) -> float | None:
-        return self.roofline_us / self.microseconds if self.roofline_us else None
+    def limit_share(self) -> float | None:
+        return self.limit.microseconds / self.microseconds if self.limit else None
 
     @property
     def pipes(self) -> dict[str, float] | None:
@@ -78,12 +90,9 @@ class Report:
     @property
     def bottleneck(self) -> str:
         """Of the longest launch."""
-        if not self.subject.launches:
-            return "None: the call launches nothing."
-        if isinstance(self.source, Measurement):
+        if self.subject.launches and isinstance(self.source, Measurement):
             return measured_bottleneck(self.source)
-        longest = max(self.timings, key=lambda launch: launch.microseconds)
-        return modelled_bottleneck(longest, self.subject.platform.cores)
+        return self.limit.reason if self.limit else "None: the call launches nothing."
 
     @property
     def method(self) -> str:
@@ -103,11 +112,6 @@ class Report:
                 "This time is unvalidated: no published measurement covers bursts "
                 f"under {SHORT_BURST} bytes."
             )
-        if (self.roofline_share or 0) >= 1.005:
-            notes.append(
-                "Over 100% is no mistake: the roofline is the best published rate, and "
-                "stores that stay in L2 beat it."
-            )
         return notes
 
     def figures(self) -> Iterator[tuple[str, str, str]]:
@@ -120,12 +124,10 @@ class Report:
             overhead = sum(launch.launch_us for launch in self.timings)
             remark = f"{overhead:,.2f} us of it launch overhead"
         yield "time", f"{time:,.2f} us", remark
-        if self.roofline_share is not None:
-            remark = (
-                f"of the roofline's speed; it would take {self.roofline_us:,.2f} us"
-            )
-            digits = int(self.roofline_share < 0.1)
-            yield "roofline", f"{self.roofline_share:.{digits}%}", remark
+        if self.limit:
+            name, least, _ = self.limit
+            remark = f"of the speed that {name} allows ({least:,.2f} us)"
+            yield "limit", f"{self.limit_share:.0%}", remark
         rate = f"{self.bytes_moved / time / 1000:,.1f} GB/s" if time else ""
         yield "bytes", f"{self.bytes_moved:,}", rate
         if self.bursts is not None:
@@ -188,6 +190,9 @@ class Report:
             "bursts": self.bursts,
             "pipes": self.pipes,
             "roofline_microseconds": self.roofline_us,
+            "limit": self.limit and self.limit.name,
+            "limit_microseconds": self.limit and self.limit.microseconds,
+            "limit_share": self.limit_share,
             "bottleneck": self.bottleneck,
             "notes": self.notes,
             "launches": launches,

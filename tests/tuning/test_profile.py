@@ -112,6 +112,21 @@ def test_the_bottleneck(profiled, pattern):
     assert re.search(pattern, profiled().bottleneck)
 
 
+def test_one_limit_binds_and_no_call_passes_it():
+    for profile, name in (
+        (blend(8), "launch overhead"),
+        (blend(1 << 23).cold(), "HBM bandwidth"),
+        (load(LOWER).profile(floats(2048, 2048)), "the vector pipe"),
+    ):
+        facts, text = profile.as_dict(), str(profile)
+        assert facts["limit"] == name and 0.75 < facts["limit_share"] <= 1
+        assert f"{facts['limit_share']:.0%}  of the speed that {name} allows" in text
+        assert profile.bottleneck.lower().startswith(name.lower())
+        assert "roofline" not in text + profile.html()
+    overhead = facts["launches"][0]["launch_microseconds"] / profile.microseconds
+    assert facts["limit_share"] == pytest.approx(overhead + profile.pipes["V"])
+
+
 def test_short_bursts_are_marked_as_unvalidated():
     assert "unvalidated" in str(load(SDOUBLE).profile(1000, floats(3000), 3))
     assert "unvalidated" not in str(load(SDOUBLE).profile(3, floats(3), 1))
