@@ -8,11 +8,14 @@ from dslc.lowering.diagnostics import CompileError, Report
 from dslc.lowering.program import Program
 
 from ..errors import ArgumentError
+from ..export.folder import Edits, Folder
 from ..files import write_all
 from ..loading.compiling import choose_chip, compile_entry, compile_with
 from ..loading.modules import find_entry
 from . import options
 from .output import print_json
+
+_MANIFEST = ".dslc-compile.json"
 
 
 @click.command("compile")
@@ -29,6 +32,8 @@ from .output import print_json
     default="auto",
     help="Build for the simulator, or with CANN's bisheng (the default if found).",
 )
+@click.option("--force", is_flag=True, help="Overwrite files that were edited.")
+@click.option("--keep-edits", is_flag=True, help="Update all but the edited files.")
 @options.as_json
 def command(
     files: tuple[str, ...],
@@ -37,12 +42,16 @@ def command(
     emit_only: bool,
     dump_ir: bool,
     backend: str,
+    force: bool,
+    keep_edits: bool,
     as_json: bool,
 ) -> None:
     """Write kernel, tiling and host code, and build it.
 
     FILE is a .py file, FILE.py:function, or the name of an operator of the library.
     """
+    if force and keep_edits:
+        raise click.UsageError("--force and --keep-edits contradict each other")
     programs = _compile_all(files, soc, backend)
     if dump_ir:
         _dump_ir(files, programs, as_json)
@@ -50,15 +59,18 @@ def command(
     built_for = None if emit_only else _choose_toolchain(backend)
     contents: dict[Path, bytes] = {}
     listings: list[list[Path]] = []
-    for program in programs:
+    roots = [folder or Path("build", program.stem) for program in programs]
+    for program, root in zip(programs, roots, strict=True):
         own = {name: text.encode() for name, text in program.files.items()}
         own |= _libraries(program, built_for) if built_for else {}
-        paths = [(folder or Path("build", program.stem)) / name for name in own]
+        paths = [root / name for name in own]
         for path, data in zip(paths, own.values(), strict=True):
             if contents.setdefault(path, data) != data:
                 raise ArgumentError(f"two operators would write {path}; rename one")
         listings.append(paths)
-    write_all(contents)
+    edits: Edits = "overwrite" if force else "keep" if keep_edits else "refuse"
+    notes = _write_sources(list(zip(programs, roots, strict=True)), edits)
+    write_all({path: data for path, data in contents.items() if path.suffix == ".so"})
 
     if as_json:
         described = [
@@ -70,7 +82,7 @@ def command(
             }
             for p, paths in zip(programs, listings, strict=True)
         ]
-        print_json({"backend": built_for, "operators": described})
+        print_json({"backend": built_for, "operators": described, "notes": notes})
         return
     how = {
         None: "not built",
@@ -81,6 +93,35 @@ def command(
         tuned = f", tuned by {program.tuning_file}" if program.tuning_file else ""
         click.echo(f"{program.name} for {program.chip.name}{tuned}, {how[built_for]}:")
         click.echo("\n".join(f"  {path}" for path in paths))
+    for note in notes:
+        click.echo(f"note: {note}", err=True)
+
+
+def _write_sources(placed: list[tuple[Program, Path]], edits: Edits) -> list[str]:
+    """Says what it has done about edited files."""
+    unknown = {}  # of folders with no manifest, as the first release left them
+    for program, root in placed:
+        folder = Folder(root, program.name, edits, _MANIFEST)
+        if edits == "refuse" and not (root / _MANIFEST).exists():
+            unknown |= {root / name: root for name in folder.edited(program.files)}
+        else:
+            folder.check(program.files)
+    copies = {path: path.with_name(f"{path.name}.orig") for path in unknown}
+    if taken := next(filter(Path.exists, copies.values()), None):
+        raise ArgumentError(f"{taken} is in the way of a copy; move it, or use --force")
+    write_all({copy: path.read_bytes() for path, copy in copies.items()})
+    notes = [
+        f"{path} may have been edited, so it is saved as {copy}"
+        for path, copy in copies.items()
+    ]
+    for program, root in placed:
+        own: Edits = "overwrite" if root in unknown.values() else edits
+        changes = Folder(root, program.name, own, _MANIFEST).update(program.files, ())
+        notes += (
+            f"{root / name} was edited and is kept; no library is built from it"
+            for name in changes.kept
+        )
+    return list(dict.fromkeys(notes))
 
 
 def _dump_ir(files: tuple[str, ...], programs: list[Program], as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""Updates an exported folder: all or nothing, and never over someone's edits.
+"""Updates a folder of generated files: all or nothing, and never over someone's edits.
 
 A manifest in the folder holds a digest of each file as it was written, for each export
 that shares the folder. A file that matches none of them has been edited.
@@ -34,10 +34,13 @@ class Changes:
 
 
 class Folder:
-    """The place of the export called `name`."""
+    """The place of the export called `name`. `dslc compile` has its own manifest."""
 
-    def __init__(self, root: Path, name: str, edits: Edits) -> None:
+    def __init__(
+        self, root: Path, name: str, edits: Edits, manifest: str = MANIFEST
+    ) -> None:
         self.root = root
+        self._manifest = manifest
         self._name = name
         self._edits = edits
         self._others = self._read_manifest()
@@ -79,8 +82,27 @@ class Folder:
             )
         ]
 
+    def edited(self, texts: Mapping[str, str]) -> list[str]:
+        """The paths at which these texts would replace what someone else wrote."""
+        return [
+            path
+            for path, text in texts.items()
+            if self._is_edited(path) and self._digest_of(path) != _digest(text.encode())
+        ]
+
+    def check(self, texts: Mapping[str, str]) -> None:
+        """Raises what `update` would for edited files."""
+        if self._edits == "refuse" and (edited := self.edited(texts)):
+            listed = "".join(f"\n  {self.root / path}" for path in edited)
+            raise ArgumentError(
+                f"these files were edited, or not written by dslc:{listed}\n"
+                "Nothing was changed. --keep-edits updates the others; "
+                "--force overwrites these too."
+            )
+
     def update(self, texts: Mapping[str, str], spared: tuple[str, ...]) -> Changes:
         """Nothing that starts with one of `spared` is removed."""
+        self.check(texts)
         changes, record = Changes(), {}
         for path, text in texts.items():
             record[path] = _digest(text.encode())
@@ -90,13 +112,6 @@ class Folder:
                 changes.kept.append(path)
             else:
                 changes.written.append(path)
-        if changes.kept and self._edits == "refuse":
-            listed = "".join(f"\n  {self.root / path}" for path in changes.kept)
-            raise ArgumentError(
-                f"these files were edited, or not written by dslc:{listed}\n"
-                "Nothing was changed. --keep-edits updates the others; "
-                "--force overwrites these too."
-            )
         shared = {path for other in self._others.values() for path in other}
         for path in sorted(self._own.keys() - texts.keys() - shared):
             if path.startswith(spared):
@@ -113,7 +128,7 @@ class Folder:
             path: texts[path] for path in changes.written
         }
         contents |= dict.fromkeys(changes.removed)
-        contents[MANIFEST] = json.dumps(manifest, indent=2, sort_keys=True) + "\n"
+        contents[self._manifest] = json.dumps(manifest, indent=2, sort_keys=True) + "\n"
         _replace_all({self.root / path: text for path, text in contents.items()})
         for path in changes.removed:
             with contextlib.suppress(OSError):  # unless it is empty
@@ -134,7 +149,7 @@ class Folder:
         return self._digest_of(path) not in (None, *written)
 
     def _read_manifest(self) -> Records:
-        path = self.root / MANIFEST
+        path = self.root / self._manifest
         try:
             manifest = json.loads(path.read_bytes())
             version, records = manifest["version"], manifest.get("exports")

@@ -31,7 +31,7 @@ def test_help_lists_every_command():
 def test_compile_needs_no_flags(source):
     listed = cli("compile", source).stdout.splitlines()[1:]
     stem = source.stem
-    written = set(Path("build", stem).iterdir())
+    written = set(Path("build", stem).glob("[!.]*"))
     assert {Path(line.strip()) for line in listed} == written
     wanted = {
         f"{stem}_kernel.h",
@@ -63,6 +63,29 @@ def test_compile_shows_every_mistake_and_writes_nothing():
     assert not Path("build").exists()
     found = cli_json("compile", two, status=1)["error"]["diagnostics"]
     assert [(d["code"], d["line"], d["column"]) for d in found] == [("E001", 1, 7)]
+
+
+def test_compile_overwrites_no_edit_unless_it_is_told_to():
+    source, kernel = write(Path("imag.py"), IMAG), Path("build/imag/imag_kernel.h")
+    compile = ("compile", REAL, source, "--emit-only")
+    cli(*compile)
+    write(source, f"# A line more.\n{IMAG}")
+    assert not cli(*compile).stderr  # its own text is no edit
+    generated = kernel.read_text()
+    kernel.write_text("// mine")
+    shutil.rmtree("build/real")
+    assert f"not written by dslc:\n  {kernel}\n" in cli(*compile, status=1).stderr
+    assert not Path("build/real").exists()
+    assert f"{kernel} was edited and is kept" in cli(*compile, "--keep-edits").stderr
+    assert kernel.read_text() == "// mine" and Path("build/real").exists()
+    cli(*compile, "--force")
+    assert kernel.read_text() == generated
+
+
+def test_compile_saves_what_it_replaces_in_a_folder_that_it_has_no_record_of():
+    kernel = write(Path("out/real_kernel.h"), "// older")
+    (note,) = cli_json("compile", REAL, "ccopy", "--emit-only", "-oout")["notes"]
+    assert Path(note.split()[-1]).read_text() == "// older" != kernel.read_text()
 
 
 def test_compile_into_an_unusable_folder():
