@@ -1,28 +1,27 @@
 """dslc.torch.register(op, backward=...), beside PyTorch's own gradients."""
 
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import dslc
-import dslc.dsl as dl
-from support.operators import load
+from support.docs import examples
+from support.operators import load, write
 
 torch = pytest.importorskip("torch")
 
-F = dl.float32
 HERE = Path(__file__).parent
 
 
-@dl.operator("Softmax")
-def softmax(x: dl.In[F], y: dl.Out[F], dim: int = -1) -> None:
-    e = dl.exp(x - dl.max(x, axis=dim, keepdims=True))
-    y.assign(e / dl.sum(e, axis=dim, keepdims=True))
-
-
-@dl.operator("SoftmaxGrad")
-def softmax_grad(dy: dl.In[F], y: dl.In[F], dx: dl.Out[F], dim: int = -1) -> None:
-    dx.assign(y * (dy - dl.sum(dy * y, axis=dim, keepdims=True)))
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    """The names of the manual's example: a softmax, its gradient, and `layer`."""
+    path = tmp_path_factory.mktemp("page") / "example.py"
+    return SimpleNamespace(
+        **runpy.run_path(write(path, examples("docs/calling.md")[1]))
+    )
 
 
 def leaves(*shapes):
@@ -44,19 +43,21 @@ def trained(normalise):
     return torch.stack(losses), weights
 
 
-@pytest.mark.parametrize(
-    "backward",
-    [softmax_grad, lambda grad, dim, y: softmax_grad(grad, y, dim=dim)],
-    ids=["an operator", "a function"],
-)
-def test_a_model_trains_as_with_the_built_in_softmax(backward):
-    ours = trained(dslc.torch.register(softmax, name="attend", backward=backward))
+@pytest.mark.parametrize("in_python", [False, True])
+def test_a_model_trains_as_with_the_built_in_softmax(page, in_python):
+    def backward(grad, dim, y):
+        return page.softmax_grad(grad, y, dim=dim)
+
+    layer = page.layer
+    if in_python:
+        layer = dslc.torch.register(page.softmax, name="attend", backward=backward)
+    ours = trained(layer)
     torch.testing.assert_close(ours, trained(torch.softmax), rtol=1e-4, atol=1e-5)
     assert ours[0][-1] < 0.7 * ours[0][0]
 
 
-def test_the_gradient_is_compiled_too():
-    layer = dslc.torch.register(softmax, name="attend", backward=softmax_grad)
+def test_the_gradient_is_compiled_too(page):
+    layer = dslc.torch.register(page.softmax, name="attend", backward=page.softmax_grad)
     x, weight = leaves((3, 5), (3, 5))
     compiled = torch.compile(lambda x: layer(x), fullgraph=True, backend="aot_eager")
     torch.testing.assert_close(
@@ -95,9 +96,9 @@ def test_numbers_and_absent_inputs_get_no_gradient():
         ("softmax_grad", "must be a function or an operator"),
     ],
 )
-def test_a_wrong_backward_is_refused_at_once(backward, message):
+def test_a_wrong_backward_is_refused_at_once(page, backward, message):
     with pytest.raises(dslc.ArgumentError, match=message):
-        dslc.torch.register(softmax, name="never", backward=backward)
+        dslc.torch.register(page.softmax, name="never", backward=backward)
     assert not hasattr(torch.ops.dslc, "never")
 
 

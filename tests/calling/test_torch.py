@@ -256,8 +256,8 @@ def test_the_npu_route_on_a_stand_in(tmp_path):
 
 
 def test_the_documented_example():
-    for code in examples("docs/calling.md"):
-        exec(code, {})
+    first, _ = examples("docs/calling.md")  # test_gradients.py has the second
+    exec(first, {})
 
 
 def test_a_plain_call_gives_tensors():
