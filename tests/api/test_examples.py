@@ -68,7 +68,8 @@ def follow(page):
 def folder(tmp_path, monkeypatch):
     """With the files that the pages name."""
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "ops", "ops")
+    for name in ("ops", "examples"):
+        shutil.copytree(ROOT / name, name)
     np.save("spectrum.npy", np.fft.fft(np.arange(8, dtype=np.float32)))
     write(Path("LICENCE.txt"), "A licence.")
 

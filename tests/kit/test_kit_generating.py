@@ -78,7 +78,8 @@ def test_unaligned_pointers_and_special_values():
 
 def test_invalid_arguments_of_an_operator():
     refused = [c for c in cases_of(sample("difference")) if c.expect != Status.SUCCESS]
-    assert {case.description for case in refused} == {"invalid dtype", "invalid shape"}
+    kinds = {"invalid dtype", "invalid shape", "missing input"}
+    assert {case.description for case in refused} == kinds
     assert any(case.tensors["b"].shape == (7, 11) for case in refused)
 
 

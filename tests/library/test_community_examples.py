@@ -19,7 +19,7 @@ CALLS = {
     "accumulate_nv2": "x=int8[70,301],int8[301],int8[70,1]",
     "eltwise": "inputs=2*bfloat16:9001 mode=1 coeff=0.5,-2",
     "im2_col": "x=float16:2x3x40x31 kernel_h=3 stride_w=2 pad_h=1 dilation_w=2",
-    "kl_div_v2": "x=float32:70x301 target=float32:301 reduction=batchmean log_target=true",
+    "kl_div_v2": "x=70x301 target=301 reduction=batchmean log_target=true",
     "masked_fill": "x=float64:70x301 mask=bool:301 value=-0.1",
     "mish_grad_v2": "grad=float32:9001 x=float32:9001",
     "mse_loss": "predict=float16:70x301 label=float16:70x301",

@@ -126,7 +126,8 @@ def test_the_manual_lists_each_operator_with_its_parameters():
         taken = [
             p.name
             for p in program.parameters
-            if program.kind == "routine" or not (p.role == "out" or p.graph_only)
+            if program.kind == "routine"
+            or (p.role != "out" if p.is_tensor else not p.graph_only)
         ]
         assert [each.split("=")[0] for each in listed[name].split(", ")] == taken
 

@@ -214,8 +214,8 @@ def test_remedies_that_write_in_place(tmp_path, marked, parameters, words, expec
 @pytest.mark.parametrize(
     "use",
     [
-        *(f"dl.{name}(x)" for name in ("cbrt", "sort", "cumsum", "exp2", "print")),
-        "x.cumsum()",
+        *(f"dl.{name}(x)" for name in ("cbrt", "median", "diff", "exp2", "print")),
+        "x.diagonal()",
     ],
 )
 def test_a_name_that_the_language_lacks_is_not_taken_for_another(tmp_path, use):
