@@ -295,6 +295,59 @@ def sliding_window_view(x: Value, window_shape: Value, axis: Value = None) -> Va
     """Every window of that shape, on new last axes. With no `axis`, over all axes."""
 
 
+# Indices. A negative one counts from the end; past either end, a load gives 0 and a
+# store is dropped.
+
+
+@_primitive
+def take(x: Value, indices: Value, axis: Value = None) -> Value:
+    """The slices of `x` at `indices` along `axis`. With no axis, `x` is flattened."""
+
+
+@_primitive
+def take_along_axis(x: Value, indices: Value, axis: Value = -1) -> Value:
+    """For each line of `x` along `axis`, its elements at that line of `indices`."""
+
+
+@_primitive
+def put_along_axis(
+    y: Value,
+    indices: Value,
+    values: Value,
+    axis: Value,
+    combine: Value = None,
+    *,
+    atomic: Value = False,
+) -> None:
+    """Stores where `take_along_axis` would load, or combines with what is there."""
+
+
+@_primitive
+def add_at(y: Value, indices: Value, values: Value, *, atomic: Value = False) -> None:
+    """`y[indices] += values`, once for each time that an index appears."""
+
+
+@_primitive
+def multiply_at(
+    y: Value, indices: Value, values: Value, *, atomic: Value = False
+) -> None:
+    """`y[indices] *= values`, once for each time that an index appears."""
+
+
+@_primitive
+def maximum_at(
+    y: Value, indices: Value, values: Value, *, atomic: Value = False
+) -> None:
+    """Raises `y[indices]` to the greatest of the values that are sent there."""
+
+
+@_primitive
+def minimum_at(
+    y: Value, indices: Value, values: Value, *, atomic: Value = False
+) -> None:
+    """Lowers `y[indices]` to the least of the values that are sent there."""
+
+
 # Joining and making arrays
 
 

@@ -9,7 +9,17 @@ from ..ir import scalars
 from ..ir.kernel import Value, View
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, both, compare, either, integer
-from . import arrays, indexing, joins, numbers, operators, reductions, sequences, views
+from . import (
+    arrays,
+    indexed,
+    indexing,
+    joins,
+    numbers,
+    operators,
+    reductions,
+    sequences,
+    views,
+)
 from .context import Context
 from .host_code import HostCode
 from .tensor_lists import TensorList
@@ -192,6 +202,7 @@ PRIMITIVES: dict[str, Handler] = {
     "sliding_window_view": _viewing(views.Viewer.windows),
     "as_strided": _as_strided,
     "reshape": reshape,
+    **indexed.PRIMITIVES,
     "concatenate": joins.concatenate,
     "stack": joins.stack,
     "split": joins.split,

@@ -9,7 +9,7 @@ from ..ir.needs import Need
 from ..ir.scalars import Scalar
 from ..syntax.rewriting import STORES, appended_to
 from ..syntax.source import Node, identifier
-from . import arrays, indexing, lists, numbers, sequences
+from . import arrays, indexed, indexing, lists, numbers, sequences
 from .context import Context
 from .expressions import check_whole_queue, evaluate
 from .tensor_lists import TensorList
@@ -195,6 +195,8 @@ def _store(
         if is_tuple(index) and not index and code.is_unshaped(owner):
             code.set_shape(owner.parameter, scalars.shape(), place)
         view = code.with_shape(owner, place)
+        if indexed.has_arrays(index) and not body.is_transfer(index):
+            return indexed.store(context, view, index, thing, place)
         if not body.is_transfer(index):
             view, index = indexing.subscript(Viewer(code, place), view, index), None
         if isinstance(thing, Value) and not body.written:

@@ -22,6 +22,7 @@ from ..ir.kernel import (
     Written,
     above_reductions,
     in_order,
+    leaf_in,
 )
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare, either
@@ -136,7 +137,8 @@ class Body:
         if not (view.readable or is_stored):
             raise _read_of_output(view, bool(earlier), span)
         self.stages.check(Stage.COPY_IN, f"a read of `{view.name}`", span)
-        if earlier and view.parameter and _part_of(earlier[-1]) == part:
+        is_last = earlier and view.parameter and _part_of(earlier[-1]) == part
+        if is_last and not leaf_in(earlier[-1:]):
             stored = self._values.rounded(earlier[-1].value, span)
             found = self.stages.read_back = self._read_back(stored, part.shape, span)
             return found
@@ -193,6 +195,8 @@ class Body:
         assert isinstance(array.memory, Scratch)
         is_copy = self._code.facts.same(source.shape, view.known_shape)
         if not (is_copy and array.is_whole and array.strides is None):
+            return False
+        if view.strides is not None and leaf_in(array.memory.stores):
             return False
         made = array.memory.shape
         if not self._code.facts.same(view.known_shape, made):

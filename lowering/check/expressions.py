@@ -14,7 +14,7 @@ from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
 from ..limits import ITEMS_A_STEP, MAX_RANK
 from ..syntax.source import Node, identifier
-from . import arrays, calls, indexing, lists, numbers, operators, sequences
+from . import arrays, calls, indexed, indexing, lists, numbers, operators, sequences
 from .comprehensions import Comprehension
 from .context import Context
 from .tensor_lists import TensorList
@@ -244,6 +244,8 @@ def _subscript(context: Context, node: Node, span: Span) -> Thing:
         view = context.code.with_shape(owner, span)
         return body.load(body.source(view, index, span), span)
     if isinstance(owner, View | Value | Choice):
+        if indexed.has_arrays(index):
+            return indexed.load(context, owner, index, span)
         return arrays.moved(
             context, owner, lambda by, view: indexing.subscript(by, view, index), span
         )

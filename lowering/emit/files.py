@@ -24,6 +24,8 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
         planners = ["dslc_sweep.h"]
     if any(variant.choices for variant in unit.variants):
         planners.append("dslc_tuned.h")
+    calls = filter(None, (nest.sweep.leaf for nest in data.fields))
+    planners += sorted({call.leaf.planner_header for call in calls})
     planners += headers_for(cpp.render(tiling))
     bridges = ["dslc_list_bridge.h" if "dslc_lists.h" in planners else "dslc_bridge.h"]
     if unit.has_steps:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ..ir import scalars
 from ..ir.kernel import (
     Kernel,
+    LeafCall,
     Load,
     Map,
     Reduce,
@@ -83,6 +84,8 @@ def _dataflow(
             parts.append(f"{_view(value.view)} after {value.version} stores")
         elif isinstance(value, Uniform):
             parts.append(_scalar(value.scalar))
+        elif isinstance(value, LeafCall):
+            parts = [value.leaf.name, *parts, *map(_scalar, value.numbers)]
         elif isinstance(value, Reduce):
             parts.append(f"axes {_scalar(value.reduced)}")
         elif isinstance(value, Map) and value.detail != scalars.ZERO:
@@ -136,6 +139,7 @@ class _Nest:
             self._register(x.register) if isinstance(x, Ref) else _scalar(x.value)
             for x in each.operands
         ]
+        operands += [_view(table.view) for table in each.tables]
         listed = ", ".join([*operands, each.detail] if each.detail else operands)
         result = f"{self._register(each.result.register)}: {each.result.dtype}"
         return f"{result} = {each.opcode.name} {listed}".rstrip()

@@ -119,6 +119,8 @@ def _cache_hints(symbols: Symbols) -> list[cpp.Node]:
 def _init_buffer(symbols: Symbols, allocation: Allocation) -> str:
     buffer = allocation.buffer
     sizes = [symbols.bytes_in(allocation)]
+    if any(register.takes_spare for register in allocation.registers):
+        sizes[0] += " + tiling.spareBytes"
     if allocation.is_queue:
         doubles = symbols.nest.may_double
         copies = "tiling.split.doubled != 0 ? 4 : 2" if doubles else str(buffer.copies)
@@ -151,7 +153,8 @@ def _parameters(symbols: Symbols, stage: str, walker: str = "") -> dict[str, str
         return {"const dslc::Box& box": walker}
     count = {"uint32_t count": f"{walker}.Count()"}
     offset = {"int64_t offset": f"{walker}.Offset()"}
-    return count if stage.startswith("Compute") else offset | count
+    needs_offset = symbols.nest.tables or not stage.startswith("Compute")
+    return offset | count if needs_offset else count
 
 
 def _stages(

@@ -184,8 +184,15 @@ class LaunchWriter:
         lines: _Lines = [f"{data}.{name} = {value};" for name, value in values.items()]
         if sweep.is_flat:
             size = scalar(scalars.size(sweep.shape))
-            split = cpp.call("dslc::PlanFlat", platform, budget, size, launch)
-            return [*lines, f"{data}.split = {split};"]
+            costs, spare = budget, []
+            if call := sweep.leaf:
+                element = self._blank("int64_t", "width", call.dtype.size)
+                numbers = (element, size, *map(scalar, call.numbers))
+                costs = cpp.call(call.leaf.planner, budget, launch, *numbers)
+                left = cpp.call("dslc::SpareBytes", platform, budget, f"{data}.split")
+                spare = [f"{data}.spareBytes = {left};"]
+            split = cpp.call("dslc::PlanFlat", platform, costs, size, launch)
+            return [*lines, f"{data}.split = {split};", *spare]
         arguments = [budget, scalar(sweep.shape)]
         if sweep.reduction is not Reduction.NONE:
             arguments += [

@@ -281,13 +281,15 @@ class Computation:
             name = symbols.helpers[instruction.helper] + name
         if opcode.keeps_subnormals and self._arch.flushes_subnormals:
             name = opcode.keeps_subnormals
-        arguments = (
+        arguments = [
             method.tensor(each) if isinstance(each, Ref) else symbols.immediate(each)
             for each in (
                 instruction.result,
                 *instruction.operands,
                 *instruction.scratch,
             )
-        )
+        ]
+        tiles = 1 + len(instruction.reads)
+        arguments[tiles:tiles] = (symbols.operands[t] for t in instruction.tables)
         tail = (part.format(**blanks) for part in opcode.tail)
         return cpp.call(name, *arguments, *tail) + ";"

@@ -31,7 +31,8 @@ class Symbols:
         for allocation in nest.allocations:
             kind = "Queue" if allocation.is_queue else "Buffer"
             self.buffers[allocation] = names.fresh(allocation.buffer.name, kind) + "_"
-        for access in (each.access for each in (*nest.loads, *nest.stores)):
+        copied = (each.access for each in (*nest.loads, *nest.stores))
+        for access in (*copied, *nest.tables):
             view = access.view
             if view.parameter and view.parameter not in self.addresses:
                 self.addresses[view.parameter] = names.fresh(view.name)

@@ -38,10 +38,12 @@ class TilingData:
 
     def _fields(self, nest: Nest, taken: Counter[str]) -> Fields:
         """Sweeps that need the same numbers share a struct, and variants a member."""
-        names, sweep = Names("grid"), nest.sweep
+        names, sweep = Names("grid", "spareBytes"), nest.sweep
         lines = ["dslc::Split split;"]
         if not sweep.is_flat:
             lines.append("dslc::Grid grid;")
+        if sweep.leaf:
+            lines.append("uint32_t spareBytes;  // of UB, which the tile leaves free")
 
         def declare(kind: str, name: str, suffix: str = "") -> str:
             name = names.fresh(name, suffix)

@@ -16,6 +16,7 @@ from .. import dtypes
 from ..diagnostics import Span
 from ..dtypes import DType
 from . import scalars
+from .leaves import Leaf
 from .operations import OPERATIONS, Operation, Rule
 from .scalars import ZERO, Scalar
 from .shapes import ShapeFacts
@@ -115,6 +116,9 @@ class Form(NamedTuple):
     multiple: int = 1
 
 
+_STORED = ("load", "view", "leaf")  # they are made with the bits that they have in GM
+
+
 @attrs.frozen(eq=False, kw_only=True, slots=False)
 class Value:
     """The result of `op`. Equal operations are one node, so identity is equality."""
@@ -136,7 +140,7 @@ class Value:
     @functools.cached_property
     def is_exact(self) -> bool:
         """Whether it loses nothing when stored: 16-bit floats compute in float32."""
-        if self.dtype.part not in dtypes.HALVES or self.op.name in ("load", "view"):
+        if self.dtype.part not in dtypes.HALVES or self.op.name in _STORED:
             return True
         if isinstance(self, Uniform):
             number = self.scalar.value if self.scalar.is_constant else math.pi
@@ -155,6 +159,7 @@ class Load(Value):
     view: View
     version: int  # how many stores to its memory come before it
     is_apart: bool = False  # no later store of its join touches it
+    is_table: bool = False  # once fused: a leaf reads it anywhere, and no tile holds it
     queue: Queue | None = None
 
 
@@ -187,6 +192,20 @@ class Reduce(Value):
     reduced: Scalar  # a bit for each axis, the last axis first
     keepdims: Scalar
     is_variance: bool = False  # the sum in dl.var, which may be worked out another way
+
+
+@attrs.frozen(eq=False, kw_only=True, slots=False)
+class LeafCall(Value):
+    """Its first `tiles` operands have its shape. The others are loads of dense arrays.
+
+    Only elementwise operations stand between it and a store to a dense view.
+    """
+
+    op: Operation = OPERATIONS["leaf"]
+    leaf: Leaf
+    tiles: int
+    numbers: tuple[Scalar, ...]
+    detail: str
 
 
 @attrs.frozen(eq=False)
@@ -284,6 +303,11 @@ def in_order(
         else:
             done[stack.pop()] = None
     return list(done)
+
+
+def leaf_in(stores: Iterable[Store]) -> LeafCall | None:
+    values = in_order(store.value for store in stores)
+    return next((each for each in values if isinstance(each, LeafCall)), None)
 
 
 def loads_in(values: Iterable[Value]) -> Iterator[Load]:

@@ -18,6 +18,7 @@ from .instructions import FLOATS, Opcode
 class Rule(enum.Enum):
     """A way of passes/legalise.py to choose instructions."""
 
+    SOURCE = enum.auto()
     LEAF = enum.auto()
     ARITHMETIC = enum.auto()
     BITWISE = enum.auto()
@@ -115,8 +116,10 @@ def _rounding(name: str, fold: Callable[..., float]) -> Operation:
 
 
 _TABLE = (
-    Operation("load", 0, _ANY, Rule.LEAF, moves=True),
-    Operation("scalar", 0, _ANY, Rule.LEAF),
+    Operation("load", 0, _ANY, Rule.SOURCE, moves=True),
+    Operation("scalar", 0, _ANY, Rule.SOURCE),
+    # Its node says which one of leaves.py it is, and has any number of operands.
+    Operation("leaf", 0, _ANY, Rule.LEAF),
     _arithmetic("add", "+", "Add", commutes=True),
     _arithmetic("subtract", "-", "Sub", commutes=False),
     _arithmetic("multiply", "*", "Mul", commutes=True),

@@ -9,6 +9,7 @@ from ..diagnostics import Span
 from ..dtypes import DType
 from . import scalars
 from .kernel import (
+    LeafCall,
     Load,
     Operand,
     Queue,
@@ -17,6 +18,7 @@ from .kernel import (
     Value,
     View,
     in_order,
+    leaf_in,
     loads_in,
 )
 from .scalars import Scalar
@@ -56,6 +58,14 @@ class Sweep:
     @property
     def loads(self) -> list[Load]:
         return list(loads_in(self.values))
+
+    @property
+    def accesses(self) -> list[Load | Store]:
+        return [*self.loads, *self.stores]
+
+    @property
+    def leaf(self) -> LeafCall | None:
+        return leaf_in(self.stores)
 
     @property
     def has_one_total(self) -> bool:

@@ -33,6 +33,7 @@ class Register:
     is_mask: bool = False  # one bit an element
     is_table: bool = False  # keeps its contents from tile to tile
     extra_bytes: int = 0
+    takes_spare: bool = False  # it also gets the UB that the tile leaves free
 
     @property
     def size(self) -> Size:
@@ -96,6 +97,7 @@ class Instruction:
     scratch: tuple[Ref, ...] = ()
     helper: Helper | None = None
     scope: tuple[Call, ...] = ()
+    tables: tuple[Access, ...] = ()  # what a leaf reads in GM, on MTE2
     barrier: bool = False  # earlier vector instructions must end before it starts
 
     @property
@@ -201,12 +203,17 @@ class Nest:
         return [each for phase in self.phases for each in phase.stores]
 
     @property
+    def tables(self) -> list[Access]:
+        return [table for each in self.instructions for table in each.tables]
+
+    @property
     def accesses(self) -> list[Access]:
-        """Loads, stores, then positions."""
+        """Loads, stores, positions, then tables."""
         helpers = (each.helper for each in self.instructions)
         return [
             *(each.access for each in (*self.loads, *self.stores)),
             *(helper.access for helper in helpers if helper and helper.access),
+            *self.tables,
         ]
 
     @property

@@ -113,7 +113,9 @@ def _temporaries(nest: Nest, queued: set[Register], arch: Arch) -> list[Allocati
     for number, register in enumerate(kept):
         size = register.size
         if register.is_table:
-            buffer = Buffer(f"offsets{number}", "table", 1, *size)
+            buffer = Buffer(
+                nest.names.get(register, f"offsets{number}"), "table", 1, *size
+            )
         else:
             buffer = Buffer(
                 nest.names.get(register, f"kept{number}"), "temporary", 1, *size

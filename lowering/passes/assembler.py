@@ -11,7 +11,7 @@ from ..ir import scalars
 from ..ir.instructions import CASTS, OPCODES, Opcode
 from ..ir.kernel import Axes, Call, Form
 from ..ir.scalars import Scalar
-from ..ir.tile import Helper, Immediate, Instruction, Ref, Register
+from ..ir.tile import Access, Helper, Immediate, Instruction, Ref, Register
 
 Operand = Ref | Immediate
 
@@ -79,6 +79,7 @@ class Assembler:
         result: Register | None = None,
         scratch: tuple[Ref, ...] = (),
         helper: Helper | None = None,
+        tables: tuple[Access, ...] = (),
     ) -> Ref:
         """`dtype` is the result's; `form` counts the elements that are worked on."""
         opcode = OPCODES[opcode] if isinstance(opcode, str) else opcode
@@ -96,6 +97,7 @@ class Assembler:
                 scratch,
                 helper,
                 self.scope,
+                tables,
             )
         )
         return made

@@ -16,7 +16,9 @@ from ..ir import scalars, scratch
 from ..ir.kernel import (
     Axes,
     Kernel,
+    LeafCall,
     Load,
+    Memory,
     Positions,
     Reduce,
     Scratch,
@@ -24,6 +26,7 @@ from ..ir.kernel import (
     Value,
     View,
     in_order,
+    leaf_in,
     loads_in,
 )
 from ..ir.scalars import Scalar
@@ -100,6 +103,8 @@ class Fusion:
         last.stores += draft.stores
 
     def _may_join(self, last: Draft, draft: Draft) -> bool:
+        if leaf_in(last.stores) or leaf_in(draft.stores):
+            return False
         both_reduce = Reduction.NONE not in (last.reduction, draft.reduction)
         if both_reduce and last.reduced != draft.reduced:
             return False
@@ -310,6 +315,10 @@ class Fusion:
                 return fuse(self._replaced[value], kept)
             if isinstance(value, Load):
                 return self._fused_load(value, kept)
+            if isinstance(value, LeafCall):
+                tiles = (fuse(each, kept) for each in value.operands[: value.tiles])
+                tables = map(self._table, value.operands[value.tiles :])
+                return self._node(value, (*tiles, *tables), value)
             if value.op.name == "broadcast_to":
                 return fuse(value.operands[0], kept)
             anchor = self._anchor(value) if value in has_totals else None
@@ -343,7 +352,7 @@ class Fusion:
     def _node(self, value: Value, operands: tuple[Value, ...], origin: Value) -> Value:
         key = (value, operands)
         if key not in self._fused:
-            axes = Axes.NONE
+            axes = Axes.ALL if isinstance(value, LeafCall) else Axes.NONE
             for operand in operands:
                 axes |= operand.axes
             axes = Axes.KEPT if isinstance(value, Reduce) else axes
@@ -354,12 +363,23 @@ class Fusion:
                 self.names[node] = self._kernel.names[origin]
         return self._fused[key]
 
-    def _fused_load(self, load: Load, kept: Scalar | None) -> Value:
-        memory = load.view.memory
+    def _fill(self, memory: Memory) -> None:
         if isinstance(memory, Scratch) and memory not in self._filled:
             self._filled.add(memory)
             for store in memory.stores:
                 self._prepare(self._draft([store]))
+
+    def _table(self, value: Value) -> Load:
+        load = self._replaced.get(value, value)
+        assert isinstance(load, Load)
+        self._fill(load.view.memory)
+        table = attrs.evolve(load, is_table=True)
+        self.load_origins[table] = load
+        return table
+
+    def _fused_load(self, load: Load, kept: Scalar | None) -> Value:
+        memory = load.view.memory
+        self._fill(memory)
         if (load, kept) not in self._fused:
             view = self._fitted(load.view, load.shape, exactly=load.multiple > 1)
             if kept is not None and not self._facts.same(view.known_shape, kept):

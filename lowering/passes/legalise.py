@@ -23,13 +23,14 @@ from ..dtypes import (
 )
 from ..ir import scalars
 from ..ir.instructions import OPCODES, Opcode
-from ..ir.kernel import Axes, Form, Load, Map, Uniform, Value
+from ..ir.kernel import Axes, Form, LeafCall, Load, Map, Uniform, Value, loads_in
 from ..ir.operations import OPERATIONS, Rule
 from ..ir.scalars import Scalar
-from ..ir.tile import Ref, Register
+from ..ir.tile import Access, Ref, Register
 from .assembler import Assembler, Operand, immediate, literal, storage, times
 
-_MOVES = ("load", "view", "real", "imag", "complex")  # they have only a stored format
+# They have only a stored format.
+_MOVES = ("load", "leaf", "view", "real", "imag", "complex")
 
 
 class Legaliser:
@@ -52,7 +53,7 @@ class Legaliser:
     def working_on(self, value: Value) -> Iterator[None]:
         out, outer = self.out, (self.out.span, self.out.doing, self.out.scope)
         source = value.operands[-1].dtype if value.operands else value.dtype
-        if value.op.rule is not Rule.LEAF or not out.doing:
+        if value.op.rule is not Rule.SOURCE or not out.doing:
             out.span, out.scope = value.span, value.scope
             out.doing = f"`{value.op}` for {source}"
             if value.op.name == "cast":
@@ -107,6 +108,8 @@ class Legaliser:
                 return out.spread(self.stored(value, own), own)
         elif isinstance(value, Load):
             return self._load(value)
+        elif isinstance(value, LeafCall):
+            return self._leaf(value, form)
         elif op == "view":
             viewed = value.operands[0]
             return self.stored(viewed, (viewed.form or form)).viewed(storage(dtype))
@@ -146,6 +149,24 @@ class Legaliser:
                 UINT8,
             )
         return out.cast(form, self.wide(value, form), dtype)
+
+    def _leaf(self, call: LeafCall, form: Form) -> Ref:
+        leaf, out = call.leaf, self.out
+        tiles = [self.stored(each, form) for each in call.operands[: call.tiles]]
+        tables = loads_in(call.operands[call.tiles :])
+        room = Form(Axes.ALL, leaf.work_per_index)
+        work = Register(UINT8, room, False, True, leaf.work_fixed, takes_spare=True)
+        self.names[work] = "work"
+        return out.emit(
+            leaf.opcode,
+            storage(call.dtype),
+            form,
+            *tiles,
+            *(immediate(each, INT64) for each in call.numbers),
+            detail=call.detail,
+            scratch=(Ref(work, UINT8),),
+            tables=tuple(Access(each.view, form, False) for each in tables),
+        )
 
     def _pairwise(self, value: Value, form: Form) -> Ref | None:
         """A sum or a difference of stored pairs, which need not be taken apart."""

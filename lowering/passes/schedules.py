@@ -13,7 +13,7 @@ import attrs
 
 from ..diagnostics import Code, error
 from ..ir import scalars
-from ..ir.kernel import Axes, Kernel, Load, Operand, Positions, Store, View
+from ..ir.kernel import Axes, Kernel, Load, Operand, Positions, Store, View, leaf_in
 from ..ir.scalars import TRUE, Scalar
 from ..ir.sweeps import Clash, Reduction, Schedule, Sweep, described
 from ..limits import MAX_OPERANDS, MAX_SWEEPS
@@ -115,7 +115,7 @@ class _Order:
         keeps_dimensions = self._kernel.facts.same(load.shape, store.shape) and (
             store.shape.op == "reduced" and store.shape.arguments[2] == TRUE
         )
-        return load.axes == store.axes or keeps_dimensions
+        return not load.is_table and (load.axes == store.axes or keeps_dimensions)
 
     def _clashes(self) -> Iterator[Clash]:
         """What would go wrong if two parameters were given one array."""
@@ -153,6 +153,12 @@ class _Order:
         name = kernel.name
         if len(self._drafts) > 1:
             name += f"_{draft.stores[0].view.name}"
+        is_flat = draft.reduction is Reduction.NONE and all(
+            view.strides is None
+            and view.memory is not Positions.ALL
+            and kernel.facts.same(view.known_shape, draft.shape)
+            for view in views
+        )
         return Sweep(
             name=name,
             shape=draft.shape,
@@ -160,13 +166,7 @@ class _Order:
             reduced=draft.reduced,
             stores=tuple(draft.stores),
             names=self._fusion.names,
-            is_flat=draft.reduction is Reduction.NONE
-            and all(
-                view.strides is None
-                and view.memory is not Positions.ALL
-                and kernel.facts.same(view.known_shape, draft.shape)
-                for view in views
-            ),
+            is_flat=is_flat or leaf_in(draft.stores) is not None,
             meets=self._meets[draft],
             parts=draft.parts,
             read_once=frozenset(

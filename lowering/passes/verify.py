@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..ir.kernel import (
     Axes,
     Kernel,
+    LeafCall,
     Load,
     Map,
     Reduce,
@@ -44,6 +45,11 @@ def _require(holds: object, problem: str) -> None:
 
 def _check_values(values: Iterable[Value], stores: Iterable[Store]) -> None:
     for value in values:
+        if isinstance(value, LeafCall):
+            for table in value.operands[value.tiles :]:
+                is_dense = isinstance(table, Load) and table.view.strides is None
+                _require(is_dense, f"`{value.leaf.name}` needs dense tables")
+            continue
         op, types = value.op, {operand.dtype for operand in value.operands}
         _require(len(value.operands) == op.arity, f"`{op}` takes {op.arity} operands")
         _require(isinstance(value, _node_for(op)), f"`{op}` is in the wrong node")
@@ -60,7 +66,7 @@ def _check_values(values: Iterable[Value], stores: Iterable[Store]) -> None:
 
 
 def _node_for(op: Operation) -> type[Value]:
-    if op.rule is Rule.LEAF:
+    if op.rule is Rule.SOURCE:
         return Load if op.name == "load" else Uniform
     return Reduce if op.rule is Rule.REDUCTION else Map
 
@@ -92,6 +98,10 @@ def _check_axes(sweep: Sweep) -> None:
             _require(value.axes is Axes.KEPT, "totals have the kept axes")
             streams = sweep.reduction is Reduction.STREAMED
             _require(not streams or value in stored, "a part's totals are only stored")
+        elif isinstance(value, LeafCall):
+            views = (each.view for each in sweep.accesses)
+            is_flat = sweep.is_flat and all(view.strides is None for view in views)
+            _require(is_flat, f"`{value.leaf.name}` needs a flat sweep")
         elif not isinstance(value, Load):
             _require(value.axes is inherited, f"`{value.op}` lacks its operands' axes")
     for store in sweep.stores:

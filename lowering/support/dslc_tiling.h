@@ -205,6 +205,13 @@ inline double TimeOf(const Platform& platform, const Budget& budget, const Split
 // Whether a schedule of so many sweeps is worth planning, beside the best so far.
 inline bool MayGain(const Schedule& best, int sweeps) { return best.sweeps == 0 || best.ns > sweeps * kSweepNs; }
 
+// The bytes of UB that a flat sweep's buffers leave free, in whole blocks.
+inline uint32_t SpareBytes(const Platform& platform, const Budget& budget, const Split& split)
+{
+    const int64_t spare = RoomOf(platform, budget) - ToInt(budget.bytesPerIndex * split.tile + 1);
+    return static_cast<uint32_t>(Maximum<int64_t>(spare, 0) / kBlockBytes * kBlockBytes);
+}
+
 // A sweep over `total` indices that follow each other in every operand.
 inline Split PlanFlat(const Platform& platform, const Budget& budget, int64_t total, Schedule& schedule)
 {

@@ -1,0 +1,230 @@
+// Updates a tile with the rows that an array of row numbers sends into it. The number -1 sends its row nowhere.
+//
+// Each element is in one tile, which takes its updates in their order. So no two cores meet, and every run gives the
+// same bits.
+#pragma once
+
+#include "dslc_kernel.h"
+
+namespace dslc {
+
+enum class Update : uint8_t { kReplace, kAdd, kMultiply, kMaximum, kMinimum };
+
+// On the scalar pipe. Integers wrap, and a NaN wins.
+template <Update HOW, typename T>
+__aicore__ inline T Updated(T old, T value)
+{
+    constexpr bool kIsFloat = AscendC::IsSameType<T, float>::value;
+    using Wrapping = typename AscendC::Conditional<kIsFloat, float, uint64_t>::type;
+    if constexpr (HOW == Update::kAdd) {
+        return static_cast<T>(static_cast<Wrapping>(old) + static_cast<Wrapping>(value));
+    } else if constexpr (HOW == Update::kMultiply) {
+        return static_cast<T>(static_cast<Wrapping>(old) * static_cast<Wrapping>(value));
+    } else {
+        return (HOW == Update::kMaximum ? old >= value : old <= value) || old != old ? old : value;
+    }
+}
+
+template <Update HOW, typename T>
+class Scatterer {
+public:
+    __aicore__ inline Scatterer(const Local<T>& tile, const Global<T>& updates, int64_t width,
+                                const Local<uint8_t>& work, int64_t offset, uint32_t count)
+        : tile_(tile), updates_(updates), width_(width), offset_(offset), count_(count)
+    {
+        const uint32_t forRows = RoundUp(count * sizeof(T), kBlockBytes) + kBlockBytes;
+        const uint32_t perNumber = 13 + (AreShort() ? width * sizeof(T) : 0);
+        const uint32_t free = AreShort() ? work.GetSize() : Least(work.GetSize() - forRows, work.GetSize() / 2);
+        chunk_ = Least(free / perNumber / kLanes * kLanes, kMostInChunk);
+        numbers_ = work.ReinterpretCast<int32_t>();
+        counting_ = numbers_[chunk_];
+        hits_ = numbers_[2 * chunk_];
+        mask_ = work[3 * chunk_ * sizeof(int32_t)];
+        slots_ = work[13 * chunk_].template ReinterpretCast<T>();
+        room_ = (work.GetSize() - 13 * chunk_) / sizeof(T);
+    }
+
+    // Looks at the row numbers from `first` up to `end`.
+    __aicore__ inline void Run(const Global<int32_t>& rows, int64_t first, int64_t end)
+    {
+        Await<AscendC::HardEvent::V_S>();  // A2 writes an index's first block from the scalar pipe
+        AscendC::CreateVecIndex(counting_, 0, chunk_);
+        for (first_ = first; first_ < end; first_ += chunk_) {
+            const auto numbers = static_cast<uint32_t>(Least<int64_t>(chunk_, end - first_));
+            Await<AscendC::HardEvent::V_MTE2>();
+            Load(numbers_, rows[first_], numbers);
+            Await<AscendC::HardEvent::MTE2_V>();
+            const uint32_t hits = FindHits(numbers);
+            if (AreShort() && hits > 0) {
+                UpdateElements(hits);
+            }
+            for (uint32_t done = 0; !AreShort() && done < hits;) {
+                done = UpdateRows(done, hits);
+            }
+            Await<AscendC::HardEvent::S_V>();
+        }
+    }
+
+private:
+    static constexpr uint32_t kLanes = 64;
+    static constexpr uint32_t kMostInChunk = 4096;
+    static constexpr uint32_t kPerBlock = kBlockBytes / sizeof(T);
+    static constexpr bool kIsSigned = static_cast<T>(-1) < static_cast<T>(1);
+    static constexpr bool kHasVectors = HOW == Update::kReplace ? sizeof(T) > 1 : sizeof(T) == 4 && kIsSigned;
+
+    // The part of an update that falls into the tile.
+    struct Piece {
+        int64_t from;  // in the updates
+        uint32_t to;   // in the tile
+        uint32_t length;
+
+        __aicore__ inline uint32_t Lead() const { return to % kPerBlock; }
+        __aicore__ inline uint32_t Room() const { return RoundUp(Lead() + length, kPerBlock); }
+    };
+
+    __aicore__ inline bool AreShort() const { return width_ < kPerBlock; }
+
+    // Lists the chunk's updates that touch the tile. A2 compares integers for equality only.
+    __aicore__ inline uint32_t FindHits(uint32_t numbers) const
+    {
+        AscendC::Maxs(hits_, numbers_, static_cast<int32_t>(offset_ / width_), numbers);
+        VectorBarrier();
+        AscendC::Mins(hits_, hits_, static_cast<int32_t>((offset_ + count_ - 1) / width_), numbers);
+        VectorBarrier();
+        AscendC::Compare(mask_, hits_, numbers_, AscendC::CMPMODE::EQ, WholeRepeats<int32_t>(numbers));
+        VectorBarrier();
+        uint64_t hits = 0;
+        AscendC::GatherMask(hits_, counting_, mask_.ReinterpretCast<uint32_t>(), true, numbers,
+                            AscendC::GatherMaskParams{1, 1, 8, 0}, hits);
+        Await<AscendC::HardEvent::V_S>();
+        return static_cast<uint32_t>(hits);
+    }
+
+    __aicore__ inline Piece PieceOf(uint32_t hit) const
+    {
+        const int32_t number = hits_.GetValue(hit);
+        const int64_t start = numbers_.GetValue(number) * width_ - offset_;
+        const int64_t to = start < 0 ? 0 : start;
+        return {(first_ + number) * width_ + to - start, static_cast<uint32_t>(to),
+                static_cast<uint32_t>(Least<int64_t>(start + width_, count_) - to)};
+    }
+
+    // The last resort: a turn of a scalar loop for each element.
+    __aicore__ inline void OneByOne(const Piece& piece, uint32_t slot) const
+    {
+        for (uint32_t i = 0; i < piece.length; ++i) {
+            T value = slots_.GetValue(slot + i);
+            if constexpr (HOW != Update::kReplace) {
+                value = Updated<HOW>(tile_.GetValue(piece.to + i), value);
+            }
+            tile_.SetValue(piece.to + i, value);
+        }
+    }
+
+    // Short updates come in by one copy, from the first hit to the last.
+    __aicore__ inline void UpdateElements(uint32_t hits) const
+    {
+        const int32_t earliest = hits_.GetValue(0);
+        const int64_t loaded = (first_ + earliest) * width_;
+        Load(slots_, updates_[loaded], static_cast<uint32_t>((hits_.GetValue(hits - 1) - earliest + 1) * width_));
+        Await<AscendC::HardEvent::MTE2_S>();
+        for (uint32_t hit = 0; hit < hits; ++hit) {
+            const Piece piece = PieceOf(hit);
+            OneByOne(piece, static_cast<uint32_t>(piece.from - loaded));
+        }
+    }
+
+    // As many hits as the slots hold, each placed in its block as it will be in the tile. Returns the next.
+    __aicore__ inline uint32_t UpdateRows(uint32_t first, uint32_t hits) const
+    {
+        if (first > 0) {
+            Await<kHasVectors ? AscendC::HardEvent::V_MTE2 : AscendC::HardEvent::S_MTE2>();
+        }
+        uint32_t end = first;
+        for (uint32_t slot = 0; end < hits; ++end) {
+            const Piece piece = PieceOf(end);
+            if (slot + piece.Room() > room_) {
+                break;
+            }
+            const AscendC::DataCopyExtParams burst{1, static_cast<uint32_t>(piece.length * sizeof(T)), 0, 0, 0};
+            const AscendC::DataCopyPadExtParams<T> lead{true, static_cast<uint8_t>(piece.Lead()), 0, 0};
+            AscendC::DataCopyPad(slots_[slot], updates_[piece.from], burst, lead);
+            slot += piece.Room();
+        }
+        Await<kHasVectors ? AscendC::HardEvent::MTE2_V : AscendC::HardEvent::MTE2_S>();
+        for (uint32_t hit = first, slot = 0; hit < end; ++hit) {
+            const Piece piece = PieceOf(hit);
+            if constexpr (kHasVectors) {
+                if (hit > first) {
+                    VectorBarrier();
+                }
+                AtOnce(piece, slot);
+            } else {
+                OneByOne(piece, slot + piece.Lead());
+            }
+            slot += piece.Room();
+        }
+        return end;
+    }
+
+    __aicore__ inline void AtOnce(const Piece& piece, uint32_t slot) const
+    {
+        using Lane = typename AscendC::Conditional<HOW == Update::kReplace, int16_t, T>::type;
+        constexpr uint32_t kScale = sizeof(T) / sizeof(Lane);
+        constexpr uint32_t kBlock = kPerBlock * kScale;
+        const Local<Lane> to = tile_[piece.to - piece.Lead()].template ReinterpretCast<Lane>();
+        const Local<Lane> from = slots_[slot].template ReinterpretCast<Lane>();
+        const uint32_t lead = piece.Lead() * kScale;
+        const uint32_t end = lead + piece.length * kScale;
+        const uint32_t done = lead == 0 ? 0 : kBlock;
+        if (lead != 0) {
+            uint64_t lanes[2] = {(uint64_t{1} << Least(end, kBlock)) - (uint64_t{1} << lead), 0};
+            Apply(to, from, lanes, uint8_t{1}, AscendC::BinaryRepeatParams{});
+        }
+        if (end > done) {
+            Apply(to[done], from[done], static_cast<int32_t>(end - done));
+        }
+    }
+
+    template <typename Lane, typename... Extent>
+    __aicore__ inline static void Apply(const Local<Lane>& to, const Local<Lane>& from, Extent&&... extent)
+    {
+        if constexpr (HOW == Update::kAdd) {
+            AscendC::Add(to, to, from, extent...);
+        } else if constexpr (HOW == Update::kMultiply) {
+            AscendC::Mul(to, to, from, extent...);
+        } else if constexpr (HOW == Update::kMinimum) {
+            AscendC::Min(to, to, from, extent...);
+        } else {
+            AscendC::Max(to, HOW == Update::kReplace ? from : to, from, extent...);
+        }
+    }
+
+    const Local<T>& tile_;
+    const Global<T>& updates_;
+    const int64_t width_;
+    const int64_t offset_;
+    const uint32_t count_;
+    uint32_t chunk_;  // row numbers that are looked at at once
+    uint32_t room_;   // elements of the slots
+    int64_t first_ = 0;
+    Local<int32_t> numbers_;
+    Local<int32_t> counting_;  // 0, 1, 2, ...
+    Local<int32_t> hits_;
+    Local<uint8_t> mask_;
+    Local<T> slots_;
+};
+
+// The array is batches of `batch` rows of `width`, and each `picks` row numbers in turn are those of one batch.
+template <Update HOW, typename T>
+__aicore__ inline void Scatter(const Local<T>& result, const Local<T>& old, const Global<int32_t>& rows,
+                               const Global<T>& updates, int64_t width, int64_t batch, int64_t picks,
+                               const Local<uint8_t>& work, int64_t offset, uint32_t count)
+{
+    Move(result, old, count);
+    const int64_t first = offset / (batch * width);
+    const int64_t last = (offset + count - 1) / (batch * width);
+    Scatterer<HOW, T>(result, updates, width, work, offset, count).Run(rows, first * picks, (last + 1) * picks);
+}
+
+}  // namespace dslc

@@ -1,0 +1,168 @@
+"""Loads and stores at integer arrays, against NumPy."""
+
+import functools
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import dslc
+from support import A2, A950
+from support.indices import along, loaded, stored
+from support.operators import load, shrunk, write
+
+ROWS = """
+    from typing import Literal, TypeVar
+    import dslc.dsl as dl
+
+    T = TypeVar("T", dl.uint8, dl.float16, dl.float32, dl.int64)
+
+    @dl.operator("Rows")
+    def rows(
+        x: dl.In[T], i: dl.In[dl.{0}], v: dl.In[T], taken: dl.Out[T], y: dl.Out[T],
+        z: dl.Out[T],
+    ) -> None:
+        taken.assign(x[i])
+        y.assign(x)
+        y[i] = v
+        z.assign(x)
+        dl.add_at(z, i, v)
+"""
+# Of the table, and how many indices: each way to fetch a row, and to update one.
+SIZES = [
+    ((50,), 3000),
+    ((40000,), 700),
+    ((9000, 3), 500),
+    ((30, 3), 2000),
+    ((300, 37), 200),
+    ((40, 2, 128), 90),
+    ((3, 9001), 5),
+    ((0, 4), 9),
+    ((5, 4), 0),
+    ((5, 0), 3),
+]
+
+
+@pytest.fixture(scope="module")
+def operator(tmp_path_factory):
+    @functools.cache
+    def made(source, soc):
+        return load(write(tmp_path_factory.mktemp("indexing") / "op.py", source), soc)
+
+    return made
+
+
+def indices(rng, extent, shape, dtype="int32"):
+    """Mostly inside, from either end; some just outside, some at the type's ends."""
+    found = rng.integers(-extent - 1, extent + 1, shape).astype(dtype)
+    wild = [np.iinfo(dtype).min, np.iinfo(dtype).max, np.iinfo(dtype).max // 2 + 1]
+    return np.where(rng.random(shape) < 0.05, rng.choice(wild, shape), found).astype(
+        dtype
+    )
+
+
+def assert_same(ours, theirs):
+    for one, other in zip(ours, theirs, strict=True):
+        np.testing.assert_array_equal(one, other, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64"])
+@pytest.mark.parametrize("soc, index_type", [(A2, "int32"), (A950, "int64")])
+def test_rows(operator, soc, index_type, dtype):
+    op, rng = operator(ROWS.format(index_type), soc), np.random.default_rng(0)
+    for shape, count in SIZES:
+        x = (rng.normal(size=shape) * 99).astype("int64").astype(dtype)
+        v = (rng.normal(size=(count, *shape[1:])) * 99).astype("int64").astype(dtype)
+        i = indices(rng, shape[0], count, index_type)
+        for order in (i, np.sort(np.abs(i))):
+            expected = (
+                loaded(x, order),
+                stored(x, order, v),
+                stored(x, order, v, np.add),
+            )
+            for chip in (op, shrunk(op, 3, 24576)):
+                assert_same(chip(x, order, v), expected)
+
+
+FORMS = """
+    import dslc.dsl as dl
+
+    F, I = dl.float32, dl.int32
+
+    @dl.operator("Forms")
+    def forms(
+        x: dl.In[F], i: dl.In[I], j: dl.In[dl.int8], a: dl.Out[F], b: dl.Out[F],
+        c: dl.Out[F], d: dl.Out[F], e: dl.Out[F], y: dl.InOut[F], axis: int,
+    ) -> None:
+        a.assign(x[i, j])
+        b.assign((x * 2)[::2, ..., i] + 1)
+        c.assign(x[j, None, :, i])
+        d.assign(x[1, :, j])
+        e.assign(dl.take(x, j, axis))
+        y[::-1, j] = y[:, i[0]] * 2
+        dl.maximum_at(y, (i, j), x[0, 0])
+"""
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_the_forms_of_an_index(operator, axis):
+    rng = np.random.default_rng(axis + 1)
+    x, y = rng.normal(size=(2, 5, 6, 7)).astype("float32")
+    i, j = indices(rng, 5, (3, 1)), indices(rng, 6, 4, "int8")
+    every = slice(None)
+    first = stored(y[::-1], (every, j), loaded(y, (every, i[0])) * 2)[::-1]
+    expected = (
+        loaded(x, (i, j)),
+        loaded(x * 2, (slice(None, None, 2), ..., i)) + 1,
+        loaded(x, (j, None, every, i)),
+        loaded(x, (1, every, j)),
+        loaded(x, (j,) if axis == 0 else (..., j)),
+        stored(first, (i, j), x[0, 0], np.maximum),
+    )
+    assert_same(operator(FORMS, A2)(x, i, j, y, axis=axis), expected)
+
+
+ALONG = """
+    import dslc.dsl as dl
+
+    @dl.operator("Along")
+    def along(
+        x: dl.In[dl.{0}], i: dl.In[dl.int32], v: dl.In[dl.{0}], taken: dl.Out[dl.{0}],
+        y: dl.Out[dl.{0}], axis: int,
+    ) -> None:
+        taken.assign(dl.take_along_axis(x, i, axis))
+        y.assign(x)
+        dl.put_along_axis(y, i, v, axis, combine={1})
+"""
+
+
+@pytest.mark.parametrize(
+    "soc, dtype, combine",
+    [(A2, np.int16, "multiply"), (A950, ml_dtypes.bfloat16, "minimum")],
+)
+def test_along_an_axis(operator, soc, dtype, combine):
+    op = operator(ALONG.format(dtype.__name__, f"dl.{combine}"), soc)
+    rng = np.random.default_rng(0)
+    for shape, picks, axis in [
+        ((7, 90, 11), (7, 130, 11), 1),
+        ((7, 90, 11), (3, 1, 11), 0),
+        ((200, 3001), (200, 50), -1),
+        ((6,), (0,), 0),
+    ]:
+        x, v = ((rng.normal(size=each) * 99).astype(dtype) for each in (shape, picks))
+        if dtype is ml_dtypes.bfloat16:
+            x.flat[::17] = v.flat[::13] = np.nan
+        i = indices(rng, shape[axis], picks)
+        index = along(shape, i, axis)
+        with np.errstate(invalid="ignore"):
+            expected = loaded(x, index), stored(x, index, v, getattr(np, combine))
+        for chip in (op, shrunk(op, 3, 24576)):
+            ours = chip(x, i, v, axis=axis)
+            assert_same(*([e.astype("f8") for e in each] for each in (ours, expected)))
+    for i, message in [
+        (np.zeros(3, "int32"), "the indices must have the rank of the array"),
+        (np.zeros((2, 3), "int32"), "the indices must broadcast to `y`"),
+        (np.zeros((1, 4), "int32"), "the values must broadcast to the shape"),
+    ]:
+        with pytest.raises(dslc.ArgumentError, match=message):
+            op(np.zeros((1, 3), dtype), i, np.zeros(3, dtype), axis=1)
