@@ -8,6 +8,7 @@ namespace dslc {
 
 struct Sum {
     static constexpr int32_t kIdentity = 0;
+    static constexpr int32_t kFloatIdentityBits = INT32_MIN;  // -0
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)
@@ -24,6 +25,7 @@ struct Sum {
 
 struct Prod {
     static constexpr int32_t kIdentity = 1;
+    static constexpr int32_t kFloatIdentityBits = 0x3F800000;
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)
@@ -34,6 +36,7 @@ struct Prod {
 
 struct Max {
     static constexpr int32_t kIdentity = INT32_MIN;
+    static constexpr int32_t kFloatIdentityBits = -0x00800000;  // -infinity
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)
@@ -50,6 +53,7 @@ struct Max {
 
 struct Min {
     static constexpr int32_t kIdentity = INT32_MAX;
+    static constexpr int32_t kFloatIdentityBits = 0x7F800000;  // infinity
 
     template <typename... Arguments>
     __aicore__ inline static void Apply(const Arguments&... arguments)

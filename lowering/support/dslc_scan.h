@@ -1,0 +1,251 @@
+// The leaves of a running sum, product, maximum or minimum along rows of float or int32_t.
+//
+// A tile that starts inside a row needs the total of what comes before it there. For long rows, PartTotals first
+// reduces each part of the flat array, so that a tile reads those totals and at most two parts' worth of elements.
+#pragma once
+
+#include "dslc_gather.h"
+#include "dslc_reduce.h"
+
+namespace dslc {
+
+// The elements that one lane scans by itself. A total is kept as so many numbers, which are yet to be combined.
+constexpr uint32_t kChunk = 16;
+
+// Fills with the number that changes nothing.
+template <typename Op, typename T>
+__aicore__ inline void FillWithIdentity(const Local<T>& dst, uint32_t count)
+{
+    constexpr int32_t bits = AscendC::IsSameType<T, float>::value ? Op::kFloatIdentityBits : Op::kIdentity;
+    AscendC::Duplicate(dst.template ReinterpretCast<int32_t>(), bits, count);
+}
+
+// Combines `count` elements of global memory into the kChunk numbers of `total`. `room` is a multiple of kChunk.
+template <typename Op, typename T>
+__aicore__ inline void AddToTotal(const Local<T>& total, const Global<T>& src, int64_t count, const Local<T>& scratch,
+                                  uint32_t room)
+{
+    for (int64_t done = 0; done < count; done += room) {
+        auto left = static_cast<uint32_t>(Least<int64_t>(room, count - done));
+        Await<AscendC::HardEvent::V_MTE2>();
+        Load(scratch, src[done], left);
+        Await<AscendC::HardEvent::MTE2_V>();
+        while (left > kChunk) {
+            const uint32_t lower = RoundUp((left + 1) / 2, kChunk);
+            Op::Apply(scratch, scratch, scratch[lower], static_cast<int32_t>(left - lower));
+            VectorBarrier();
+            left = lower;
+        }
+        Op::Apply(total, total, scratch, static_cast<int32_t>(left));
+        VectorBarrier();
+    }
+}
+
+// The result has kChunk numbers for each `part` elements of `x`.
+template <typename Op, typename T>
+__aicore__ inline void PartTotals(const Local<T>& result, const Global<T>& x, int64_t part, const Local<uint8_t>& work,
+                                  int64_t offset, uint32_t count)
+{
+    const uint32_t room = work.GetSize() / sizeof(T) / kChunk * kChunk;
+    FillWithIdentity<Op>(result, count);
+    VectorBarrier();
+    for (uint32_t at = 0; at < count; at += kChunk) {
+        AddToTotal<Op>(result[at], x[(offset + at) / kChunk * part], part, work.ReinterpretCast<T>(), room);
+    }
+}
+
+// dst = (src + shift) / divisor, rounded down. As in Offsets, the numbers are so small that float32 is exact.
+__aicore__ inline void DivideSmall(const Local<int32_t>& dst, const Local<int32_t>& src, uint32_t shift,
+                                   uint32_t divisor, uint32_t count)
+{
+    const Local<float> real = dst.ReinterpretCast<float>();
+    AscendC::Cast(real, src, AscendC::RoundMode::CAST_RINT, count);
+    VectorBarrier();
+    AscendC::Adds(real, real, static_cast<float>(static_cast<int32_t>(shift)) + 0.5f, count);
+    VectorBarrier();
+    AscendC::Muls(real, real, 1.0f / static_cast<float>(static_cast<int32_t>(divisor)), count);
+    VectorBarrier();
+    AscendC::Cast(dst, real, AscendC::RoundMode::CAST_FLOOR, count);
+    VectorBarrier();
+}
+
+// dst += src * factor, which spoils `src`.
+__aicore__ inline void AddMultiple(const Local<int32_t>& dst, const Local<int32_t>& src, int32_t factor, uint32_t count)
+{
+    AscendC::Muls(src, src, factor, count);
+    VectorBarrier();
+    AscendC::Add(dst, dst, src, count);
+    VectorBarrier();
+}
+
+__aicore__ inline void CountFrom(const Local<int32_t>& dst, uint32_t first, uint32_t count)
+{
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 2201
+    Await<AscendC::HardEvent::V_S>();  // A2 writes the first block from the scalar pipe
+#endif
+    AscendC::CreateVecIndex(dst, static_cast<int32_t>(first), count);
+    VectorBarrier();
+}
+
+// Scans the rows in a stretch of UB, of which the first and the last may be cut short.
+//
+// An instruction cannot shift by one element. So the rows are cut into chunks, and each chunk is gathered into a lane,
+// where its elements lie a whole `pitch` apart. A row's last chunk is completed by whatever follows it.
+template <typename Op, typename T>
+class RowScanner {
+public:
+    // `head` of the `count` elements belong to the first row, and what that row lacks is whole chunks.
+    __aicore__ inline RowScanner(int64_t length, int64_t head, uint32_t count)
+        : chunk_(static_cast<uint32_t>(Least<int64_t>(length, kChunk))),
+          length_(static_cast<uint32_t>(Least<int64_t>(length, count))),
+          head_(static_cast<uint32_t>(Least<int64_t>(head, count))),
+          padding_(static_cast<uint32_t>((chunk_ - length % chunk_) % chunk_))
+    {
+        const uint32_t rowsAfter = (count - head_ + length_ - 1) / length_;
+        chunks_ = ChunksOf(count + rowsAfter * padding_);
+        pitch_ = RoundUp(chunks_, kLanesPerBlock);
+    }
+
+    // Gives the `count` results from the element `first` on. `lanes` holds twice the elements, and the others hold them
+    // once; each has kSlack more.
+    __aicore__ inline void Run(const Local<T>& result, uint32_t first, uint32_t count, const Local<T>& data,
+                               const Local<T>& lanes, const Local<int32_t>& table, const Local<int32_t>& spare) const
+    {
+        ScanChunks(lanes, data, table, spare);
+        if (length_ > chunk_) {
+            AddEarlierChunks(lanes, data, table, spare);
+        }
+        CountFrom(table, first, count);
+        if (padding_ != 0) {
+            DivideSmall(spare, table, length_ - head_, length_, count);
+            AddMultiple(table, spare, static_cast<int32_t>(padding_), count);
+        }
+        DivideSmall(spare, table, 0, chunk_, count);
+        AscendC::Muls(table, table, static_cast<int32_t>(pitch_ * sizeof(T)), count);
+        AddMultiple(table, spare, (1 - static_cast<int32_t>(chunk_ * pitch_)) * kBytes, count);
+        GatherWords<sizeof(T)>(result, lanes, table, count);
+    }
+
+    static constexpr uint32_t kSlack = 128;
+
+private:
+    static constexpr int32_t kBytes = sizeof(T);
+
+    __aicore__ inline uint32_t ChunksOf(uint32_t elements) const { return (elements + chunk_ - 1) / chunk_; }
+
+    // Gives each chunk its number in `numbers`, and that of its row in `rows`.
+    __aicore__ inline void NumberChunks(const Local<int32_t>& numbers, const Local<int32_t>& rows) const
+    {
+        CountFrom(numbers, 0, chunks_);
+        DivideSmall(rows, numbers, ChunksOf(length_) - ChunksOf(head_), ChunksOf(length_), chunks_);
+    }
+
+    __aicore__ inline void ScanChunks(const Local<T>& lanes, const Local<T>& data, const Local<int32_t>& starts,
+                                      const Local<int32_t>& rows) const
+    {
+        NumberChunks(starts, rows);
+        AscendC::Muls(starts, starts, static_cast<int32_t>(chunk_) * kBytes, chunks_);
+        AddMultiple(starts, rows, -static_cast<int32_t>(padding_) * kBytes, chunks_);
+        for (uint32_t at = 0; at < chunk_; ++at) {
+            AscendC::Gather(lanes[at * pitch_], data, starts.ReinterpretCast<uint32_t>(), at * kBytes, chunks_);
+        }
+        VectorBarrier();
+        for (uint32_t at = 1; at < chunk_; ++at) {
+            Op::Apply(lanes[at * pitch_], lanes[(at - 1) * pitch_], lanes[at * pitch_], static_cast<int32_t>(chunks_));
+            VectorBarrier();
+        }
+    }
+
+    // Scans the chunks' totals by doubling a distance, and combines each chunk with the total before it.
+    __aicore__ inline void AddEarlierChunks(const Local<T>& lanes, const Local<T>& totals,
+                                            const Local<int32_t>& numbers, const Local<int32_t>& spare) const
+    {
+        const Local<T> own = totals[kLanesPerBlock];  // the identity comes first
+        const Local<T> earlier = own[pitch_];
+        const Local<int32_t> columns = numbers[pitch_];
+        FillWithIdentity<Op>(totals, kLanesPerBlock);
+        Move(own, lanes[(chunk_ - 1) * pitch_], chunks_);
+        NumberChunks(numbers, spare);
+        AscendC::Adds(columns, numbers, static_cast<int32_t>(ChunksOf(length_) - ChunksOf(head_)), chunks_);
+        AddMultiple(columns, spare, -static_cast<int32_t>(ChunksOf(length_)), chunks_);
+        AscendC::Min(columns, columns, numbers, chunks_);
+        VectorBarrier();
+        AscendC::Muls(columns, columns, kFar, chunks_);
+        AscendC::Muls(numbers, numbers, kBytes, chunks_);
+        VectorBarrier();
+        for (uint32_t distance = 1; distance + 1 < ChunksOf(length_); distance *= 2) {
+            GatherEarlier(earlier, totals, numbers, columns, spare, distance);
+            Op::Apply(own, earlier, own, static_cast<int32_t>(chunks_));
+        }
+        GatherEarlier(earlier, totals, numbers, columns, spare, 1);
+        for (uint32_t at = 0; at < chunk_; ++at) {
+            Op::Apply(lanes[at * pitch_], earlier, lanes[at * pitch_], static_cast<int32_t>(chunks_));
+        }
+    }
+
+    // For each chunk, the total that lies `distance` chunks before it in its row, or else the identity.
+    __aicore__ inline void GatherEarlier(const Local<T>& dst, const Local<T>& totals, const Local<int32_t>& bytes,
+                                         const Local<int32_t>& columns, const Local<int32_t>& table,
+                                         uint32_t distance) const
+    {
+        const Local<int32_t> limits = table[pitch_];
+        const auto back = static_cast<int32_t>(distance);
+        AscendC::Adds(table, bytes, (static_cast<int32_t>(kLanesPerBlock) - back) * kBytes, chunks_);
+        AscendC::Adds(limits, columns, (1 - back) * kFar, chunks_);
+        VectorBarrier();
+        AscendC::Min(table, table, limits, chunks_);
+        VectorBarrier();
+        AscendC::Maxs(table, table, 0, chunks_);
+        VectorBarrier();
+        AscendC::Gather(dst, totals, table.ReinterpretCast<uint32_t>(), 0, chunks_);
+        VectorBarrier();
+    }
+
+    static constexpr int32_t kFar = 1 << 16;  // more than the bytes of all totals
+
+    uint32_t chunk_;
+    uint32_t length_;
+    uint32_t head_;
+    uint32_t padding_;
+    uint32_t chunks_;
+    uint32_t pitch_;
+};
+
+// Scans each row of `length`. `totals` is what PartTotals has made, unless `part` is 0. `work` has five numbers for
+// each of the result, and 4 KiB.
+template <typename Op, typename T>
+__aicore__ inline void Scan(const Local<T>& result, const Global<T>& x, const Global<T>& totals, int64_t length,
+                            int64_t part, const Local<uint8_t>& work, int64_t offset, uint32_t count)
+{
+    // The stretch starts with the tile's first chunk. If its row has earlier ones, one chunk before it is their total.
+    const int64_t rowStart = offset - offset % length;
+    const int64_t start = offset - offset % length % kChunk;
+    const uint32_t carried = start > rowStart ? kChunk : 0;
+    const uint32_t first = carried + static_cast<uint32_t>(offset - start);
+    const uint32_t size = RoundUp(first + count, kChunk) + RowScanner<Op, T>::kSlack;
+    const Local<T> data = work.ReinterpretCast<T>();
+    const Local<T> lanes = data[size];
+    const Local<int32_t> table = lanes[2 * size].template ReinterpretCast<int32_t>();
+    if (carried != 0) {
+        const uint32_t room = (work.GetSize() / sizeof(T) - size) / kChunk * kChunk;
+        const int64_t firstPart = part == 0 ? 0 : (rowStart + part - 1) / part;
+        const int64_t parts = part == 0 ? 0 : start / part - firstPart;
+        FillWithIdentity<Op>(data, kChunk);
+        VectorBarrier();
+        if (parts > 0) {
+            const int64_t rest = (firstPart + parts) * part;
+            AddToTotal<Op>(data, x[rowStart], firstPart * part - rowStart, lanes, room);
+            AddToTotal<Op>(data, totals[firstPart * kChunk], parts * kChunk, lanes, room);
+            AddToTotal<Op>(data, x[rest], start - rest, lanes, room);
+        } else {
+            AddToTotal<Op>(data, x[rowStart], start - rowStart, lanes, room);
+        }
+    }
+    Await<AscendC::HardEvent::V_MTE2>();
+    Load(data[carried], x[start], first + count - carried);
+    Await<AscendC::HardEvent::MTE2_V>();
+    const RowScanner<Op, T> scanner(length, rowStart + length - start + carried, first + count);
+    scanner.Run(result, first, count, data, lanes, table, table[size]);
+}
+
+}  // namespace dslc
