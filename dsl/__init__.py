@@ -129,6 +129,7 @@ from .primitives import (
     zeros,
 )
 from .scans import cummax, cummin, cumprod, cumsum
+from .sorting import argsort, sort, topk
 from .symbols import (
     add,
     bitwise_and,
@@ -209,6 +210,7 @@ __all__ = [
     "arctanh",
     "argmax",
     "argmin",
+    "argsort",
     "as_strided",
     "asin",
     "asinh",
@@ -335,6 +337,7 @@ __all__ = [
     "sinh",
     "slice_axis",
     "sliding_window_view",
+    "sort",
     "split",
     "sqrt",
     "square",
@@ -348,6 +351,7 @@ __all__ = [
     "tan",
     "tanh",
     "tiles",
+    "topk",
     "transpose",
     "true_divide",
     "trunc",

@@ -17,6 +17,7 @@ from . import (
     numbers,
     operators,
     reductions,
+    row_leaves,
     sequences,
     views,
 )
@@ -203,6 +204,7 @@ PRIMITIVES: dict[str, Handler] = {
     "as_strided": _as_strided,
     "reshape": reshape,
     **indexed.PRIMITIVES,
+    **row_leaves.PRIMITIVES,
     "concatenate": joins.concatenate,
     "stack": joins.stack,
     "split": joins.split,

@@ -11,7 +11,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from ...dsl import conversions
+from ...dsl import conversions, leaves
 from ...dsl import primitives as words
 from ...dsl.decorators import Definition
 from .. import dtypes
@@ -41,6 +41,7 @@ from .things import (
 )
 
 _MAX_ALIGN = 1 << 16
+_WORD_MODULES = (words.__name__, leaves.__name__)
 
 
 def call(
@@ -58,7 +59,7 @@ def call(
     elif isinstance(callee, DType):
         arguments = [Argument(callee, span), *arguments]
         name, handler = callee.name, _typed_constant
-    elif getattr(callee, "__module__", None) == words.__name__ and inspect.isfunction(
+    elif getattr(callee, "__module__", None) in _WORD_MODULES and inspect.isfunction(
         callee
     ):
         bound = bind(callee, f"dl.{callee.__name__}", arguments, keywords, span)

@@ -131,6 +131,8 @@ class Viewer:
             message = "dl.moveaxis needs as many destinations as sources"
             raise error(Code.BAD_CALL, self.span, message, "give one for each")
         taken, given = (self.axes(tuple(each), rank) for each in (sources, targets))
+        if sources == targets:
+            return view
 
         def moved(of: Scalar) -> Scalar:
             rest = scalars.reduced(of, taken, scalars.FALSE)

@@ -220,6 +220,8 @@ class ScalarWriter:
         if op == "variable":
             self.used.add(scalar)
             return self.declare(scalar), _ATOM
+        if op == "ub_bytes":
+            return "static_cast<int64_t>(platform.ubBytes)", _ATOM
         if op == "is_null":
             return self._null(name, True)
         if op == "shape_of":

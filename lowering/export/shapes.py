@@ -8,6 +8,7 @@ unknown. So do the values of an input on the host, unless the graph has them.
 
 import attrs
 
+from ..chips import A2
 from ..emit import cpp
 from ..emit.scalars import CPP_TYPES, ScalarWriter, tensor_variable
 from ..emit.tiling import has_dtype
@@ -225,6 +226,8 @@ class _Expressions(ScalarWriter):
         if op == "with_free_extent":
             asked, size = self(arguments[0]), self._extent(arguments[1])
             return cpp.call("dslc::PartialWithFreeExtent", asked, size), 0
+        if op == "ub_bytes":  # no output's shape depends on it
+            return cpp.integer(A2.host_ub_bytes), 0
         if op == "is_null" and not self._parameters[scalar.symbol].optional:
             return "false", 0
         text, level = super()._write(scalar)

@@ -36,6 +36,8 @@ class Leaf(NamedTuple):
         )
 
 
+_ROW_COSTS = "dslc_row_costs.h"
+
 TAKE = Leaf(
     "take", "dslc::Take", "dslc_take.h", "dslc::ForTake", "dslc_index_costs.h", 24, 4096
 )
@@ -46,5 +48,37 @@ SCATTER = Leaf(
     "dslc::ForScatter",
     "dslc_index_costs.h",
     12,
+    4096,
+)
+
+# The planners of a sort add to its work area, by the sizes of a key and of a run.
+SORT_RUNS = Leaf(
+    "runs", "dslc::SortRuns", "dslc_sort.h", "dslc::ForSortRuns", _ROW_COSTS, 12, 32
+)
+MERGE_RUNS = Leaf(
+    "merged",
+    "dslc::MergeRuns",
+    "dslc_sort.h",
+    "dslc::ForMergeRuns",
+    _ROW_COSTS,
+    12,
+    4096,
+)
+PART_TOTALS = Leaf(
+    "totals",
+    "dslc::PartTotals<dslc::{detail}>",
+    "dslc_scan.h",
+    "dslc::ForPartTotals",
+    _ROW_COSTS,
+    32,
+    1024,
+)
+SCAN = Leaf(
+    "scan",
+    "dslc::Scan<dslc::{detail}>",
+    "dslc_scan.h",
+    "dslc::ForScan",
+    _ROW_COSTS,
+    20,
     4096,
 )

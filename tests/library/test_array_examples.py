@@ -14,6 +14,7 @@ CALLS = {
     "permute": (A950, "x=float16:9x5x33x40 a=3 b=0 c=-2 d=1"),
     "reflect_pad": (A2, "x=float32:7x11x301 left=300 right=2"),
     "softmax": (A950, "x=bfloat16:9001x3 dim=0"),
+    "sort": (A950, "x=float32:5x1301x3 dim=1"),
     "strided_slice": (A2, "x=int64:30x301x5 dim=1 start=-2 stop=4 step=-3"),
     "sum": (A950, "x=float32:40x70x9 dim=1 keepdim=true"),
     "transpose": (A2, "x=float32:130x171"),

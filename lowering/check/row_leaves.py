@@ -1,0 +1,103 @@
+"""The primitives of dsl/leaves.py, in which sorts and scans are written."""
+
+from collections.abc import Callable
+
+from ..diagnostics import Code, Span, error
+from ..ir import leaves, scalars
+from ..ir.kernel import Value
+from ..ir.scalars import ZERO, Scalar, compare, integer
+from . import arrays, leaf_calls, numbers
+from .context import Context
+from .things import Argument, Thing
+
+_NUMBERS_PER_TOTAL = 16  # kChunk of dslc_scan.h
+_LEAST_PART = 4096
+_PARTS_PER_ROW = 1024  # at most, so that a tile has few totals to read
+_SHORT_ROW = 4 * _LEAST_PART  # is read again from its start, and needs no totals
+
+
+def _ub_bytes(context: Context, span: Span) -> Scalar:
+    size = Scalar("ub_bytes", "int")
+    context.code.ranges[size] = (0, 2**32)
+    return size
+
+
+def _ordered(context: Context, span: Span, x: Argument) -> Value:
+    value = arrays.array(context, x.thing, span)
+    if value.dtype.category == "complex":
+        help = "sort by a real value, as in `dl.argsort(dl.abs(z))`"
+        raise error(Code.TYPE_MISMATCH, span, f"{value.dtype} has no order", help)
+    return value
+
+
+def _sort_runs(
+    context: Context, span: Span, keys: Argument, shape: Argument, *more: Argument
+) -> Value:
+    table = leaf_calls.table(context, arrays.array(context, *keys), span)
+    return leaf_calls.call(
+        context,
+        leaves.SORT_RUNS,
+        table.dtype,
+        numbers.as_shape(*shape),
+        span,
+        tables=(table,),
+        numbers=[numbers.as_int(*each) for each in more],
+    )
+
+
+def _merge_runs(
+    context: Context, span: Span, records: Argument, *more: Argument
+) -> Value:
+    table = leaf_calls.table(context, arrays.array(context, *records), span)
+    return leaf_calls.call(
+        context,
+        leaves.MERGE_RUNS,
+        table.dtype,
+        table.shape,
+        span,
+        tables=(table,),
+        numbers=[numbers.as_int(*each) for each in more],
+    )
+
+
+def _scan_rows(context: Context, span: Span, x: Argument, kind: Argument) -> Value:
+    value = arrays.array(context, *x)
+    table = leaf_calls.table(context, value, span)
+    total = str(kind.thing).title()
+    length = scalars.columns(value.shape)
+    size = integer("maximum", integer("//", length, _PARTS_PER_ROW), _LEAST_PART)
+    is_long = compare(">", length, _SHORT_ROW)
+    part = context.code.share("part", scalars.choose(is_long, size, ZERO), span)
+    parts = scalars.choose(
+        is_long, integer("//", scalars.size(value.shape), size), ZERO
+    )
+    count = context.code.share("totals", integer("*", parts, _NUMBERS_PER_TOTAL), span)
+    totals = leaf_calls.call(
+        context,
+        leaves.PART_TOTALS,
+        value.dtype,
+        scalars.shape(count),
+        span,
+        tables=(table,),
+        numbers=(part,),
+        detail=total,
+    )
+    return leaf_calls.call(
+        context,
+        leaves.SCAN,
+        value.dtype,
+        value.shape,
+        span,
+        tables=(table, leaf_calls.table(context, totals, span)),
+        numbers=(length, part),
+        detail=total,
+    )
+
+
+PRIMITIVES: dict[str, Callable[..., Thing]] = {
+    "ub_bytes": _ub_bytes,
+    "ordered": _ordered,
+    "sort_runs": _sort_runs,
+    "merge_runs": _merge_runs,
+    "scan_rows": _scan_rows,
+}
