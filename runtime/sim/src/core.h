@@ -89,6 +89,15 @@ struct LostBytes {
     Call writer;
 };
 
+// A flag in GM that a core has found set, turn after turn of a loop in which the cores meet.
+struct LoopFlag {
+    uint64_t address;
+    Call test;
+    double since;  // The thread's CPU seconds at the first turn.
+    uint64_t turns = 0;
+    uint64_t barriersPassed = 0;  // At the latest.
+};
+
 // One block of a launch. A call whose name is null stands for "none".
 struct Core {
     uint32_t index = 0;
@@ -119,6 +128,7 @@ struct Core {
     std::vector<CacheLine> cache;
     uint64_t invalidatedLine = 0;  // The next scalar read of this line goes to memory, and so may be a poll.
     bool invalidatedAll = false;
+    std::vector<LoopFlag> loops;  // Outermost first.
 
     DmaRegisters dma;
     std::vector<Call> modes;  // Those that are on; each call's name is the mode's.
@@ -180,6 +190,8 @@ void BlockUntil(const Ready& ready, const char* what)
 }
 // Says that the core looks at this GM address for news from another core, which then gets its turn.
 void Poll(uint64_t address);
+// Says what an uncached read of a flag has found. A loop that goes on by such a flag for too long is stopped.
+void CountTurn(uint64_t address, bool isSet);
 // Leaves the kernel for good.
 [[noreturn]] void AbandonLaunch();
 

@@ -222,6 +222,19 @@ private:
             channel[core].Join(CloseEpoch(state, event.pipe));
         } else if (const auto found = channels_.find(key); found != channels_.end()) {
             Join(state.others, found->second);
+            if (event.family == SyncEvent::Family::BARRIER && event.channel == roundsLeft_) {
+                ForgetIfAllHaveMet(roundsLeft_++);
+            }
+        }
+    }
+
+    // As the first core leaves a barrier. If all are there, nothing to come can race with what they have done.
+    void ForgetIfAllHaveMet(uint64_t round)
+    {
+        LaunchState& launch = CurrentLaunch();
+        if (launch.arrivals[round] == launch.config.blocks) {
+            gm_ = {};
+            lines_ = {};
         }
     }
 
@@ -367,6 +380,7 @@ private:
     History gm_;
     RegionIndex<Past> lines_;  // The cache lines of scalar stores.
     std::map<std::pair<SyncEvent::Family, uint64_t>, Clocks> channels_;
+    uint64_t roundsLeft_ = 0;  // The barriers that some core has gone on from.
 };
 
 }  // namespace

@@ -176,6 +176,8 @@ void LoadUncached(const char* name, const void* address, void* value, uint32_t b
 {
     if (IssueScalar(name, Mode::READ, ScalarPath::POLL, ViewOf(address), bytes, site)) {
         std::memcpy(value, address, bytes);
+        const uint64_t zero = 0;
+        CountTurn(reinterpret_cast<uint64_t>(address), std::memcmp(value, &zero, bytes) != 0);
     }
 }
 

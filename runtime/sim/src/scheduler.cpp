@@ -28,6 +28,11 @@ constexpr double kTickSeconds = 0.25;
 constexpr double kSilenceSeconds = 10;         // How long a core may run with no API call.
 constexpr uint64_t kFruitlessPolls = 1000000;  // Polls that repeat while nothing changes, before they count as a hang.
 constexpr uint64_t kPollsPerTurn = 64;
+// A loop on a flag is stopped once it has had so many turns, and its cores together this part of one core's time.
+constexpr uint64_t kLoopTurns = 1000;
+constexpr double kLoopShare = 1.0 / 6;
+constexpr size_t kMostLoops = 32;  // That are followed at once: not every uncached read is of such a flag.
+const char* const kSlowHelp = "if it is only slow, set DSLC_SIM_TIMEOUT to more seconds";
 constexpr int kWatchdogSignal = SIGVTALRM;
 constexpr int kFaultSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 
@@ -341,6 +346,21 @@ void RunBlocks(Scheduler& scheduler)
 
 void Yield() { swapcontext(&g_scheduler->running->context, &g_scheduler->context); }
 
+double ThreadSeconds()
+{
+    timespec now = {};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
+[[noreturn]] void StopLoop(const LoopFlag& loop)
+{
+    const Site place = loop.test.origin.file != nullptr ? loop.test.origin : loop.test.site;
+    const std::string summary = Format("the loop at %s has not ended after %" PRIu64 " turns and %.1f s",
+                                       NameOf(place).c_str(), loop.turns, ThreadSeconds() - loop.since);
+    RaiseFatal({Kind::DEADLOCK, summary, loop.test, {}, {}, kSlowHelp});
+}
+
 [[noreturn]] void DieOutsideKernel()
 {
     Die("a device function was called from host code; launch the kernel with <<<blocks, nullptr, stream>>>");
@@ -383,12 +403,13 @@ Core& Enter(const char* name, Site site)
     }
     const double limit = g_scheduler->launch.config.timeoutSeconds;
     if (g_scheduler->running->seconds > limit) {
-        RaiseFatal({Kind::DEADLOCK,
-                    Format("the core has not ended after %g s", limit),
-                    core.latest,
-                    {},
-                    {},
-                    "if it is only slow, set DSLC_SIM_TIMEOUT to more seconds"});
+        const auto hasFewerTurns = [](const LoopFlag& a, const LoopFlag& b) { return a.turns < b.turns; };
+        const auto longest = std::max_element(core.loops.begin(), core.loops.end(), hasFewerTurns);
+        if (longest != core.loops.end() && longest->turns > 1) {
+            StopLoop(*longest);
+        }
+        RaiseFatal(
+            {Kind::DEADLOCK, Format("the core has not ended after %g s", limit), core.latest, {}, {}, kSlowHelp});
     }
     return core;
 }
@@ -421,6 +442,29 @@ void Poll(uint64_t address)
         BlockUntil([&] { return scheduler.launch.version != version; }, "a value in GM to change");
     } else if (scheduler.fruitlessPolls % kPollsPerTurn == 0) {
         Yield();
+    }
+}
+
+void CountTurn(uint64_t address, bool isSet)
+{
+    Core& core = CurrentCore();
+    std::vector<LoopFlag>& loops = core.loops;
+    auto loop = std::find_if(loops.begin(), loops.end(), [&](const LoopFlag& each) { return each.address == address; });
+    if (!isSet) {
+        loops.erase(loop, loops.end());
+        return;
+    }
+    if (loop == loops.end()) {
+        if (loops.size() == kMostLoops) {
+            return;
+        }
+        loop = loops.insert(loop, {address, core.latest, ThreadSeconds()});
+    }
+    loop->turns += loop->barriersPassed != core.barriersPassed;
+    loop->barriersPassed = core.barriersPassed;
+    const double limit = kLoopShare * g_scheduler->launch.config.timeoutSeconds;
+    if (loop->turns >= kLoopTurns && ThreadSeconds() - loop->since > limit) {
+        StopLoop(*loop);
     }
 }
 
