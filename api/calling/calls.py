@@ -184,7 +184,8 @@ class Call:
 
     def _is_brief(self) -> bool:
         operands = (each for launch in self.plan.launches for each in launch.operands)
-        return sum(each.count for each in operands) <= _BRIEF_ELEMENTS
+        is_small = sum(each.count for each in operands) <= _BRIEF_ELEMENTS
+        return is_small and not self.program.unit.device_loops
 
     def _settle_output(self, output: Tensor, planned: Argument) -> None:
         if not output.is_list:

@@ -40,8 +40,9 @@ def command(
 ) -> None:
     """Show how long a call takes, and what limits it.
 
-    On the simulator the time is modelled, and no data are made, so large tensors are
-    cheap. On an NPU it is measured with ACL events. Takes the values of `dslc run`.
+    On the simulator the time is modelled, and no data are made unless a loop tests
+    them, so large tensors are cheap. On an NPU it is measured with ACL events. Takes
+    the values of `dslc run`.
 
     \b
       dslc profile add x1=float16:8192x8192 --html add.html
@@ -49,7 +50,8 @@ def command(
     if html and trace and html.resolve() == trace.resolve():
         raise click.UsageError("--html and --trace name the same file")
     operator = load_quietly(file, soc, backend, cores, ub_bytes)
-    seed = None if operator.backend == "sim" else 0
+    needs_data = operator.backend != "sim" or operator.program.unit.device_loops
+    seed = 0 if needs_data else None
     profile = operator.profile(**read_arguments(operator, assignments, seed))
     profile = profile.cold() if cold else profile
     wanted = ((html, profile.html), (trace, profile.trace))

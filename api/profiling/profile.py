@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dslc.runtime.timing import L2State, Recording, Timing
 
+from ..calling.binding import Placeholder
 from ..calling.calls import Call
 from ..calling.describing import call_in_words, launch_facts, operand_bytes
 from ..errors import ArgumentError
@@ -128,6 +129,16 @@ class Profile:
         return self._source
 
 
+def _check_has_data(call: Call) -> None:
+    inputs = (p for p in call.program.tensors if p.role != "out")
+    for name in (name for each in inputs for name in call.names_of(each)):
+        if isinstance(call.arrays[name], Placeholder):
+            line = call.program.unit.device_loops[0].line
+            raise ArgumentError(
+                f"`{name}` needs data: they decide the turns of the loop at line {line}"
+            )
+
+
 def profile_call(call: Call) -> Profile:
     """Changes none of the call's arrays, and keeps none alive."""
     machine, launches = call.machine, call.plan.launches
@@ -140,8 +151,12 @@ def profile_call(call: Call) -> Profile:
         launches=tuple(launch_facts(call, launch) for launch in launches),
         operand_bytes=sum(map(operand_bytes, launches)),
     )
+    needs_data = bool(call.program.unit.device_loops)
+    if needs_data:
+        _check_has_data(call)
     if machine.backend.name == "sim":
-        with call.on_device(call.arrays) as addresses:
+        held = expendable_arrays(call) if needs_data else call.on_device(call.arrays)
+        with held as addresses:
             return Profile(subject, record(call, addresses))
     if not launches:
         return Profile(subject, Measurement((0.0,), 0.0))

@@ -31,8 +31,9 @@ class Measurement:
 
 
 def record(call: Call, addresses: Mapping[str, int]) -> Recording:
-    """The call's instructions. The simulator reads and writes no data for this."""
-    with Recording(call.machine.backend.acl, dry=True) as recording:
+    """The call's instructions. No data are read or written, unless they decide them."""
+    is_dry = not call.program.unit.device_loops
+    with Recording(call.machine.backend.acl, dry=is_dry) as recording:
         call.launch_and_wait(addresses)
     return recording
 

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 import math
 import types
 import warnings
@@ -12,6 +13,7 @@ from ..diagnostics import Code, Span, error, suggest
 from ..dtypes import INT32, DType
 from ..ir import scalars
 from ..ir.kernel import Queue, Value, View
+from ..ir.needs import Need
 from ..limits import ITEMS_A_STEP, MAX_RANK
 from ..syntax.source import Node, identifier
 from . import arrays, calls, indexed, indexing, lists, numbers, operators, sequences
@@ -66,6 +68,34 @@ def operand(context: Context, node: Node) -> Thing:
 
 def condition(context: Context, node: Node) -> scalars.Scalar:
     return context.settled(numbers.truth(operand(context, node), context.span(node)))
+
+
+def loop_condition(context: Context, node: Node) -> scalars.Scalar | Value:
+    """A `while` also takes a value of one element, and `and`, `or`, `not` of such."""
+    found = _loop_operand(context, node)
+    if isinstance(found, Value):
+        return found
+    return context.settled(numbers.truth(found, context.span(node)))
+
+
+def _loop_operand(context: Context, node: Node) -> Thing:
+    span = context.span(node)
+    if node.data == "parenthesised":
+        return _loop_operand(context, node.children[0])
+    if node.data in ("conjunction", "disjunction"):
+        return _logical(context, node, span, in_loop=True)
+    if node.data == "logical_not":
+        inner = loop_condition(context, node.children[0])
+        return operators.unary(context, "~", inner, span)
+    found = operand(context, node)
+    if not operators.is_value(found):
+        return found
+    value = arrays.array(context, found, span)
+    if value.shape != scalars.shape():
+        is_one = scalars.compare("==", scalars.size(value.shape), 1)
+        context.code.imply(is_one, Need.ONE_CONDITION(), span)
+        value = arrays.reshaped(context, value, scalars.shape(), span)
+    return context.values.condition(value, span)
 
 
 def _name(context: Context, node: Node, span: Span) -> Thing:
@@ -337,27 +367,36 @@ def _comparison(context: Context, node: Node, span: Span) -> Thing:
     return result
 
 
-def _logical(context: Context, node: Node, span: Span) -> Thing:
-    """`and` and `or`, which do not look past the operand that decides."""
-    is_and = node.data == "conjunction"
-    result, sides = scalars.constant(is_and), []
+def _logical(context: Context, node: Node, span: Span, in_loop: bool = False) -> Thing:
+    """`and` and `or`, which do not look past a host operand that decides."""
+    is_and, code = node.data == "conjunction", context.code
+    result, sides, flags = scalars.constant(is_and), [], []
     for child in node.children:
         undecided = result if is_and else scalars.negation(result)
         if undecided == scalars.FALSE:
             break
-        with context.code.guarded(undecided):
-            found = operand(context, child)
+        with code.collecting_guarded() as checks, code.guarded(undecided):
+            found = (_loop_operand if in_loop else operand)(context, child)
+        if in_loop and isinstance(found, Value):
+            for check in list(checks):  # the cores work it out in any case
+                code.imply(*check)
+            flags.append(found)
+            continue
         if is_number(found) and found.kind != "bool":
             help = "compare it, as in `n != 0`; to pick a number, write `a if c else b`"
             raise mismatch(context.span(child), "a bool", found, help)
         found = context.settled(numbers.truth(found, context.span(child)))
         result = (scalars.both if is_and else scalars.either)(result, found)
         if len(node.children) > 16:
-            result = context.code.name("part", result, span)
+            result = code.name("part", result, span)
         sides += context.conjuncts.get(found, [Argument(found, context.span(child))])
     if is_and and not result.is_constant and all(result != side for side, _ in sides):
         context.conjuncts[result] = sides
-    return result
+    parts = flags if flags and result == scalars.constant(is_and) else [result, *flags]
+    symbol = "&" if is_and else "|"
+    return functools.reduce(
+        lambda a, b: operators.binary(context, symbol, a, b, span), parts
+    )
 
 
 def _conditional(context: Context, node: Node, span: Span) -> Thing:

@@ -219,10 +219,10 @@ class HostCode:
         finally:
             self.path, self.has_steps, self._names, self._unguarded[:] = before
 
-    def add_guarded(self, statement: host.Statement, span: Span) -> None:
+    def add_guarded(self, block: host.Block, span: Span) -> None:
         if self._guard != scalars.TRUE:
-            statement = host.If(self._guard, (statement,), (), span)
-        self.add(statement)
+            block = (host.If(self._guard, block, (), span),)
+        self.path.block += block
 
     def launch(self, launch: host.Launch) -> None:
         self.path.launches += 1

@@ -1,7 +1,10 @@
-"""Loops that the host runs, for as many turns as a call decides.
+"""Loops that have as many turns as a call decides.
 
 What one turn hands to the next is carried: a number or a list in a variable, and an
 array in the workspace. The launches of a turn become steps of the one launch.
+
+The host runs the loop, unless its condition is a value. Then the host lists one turn,
+which the cores repeat, so all that it carries must be arrays.
 """
 
 import contextlib
@@ -11,7 +14,7 @@ from typing import NamedTuple
 import attrs
 
 from .. import dtypes
-from ..diagnostics import Span
+from ..diagnostics import Code, Span, error
 from ..ir import host, scalars
 from ..ir.kernel import Value, View
 from ..ir.needs import Need
@@ -27,6 +30,10 @@ State = dict[str, Thing]  # what the loop may change, by name
 Turn = Callable[[Scalar, State], State | None]
 
 
+# What a number of the host becomes, if the cores have to change it.
+_ON_DEVICE = {"bool": dtypes.BOOL, "int": dtypes.INT64, "float": dtypes.FLOAT32}
+
+
 @attrs.frozen
 class Loop:
     """It has `count` turns, or as many as `test` lets begin."""
@@ -34,7 +41,7 @@ class Loop:
     turn: Turn
     span: Span
     count: Scalar | None = None
-    test: Callable[[State], Scalar] | None = None
+    test: Callable[[State], Scalar | Value] | None = None
 
 
 class _Outcome(NamedTuple):
@@ -42,6 +49,7 @@ class _Outcome(NamedTuple):
     ends: State  # as a turn leaves it
     read: set[str]  # the names of the arrays that some turn loads
     launches: bool
+    on_device: bool
 
 
 def run(context: Context, loop: Loop, state: State) -> State:
@@ -55,7 +63,7 @@ def run(context: Context, loop: Loop, state: State) -> State:
         with trial(context):
             outcome = _check(context, loop, start, launches_too=False)
         widened = {
-            name: _widened(name, thing, outcome, loop.span)
+            name: _widened(context, name, thing, outcome, loop)
             for name, thing in start.items()
         }
         if all(widened[name] is start[name] for name in start):
@@ -79,6 +87,10 @@ def _is_array(thing: Thing) -> bool:
     return isinstance(thing, Value) or (isinstance(thing, View) and thing.readable)
 
 
+def _has_no_axes(thing: Thing) -> bool:
+    return _is_array(thing) and thing.shape == scalars.shape()
+
+
 def _carriable(name: str, thing: Thing, span: Span) -> Thing:
     if lists.item_kind(thing):
         return lists.as_list(thing, span, "int" if thing == () else "bool")
@@ -88,19 +100,31 @@ def _carriable(name: str, thing: Thing, span: Span) -> Thing:
     return Unusable(reason, "such a loop carries numbers, lists of them, and arrays")
 
 
-def _widened(name: str, start: Thing, outcome: _Outcome, span: Span) -> Thing:
+def _widened(
+    context: Context, name: str, start: Thing, outcome: _Outcome, loop: Loop
+) -> Thing:
     """`start` itself, if what a turn leaves is of its kind."""
-    end = outcome.ends[name]
+    end, span = outcome.ends[name], loop.span
     if isinstance(start, Unusable) or end is outcome.carried[name]:
         return start
     if isinstance(end, Unusable):
         return end
     if is_number(start) and is_number(end):
-        return lists.as_kind(start, lists.widest(start.kind, end.kind))
+        wider = lists.as_kind(start, lists.widest(start.kind, end.kind))
+        if wider is not start or not outcome.on_device:
+            return wider
+        return context.values.coerce(start, _ON_DEVICE[start.kind], span)
+    if is_number(start) and loop.test and _has_no_axes(end):
+        return context.values.coerce(start, end.dtype, span)
+    if _has_no_axes(start) and is_number(end):
+        return start
+    if lists.item_kind(start) and outcome.on_device:
+        reason = "is a list, which a loop with a condition on the device cannot change"
+        return Unusable(reason, "carry an array in its place")
     if lists.item_kind(start) and (kind := lists.item_kind(end)):
         return lists.as_list(start, span, kind)
     if _is_array(start) and _is_array(end) and start.dtype == end.dtype:
-        if name in outcome.read:
+        if name in outcome.read or outcome.on_device:
             return start
         return Unusable("belongs to a loop that has ended", "use it in the loop")
     reason = f"is {describe(start)} before the loop, and {describe(end)} after a turn"
@@ -130,6 +154,9 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
         with code.looping() as inner:
             inner.stored |= outer.complete  # by then, if a turn launches
             condition = loop.test(carried) if loop.test else scalars.TRUE
+            flag = ""
+            if isinstance(condition, Value):
+                flag, condition = _stored_flag(context, condition, span), scalars.TRUE
             head = tuple(inner.block)
             inner.block.clear()
             inner.learn(condition)
@@ -144,14 +171,17 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
         raise AlreadyReported
     body = tuple(inner.block)
     made = host.launches(head + body)
-    if made and not (is_short or any(isinstance(h, View) for h in homes.values())):
+    carries_arrays = any(isinstance(home, View) for home in homes.values())
+    if made and not (is_short or carries_arrays or flag):
         _check_goes_over_lists(body, span)
     if ends is not None:
         code.check_no_new_shapes(inner, span)
-    statement: host.Statement = host.While(head, condition, body, span)
+    block: host.Block = (host.While(head, condition, body, span),)
     if loop.count:
-        statement = host.For(index, loop.count, body, is_short, span)
-    code.add_guarded(statement, span)
+        block = (host.For(index, loop.count, body, is_short, span),)
+    elif flag:
+        block = _on_device(head, flag, body, span)
+    code.add_guarded(block, span)
     loaded = {
         operand.view.memory
         for launch in made
@@ -163,7 +193,35 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
         for name, home in homes.items()
         if isinstance(home, View) and home.memory in loaded
     }
-    return _Outcome(carried, ends or carried, read, bool(made))
+    return _Outcome(carried, ends or carried, read, bool(made), bool(flag))
+
+
+def _stored_flag(context: Context, condition: Value, span: Span) -> str:
+    """Launches what works out a condition. Gives the temporary that then holds it."""
+    if not context.code.is_operator:
+        message = "only an operator has a loop whose condition is on the device"
+        help = "give the loop a constant number of turns, and use dl.where in it"
+        raise error(Code.NOT_CONSTANT, span, message, help)
+    flag = context.code.temporary("goes_on", dtypes.BOOL, scalars.shape(), span)
+    view = View(flag, dtypes.BOOL, scalars.shape(), name="goes_on")
+    context.body.put(view, condition, None, span)
+    launches.flush(context, even_in_a_function=True)
+    return flag
+
+
+def _on_device(head: host.Block, flag: str, body: host.Block, span: Span) -> host.Block:
+    for statement in host.statements(body):
+        if isinstance(statement, host.Return):
+            message = "a loop whose condition is on the device cannot be left early"
+            help = "put that in its condition, or decide above the loop"
+            raise error(Code.MISPLACED, statement.span, message, help)
+    return (
+        host.DeviceLoop("Begin", flag, span),
+        *head,
+        host.DeviceLoop("Test", flag, span),
+        *body,
+        host.DeviceLoop("End", flag, span),
+    )
 
 
 def _check_goes_over_lists(body: host.Block, span: Span) -> None:
@@ -216,6 +274,9 @@ def _hand_on(
         elif isinstance(home, Scalar):
             if home.kind in ITEM_KINDS and lists.item_kind(end):
                 changes[home] = lists.as_list(end, span, ITEM_KINDS[home.kind])
+        elif is_number(end) and _has_no_axes(home):
+            number = context.values.coerce(end, carried[name].dtype, span)
+            context.body.put(home, number, None, span)
         elif _is_array(end) and end.dtype == carried[name].dtype:
             array = arrays.array(context, end, span)
             same = scalars.compare("==", array.shape, home.known_shape)

@@ -27,7 +27,7 @@ from .assignments import (
     try_append,
 )
 from .context import Context, Frame, Turn
-from .expressions import condition, evaluate
+from .expressions import condition, evaluate, loop_condition
 from .host_code import Path
 from .loops import LOOPS, loop_shape
 from .things import (
@@ -337,10 +337,10 @@ def _host_loop(
         "belongs to a loop that has ended", "give it a value above the loop"
     )
 
-    def holds(state: host_loops.State) -> Scalar:
+    def holds(state: host_loops.State) -> Scalar | Value:
         assert test is not None
         frame.names = before | state
-        return condition(context, test)
+        return loop_condition(context, test)
 
     def turn(index: Scalar, state: host_loops.State) -> host_loops.State | None:
         frame.names = before | state

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ..diagnostics import Span
+from ..ir import host
 from ..ir.sweeps import Reduction
 from ..ir.tile import Nest
 from ..ir.unit import Unit, Variant
@@ -125,6 +127,13 @@ def _run(
             cpp.call(f"dslc::RunSweep<{class_names[nest]}>", "tiling", *given) + ";",
         ]
 
+    def test(loop: Span) -> tuple[str, list[cpp.Node]]:
+        number = data.number_of_test(loop)
+        return f"walker.Sweep() == {number}", [
+            cpp.origin(loop),
+            "walker.TestLoop(workspace);",
+        ]
+
     def run(variant: Variant) -> list[cpp.Node]:
         lines: list[cpp.Node] = []
         for nest in variant.nests:
@@ -140,7 +149,9 @@ def _run(
     cases: list[tuple[str, list[cpp.Node]]] = []
     for key, variants in unit.by_key().items():
         if unit.has_steps:
-            steps = cpp.first_of([step(nest) for v in variants for nest in v.nests])
+            loops = host.device_loops(unit.specialisations[variants[0].signature].body)
+            sweeps = (step(nest) for v in variants for nest in v.nests)
+            steps = cpp.first_of([*map(test, loops), *sweeps])
             walk = "for (dslc::StepWalker walker(stepTable); walker.Next();)"
             cases.append((f"KEY == {key}", [cpp.Block(walk, steps)]))
         else:

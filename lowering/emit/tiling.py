@@ -145,6 +145,7 @@ class _Writer:
     ) -> None:
         self.scalar = ScalarWriter(unit.parameters)
         self._launches = LaunchWriter(unit, data, budgets, self.scalar, blanks)
+        self._data = data
         self._blank = blanks
         self._carried: set[scalars.Scalar] = set()  # a later turn may use these
         self._counts_turns = False
@@ -201,6 +202,11 @@ class _Writer:
                 return [f"const dslc::Tensor {scalar.argument(name)} = {made};"]
             case host.For() | host.While():
                 return [self._loop(statement)]
+            case host.DeviceLoop("Test", flag, span):
+                test = self._blank("uint16_t", "test", self._data.number_of_test(span))
+                return [cpp.call("plan.TestLoop", test, scalar.argument(flag)) + ";"]
+            case host.DeviceLoop(part):
+                return [f"plan.{part}Loop();"]
             case host.If(condition, then, otherwise):
                 last, first = self._block(otherwise), self._block(then)
                 if len(last) == 1 and isinstance(last[0], cpp.Branches):

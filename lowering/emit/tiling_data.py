@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ..diagnostics import Span
 from ..ir.tile import Access, Immediate, Nest, Ref
 from ..ir.unit import Unit
 from ..names import Names, camel
@@ -28,6 +29,7 @@ class TilingData:
         self._structs: dict[tuple[str, ...], str] = {}
         self._members: dict[tuple[str, int], str] = {}
         self._homes = unit.homes
+        self._loops = unit.device_loops
         self.fields: dict[Nest, Fields] = {}
         for variant in unit.variants:
             taken: Counter[str] = Counter()
@@ -78,6 +80,10 @@ class TilingData:
     def number_of(self, nest: Nest) -> int:
         """By which a table of steps knows a sweep."""
         return list(self.fields).index(nest)
+
+    def number_of_test(self, loop: Span) -> int:
+        """Likewise for the test of a loop on the device."""
+        return len(self.fields) + self._loops.index(loop)
 
     @property
     def type_names(self) -> list[str]:

@@ -241,6 +241,8 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
                 elif isinstance(statement, host.Return):
                     finished.extend(ends)
                     ends = []
+                elif isinstance(statement, host.DeviceLoop):
+                    ends = draw_mark(statement, ends)
         return ends
 
     def draw_loop(
@@ -254,7 +256,21 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
         chart.join(draw(body, [(head, say(job, "next_turn"))], scalar), head)
         return [(head, say(job, "loop_end"))]
 
+    def draw_mark(
+        mark: host.DeviceLoop, ends: list[tuple[str, str]]
+    ) -> list[tuple[str, str]]:
+        if mark.part == "Begin":
+            tops.append(chart.node(say(job, "device_loop_step", mark.span.line), ends))
+            return [(tops[-1], "")]
+        if mark.part == "Test":
+            tops.append(chart.node(say(job, "device_test_step"), ends, "{}"))
+            return [(tops[-1], say(job, "next_turn"))]
+        test = tops.pop()
+        chart.join(ends, tops.pop())
+        return [(test, say(job, "loop_end"))]
+
     finished: list[tuple[str, str]] = []
+    tops: list[str] = []  # the beginning and the test of each open loop of the device
     start = chart.node(unit.public_name, [], "([])")
     if unit.is_operator:
         start = chart.node(say(job, "dtype_step"), [(start, "")], "{}")

@@ -156,7 +156,9 @@ def _without_dead_code(block: host.Block) -> host.Block:
                 use(used)
             case host.Require(used) | host.SetLength(_, used):
                 use(used)
-            case host.Assign() | host.Element() | host.Temporary() | host.Launch():
+            case host.Assign() | host.Element() | host.Temporary():
+                return None
+            case host.Launch() | host.DeviceLoop():
                 return None
         return statement
 

@@ -1,7 +1,7 @@
 """The host function: checks, the choice of path, and launches."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import attrs
 
@@ -70,6 +70,19 @@ class While:
 
 
 @attrs.frozen
+class DeviceLoop:
+    """Marks a loop that the cores run: its "Begin", its "Test" and its "End".
+
+    The host goes through it once, and lists the steps of one turn. Those before the
+    test store the condition to the temporary `flag`.
+    """
+
+    part: Literal["Begin", "Test", "End"]
+    flag: str
+    span: Span
+
+
+@attrs.frozen
 class Element:
     """Gives a tensor of a list a name, under which kernels take it as a parameter."""
 
@@ -119,6 +132,7 @@ Statement: TypeAlias = (
     | If
     | For
     | While
+    | DeviceLoop
     | Return
     | Launch
 )
@@ -149,6 +163,12 @@ def launches(block: Iterable[Statement]) -> list[Launch]:
     return [found for found in statements(block) if isinstance(found, Launch)]
 
 
-def repeats_a_launch(block: Iterable[Statement]) -> bool:
+def device_loops(block: Iterable[Statement]) -> list[Span]:
+    """Where they are written. A function's loop is there once, however often called."""
+    marks = (each for each in statements(block) if isinstance(each, DeviceLoop))
+    return list(dict.fromkeys(mark.span for mark in marks))
+
+
+def repeats_a_launch(block: Block) -> bool:
     loops = (each for each in statements(block) if isinstance(each, For | While))
-    return bool(launches(loops))
+    return bool(launches(loops) or device_loops(block))

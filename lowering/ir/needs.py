@@ -36,6 +36,7 @@ class Need(enum.Enum):
     ALL_STORED = "every tensor of `{}` must be stored to"
     ONE_SHAPE = "a tensor of `{}` must keep its shape"
     CARRIED_SHAPE = "`{}` must keep its shape from one turn to the next"
+    ONE_CONDITION = "a loop's condition must have one element: use dl.any or dl.all"
 
     # Shapes
     NOT_NULL = "`{}` must not be null"

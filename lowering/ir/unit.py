@@ -6,6 +6,7 @@ from typing import NamedTuple
 import attrs
 
 from ..chips import Chip
+from ..diagnostics import Span
 from ..interface import Choice
 from ..parameters import Attribute, Parameter, Tensor
 from . import host
@@ -58,6 +59,11 @@ class Unit:
     @functools.cached_property
     def has_steps(self) -> bool:
         return has_steps(self.parameters, self.specialisations)
+
+    @functools.cached_property
+    def device_loops(self) -> list[Span]:
+        """If it has any, the time of a call depends on the data."""
+        return host.device_loops(s for each in self.specialisations for s in each.body)
 
     @functools.cached_property
     def homes(self) -> dict[str, str]:

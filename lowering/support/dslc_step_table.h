@@ -12,7 +12,11 @@ struct StepTable {
     uint64_t words[kMaxTableWords];  // only those that a call needs are filled and sent
 };
 
-// One sweep that a core has a share of.
+// In place of a sweep: the core goes on with the entry at `word`.
+constexpr uint16_t kJump = 0xffff;
+
+// One sweep that a core has a share of; or the test of a loop, whose one number is its flag's place in the workspace.
+// The jump that leaves the loop follows its test, and is skipped while the flag is set.
 struct Entry {
     uint32_t word;      // where its numbers start; 0 ends the core's entries
     uint16_t sweep;     // which of the kernel's classes runs

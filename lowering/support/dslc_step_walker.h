@@ -17,11 +17,23 @@ public:
     // Goes to the next sweep that this core has a share of, and meets the other cores on the way where all must.
     __aicore__ inline bool Next()
     {
-        entry_ = Read<Entry>(next_++);
-        for (uint32_t meeting = 0; meeting < entry_.meetings; ++meeting) {
-            AscendC::SyncAll();
-        }
+        do {
+            entry_ = Read<Entry>(next_);
+            next_ = entry_.sweep == kJump ? entry_.word : next_ + 1;
+            for (uint32_t meeting = 0; meeting < entry_.meetings; ++meeting) {
+                AscendC::SyncAll();
+            }
+        } while (entry_.sweep == kJump);
         return entry_.word != 0;
+    }
+
+    // All cores read the same flag, since they meet after it is stored and again before the next turn stores it. The
+    // scalar cache would keep the first turn's.
+    __aicore__ inline void TestLoop(GM_ADDR workspace)
+    {
+        if (AscendC::ReadGmByPassDCache(workspace + words_.GetValue(entry_.word)) != 0) {
+            ++next_;
+        }
     }
 
     __aicore__ inline uint32_t Sweep() const { return entry_.sweep; }

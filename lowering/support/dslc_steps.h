@@ -2,6 +2,7 @@
 //
 // Each of those is a step. Steps that touch the same tensor fall into successive waves, and the steps of one wave run
 // side by side, each on its own cores. The host code runs twice: to measure the steps, and to plan each for its cores.
+// Of a loop whose condition is on the device it lists one turn, between marks that no wave crosses.
 #pragma once
 
 #include <algorithm>
@@ -22,6 +23,7 @@ struct Step {
     std::vector<Operand> operands;
     double fixedNs = 0;  // on each of its cores
     double workNs = 0;   // which they share
+    size_t follows = 0;  // so many steps come before the last mark of a loop, and so in earlier waves
     uint32_t wave = 0;
     uint32_t firstCore = 0;
     uint32_t cores = 1;
@@ -135,7 +137,7 @@ public:
         current_.key = key;
         current_.size = size;
         current_.workspaceBytes = workspaceBytes;  // steps run side by side, so each has scratch of its own
-        phase_ = 0;
+        phase_ = 1;                                // a mark has phase 0
         return current_;
     }
 
@@ -147,8 +149,8 @@ public:
             Count(launch);
         } else {
             const double fixedNs = launch.sweeps * kSweepNs;
-            steps_.push_back(
-                {{launch.operands, launch.operands + launch.operandCount}, fixedNs, Maximum(launch.ns - fixedNs, 1.0)});
+            const double workNs = Maximum(launch.ns - fixedNs, 1.0);
+            steps_.push_back({{launch.operands, launch.operands + launch.operandCount}, fixedNs, workNs, marked_});
             coreNs_ = Maximum(coreNs_, launch.launchNs);
         }
         return launch.fits && launch.sweeps > 0;
@@ -168,27 +170,64 @@ public:
         Packed<Data> packed = {};
         packed.record = data;
         packed.record.split.firstCore = step.firstCore;
-        const Listed listed{uint64_t{step.wave} << 32 | phase_, numbers_.size(), sweep, step.firstCore,
-                            data.split.cores};
-        const auto isEarlier = [](const Listed& a, const Listed& b) { return a.time < b.time; };
-        sweeps_.insert(std::upper_bound(sweeps_.begin(), sweeps_.end(), listed, isEarlier), listed);
+        List({uint64_t{step.wave} << 32 | phase_, numbers_.size(), sweep, step.firstCore, data.split.cores});
         numbers_.insert(numbers_.end(), std::begin(packed.words), std::end(packed.words));
         launches[0].cores = Maximum(launches[0].cores, step.firstCore + data.split.cores);
     }
 
+    // A loop on the device. The steps between its beginning and its test store `flag`.
+    void BeginLoop() { Mark(Kind::kBegin, 0); }
+    void EndLoop() { Mark(Kind::kEnd, 0); }
+
+    void TestLoop(uint16_t test, const Tensor& flag)
+    {
+        Mark(Kind::kTest, test);
+        if (isPlaced_) {
+            numbers_.push_back(static_cast<uint64_t>(flag.place));
+        }
+    }
+
 private:
+    enum class Kind { kSweep, kBegin, kTest, kEnd };
+
     struct Listed {
         uint64_t time;  // the cores meet before each new one
         size_t word;    // among numbers_
         uint16_t sweep;
         uint32_t firstCore;
         uint32_t cores;
+        Kind kind = Kind::kSweep;
     };
+
+    void List(const Listed& listed)
+    {
+        const auto isEarlier = [](const Listed& a, const Listed& b) { return a.time < b.time; };
+        sweeps_.insert(std::upper_bound(sweeps_.begin(), sweeps_.end(), listed, isEarlier), listed);
+    }
+
+    void Mark(Kind kind, uint16_t test)
+    {
+        marked_ = taken_;
+        if (isPlaced_) {
+            List({uint64_t{WaveAfter(taken_)} << 32, numbers_.size(), test, 0, 0, kind});
+        }
+    }
+
+    // The first that none of the first so many steps is in.
+    uint32_t WaveAfter(size_t steps) const
+    {
+        uint32_t wave = 0;
+        for (size_t i = 0; i < steps; ++i) {
+            wave = Maximum(wave, steps_[i].wave + 1);
+        }
+        return wave;
+    }
 
     // Sets each step's wave. Tensors that are not known to be one may share memory only as one step's update in place.
     const char* Order(const char* const* names)
     {
         for (size_t later = 0; later < steps_.size(); ++later) {
+            steps_[later].wave = WaveAfter(steps_[later].follows);
             for (size_t earlier = 0; earlier <= later; ++earlier) {
                 for (const Operand& a : steps_[earlier].operands) {
                     for (const Operand& b : steps_[later].operands) {
@@ -279,16 +318,7 @@ private:
         table.insert(table.end(), numbers_.begin(), numbers_.end());
         for (uint32_t core = 0; core < cores; ++core) {
             table[core] = table.size();
-            uint16_t meetings = 0;
-            for (size_t i = 0; i < sweeps_.size(); ++i) {
-                const Listed& listed = sweeps_[i];
-                meetings = static_cast<uint16_t>(meetings + (i > 0 && listed.time != sweeps_[i - 1].time));
-                if (core - listed.firstCore < listed.cores) {
-                    Append({static_cast<uint32_t>(cores + listed.word), listed.sweep, meetings});
-                    meetings = 0;
-                }
-            }
-            Append({0, 0, meetings});
+            AppendEntries(core);
         }
         count = 1;
         return table.size() <= kMaxTableWords
@@ -296,11 +326,52 @@ private:
                    : "the steps need over 1 MiB of tiling data: pass fewer tensors to one call";
     }
 
-    void Append(const Entry& entry)
+    // A loop has a meeting at its top and one before its test. The sweeps that follow any mark need no other.
+    void AppendEntries(uint32_t core)
+    {
+        uint16_t meetings = 0;
+        const auto append = [&](size_t word, uint16_t sweep) {
+            table.push_back(AsWord({static_cast<uint32_t>(word), sweep, meetings}));
+            meetings = 0;
+        };
+        std::vector<size_t> tops;   // of the open loops,
+        std::vector<size_t> exits;  // and the jumps that leave them
+        for (size_t i = 0; i < sweeps_.size(); ++i) {
+            const Listed& listed = sweeps_[i];
+            const size_t numbers = launches[0].cores + listed.word;
+            if (listed.kind == Kind::kBegin) {
+                if (meetings > 0) {
+                    append(table.size() + 1, kJump);  // these are not to be repeated
+                }
+                tops.push_back(table.size());
+                ++meetings;
+            } else if (listed.kind == Kind::kTest) {
+                ++meetings;
+                append(numbers, listed.sweep);
+                exits.push_back(table.size());
+                append(0, kJump);
+            } else if (listed.kind == Kind::kEnd) {
+                append(tops.back(), kJump);
+                table[exits.back()] = AsWord({static_cast<uint32_t>(table.size()), kJump, 0});
+                tops.pop_back();
+                exits.pop_back();
+            } else {
+                if (i > 0 && sweeps_[i - 1].kind == Kind::kSweep && sweeps_[i - 1].time != listed.time) {
+                    ++meetings;
+                }
+                if (core - listed.firstCore < listed.cores) {
+                    append(numbers, listed.sweep);
+                }
+            }
+        }
+        append(0, 0);
+    }
+
+    static uint64_t AsWord(const Entry& entry)
     {
         Packed<Entry> packed = {};
         packed.record = entry;
-        table.push_back(packed.words[0]);
+        return packed.words[0];
     }
 
     std::vector<Step> steps_;
@@ -308,6 +379,7 @@ private:
     std::vector<uint64_t> numbers_;
     Launch current_;
     size_t taken_ = 0;
+    size_t marked_ = 0;  // the steps before the last mark
     uint32_t phase_ = 0;
     bool isPlaced_ = false;
     double coreNs_ = 0;
