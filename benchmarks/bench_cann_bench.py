@@ -66,8 +66,11 @@ def converted(value, convert, kind):
     return convert(value) if isinstance(value, kind) else value
 
 
-def on_tensors(op):
-    """The operator as the evaluator calls one, which is with PyTorch's tensors."""
+def on_tensors(op, arrays):
+    """The operator as the evaluator calls one, which is with PyTorch's tensors.
+
+    A call leaves its arguments in `arrays`.
+    """
     import torch
 
     def to_numpy(tensor):
@@ -81,9 +84,8 @@ def on_tensors(op):
         return torch.from_numpy(array)
 
     def call(**given):
-        arrays = {
-            name: converted(v, to_numpy, torch.Tensor) for name, v in given.items()
-        }
+        for name, value in given.items():
+            arrays[name] = converted(value, to_numpy, torch.Tensor)
         return converted(op(**arrays), to_torch, np.ndarray)
 
     return call
@@ -122,8 +124,8 @@ def cut(case, most):
     return shorter
 
 
-def microseconds(op, case, backend):
-    """Of the whole case."""
+def without_data(op, case):
+    """The arguments of the whole case."""
     inputs = [tensor for tensor in op.program.tensors if tensor.role != "out"]
     dtypes = case.dtypes * len(inputs) if len(case.dtypes) == 1 else case.dtypes
     given = {
@@ -135,6 +137,10 @@ def microseconds(op, case, backend):
             dtype = np.dtype(getattr(ml_dtypes, name, name))
             each = [Placeholder(dtype, tuple(shape)) for shape in shapes_in(entry)]
             given[tensor.name] = each if tensor.is_list else each[0]
+    return given
+
+
+def microseconds(op, given, backend):
     profile = op.profile(**given)
     return (profile.cold() if backend == "sim" else profile).microseconds
 
@@ -146,21 +152,25 @@ def run_task(task, judge, vendor, given):
     op = dslc.load(EXAMPLES / f"{task}.py", soc=given.soc, backend=given.backend)
     cases = judge.case_loader.scan_by_rel_path(f"{level}/{task}")
     passed, were_cut, failures, ratios, points = 0, 0, [], [], 0.0
+    needs_data = bool(op.program.unit.device_loops)  # so a cut case gives no time
+    is_timed = not (given.no_times or (needs_data and given.most))
     for case in cases:
         is_cut = bool(given.most) and largest(case) > given.most
         tried = cut(case, given.most) if is_cut else case
         if is_cut and largest(tried) > CUT_REACH * given.most:
             continue
         were_cut += is_cut
-        result = judge.evaluate_case(tried, ai_op_func=on_tensors(op))
+        arrays = {}
+        result = judge.evaluate_case(tried, ai_op_func=on_tensors(op, arrays))
         if not result.success:
             failures.append(f"    case {case.case_num}: {result.error_msg[:200]}")
             continue
         passed += 1
-        if not given.no_times:
+        if is_timed:
             times = vendor[level][task][str(case.case_num)]
             theirs, floor = times["baseline_perf_us"], times["t_hw_us"]
-            ours = microseconds(op, case, given.backend)
+            whole = arrays if needs_data else without_data(op, case)
+            ours = microseconds(op, whole, given.backend)
             points += 50 + 50 * (theirs - floor) / (
                 max(ours - floor, 0) + theirs - floor
             )
@@ -168,7 +178,7 @@ def run_task(task, judge, vendor, given):
                 ratios.append(ours / theirs)
     tried = passed + len(failures)
     ratio = f"{statistics.geometric_mean(ratios):.2f}" if ratios else "-"
-    score = "-" if given.no_times else f"{points / len(cases):.1f}"
+    score = f"{points / len(cases):.1f}" if is_timed else "-"
     print(
         f"{task:28}{passed:7}{tried:5}{were_cut:5}{len(cases):5}{ratio:>14}{score:>7}"
     )
