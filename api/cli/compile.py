@@ -99,7 +99,8 @@ def command(
 
 def _write_sources(placed: list[tuple[Program, Path]], edits: Edits) -> list[str]:
     """Says what it has done about edited files."""
-    unknown = {}  # of folders with no manifest, as the first release left them
+    # Of folders with no manifest, as the first release left them.
+    unknown: dict[Path, Path] = {}
     for program, root in placed:
         folder = Folder(root, program.name, edits, _MANIFEST)
         if edits == "refuse" and not (root / _MANIFEST).exists():
