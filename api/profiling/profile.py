@@ -3,7 +3,9 @@
 import functools
 import os
 from collections.abc import Mapping
+from html import escape
 from pathlib import Path
+from typing import Any
 
 from dslc.runtime.timing import L2State, Recording, Timing
 
@@ -108,6 +110,18 @@ class Profile:
         return (
             f"<dslc profile of {self._subject.name}: {self.microseconds:.2f} us, {how}>"
         )
+
+    def _repr_html_(self) -> str:
+        """For a notebook. A frame keeps the page's styles and script to itself."""
+        return (
+            '<iframe title="dslc profile" sandbox="allow-scripts" '
+            'style="width:100%;height:900px;border:0;resize:vertical" '
+            f'srcdoc="{escape(self.html())}"></iframe>'
+        )
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For IPython in a terminal."""
+        printer.text(str(self))
 
     @functools.cached_property
     def _report(self) -> Report:
