@@ -83,6 +83,10 @@ class Entry(Definition):
         """How long the same call takes, and why."""
         return self._built().profile(*arguments, **keywords)
 
+    def values(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Every value that the body names in the same call, whole."""
+        return self._built().values(*arguments, **keywords)
+
 
 class Operator(Entry):
     """An entry that takes tensors, as aclnn and graph mode do."""

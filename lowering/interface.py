@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from .chips import Chip
 from .diagnostics import Span
+from .watch import Watch
 
 
 class Buffer(NamedTuple):
@@ -80,5 +81,6 @@ class Options(NamedTuple):
     buffers: int | None = None  # of every queue; None: as written, else 2
     choices: tuple[Choice, ...] = ()  # those that suit no kernel are left out
     cache_dir: str | None = None  # where the parser's tables may be kept
+    watch: Watch | None = None  # to store the named values, or the prints, too
     # Is given the name of each pass, and the IR that it leaves.
     observe: Callable[[str, object], None] = lambda name, result: None

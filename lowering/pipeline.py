@@ -43,7 +43,8 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
     report = Report()
     with _deep_recursion():
         try:
-            checked = check_entry(entry, Sources(report, options.cache_dir), report)
+            sources = Sources(report, options.cache_dir)
+            checked = check_entry(entry, sources, report, options.watch)
             variants = _variants(checked, chip, options, report)
         except CompileError as failure:
             report.add(failure)
@@ -51,7 +52,7 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
     return Unit(
         name=entry.name,
         stem=_stem(entry.name),
-        is_operator=isinstance(entry, Operator),
+        is_operator=isinstance(entry, Operator) or options.watch is not None,
         public_name=entry.public_name,
         api_name=checked.api_name,
         null_handle=entry.null_handle,
@@ -63,6 +64,7 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
         parameters=checked.parameters,
         specialisations=checked.specialisations,
         variants=variants,
+        prints=checked.prints,
     )
 
 

@@ -1,5 +1,6 @@
 """`dslc run`: run an operator once, and compare with its reference."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,15 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
+from dslc.lowering.parameters import element_name
+
 from ..calling.backends import describe
+from ..calling.calls import Call
+from ..errors import ArgumentError
 from ..files import write_all
-from ..loading.operators import load_quietly
+from ..loading.operators import Operator, load_quietly
 from ..loading.references import expected_results
+from ..loading.watched import apart
 from ..precision import compare
 from . import options
 from .array_files import as_file
@@ -28,6 +34,13 @@ from .values import read_arguments
     metavar="N",
     help="For random data.",
 )
+@click.option(
+    "--show",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Print a value that the body names; -o saves it too. May be repeated.",
+)
 @options.as_json
 @click.pass_context
 def command(
@@ -40,6 +53,7 @@ def command(
     ub_bytes: int | None,
     folder: Path | None,
     seed: int,
+    names: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Run an operator, and compare with its reference.
@@ -58,16 +72,18 @@ def command(
         click.echo(f"{operator.name} on {describe(operator.backend, operator.soc)}")
     call = operator.prepare(**read_arguments(operator, assignments, seed))
     expected = expected_results(operator.reference, call) if operator.reference else {}
+    printed, shown = operator.watcher.printed(call), _shown(operator, call, names)
+    before = apart(call)
     results = call.run()
     outputs = [
         _judge(name, array, expected.get(name), call.moves_only)
         for name, array in results.items()
     ]
+    values = [
+        _facts(name, array) | {"text": str(array)} for name, array in shown.items()
+    ]
     if folder is not None:
-        files = dict(as_file(name, array) for name, array in results.items())
-        write_all({folder / name: data for name, data in files.items()})
-        for output, name in zip(outputs, files, strict=True):
-            output["file"] = str(folder / name)
+        _save(folder, [*outputs, *values], [*results.values(), *shown.values()])
     passed = all(output["passed"] for output in outputs) if expected else None
     if as_json:
         where = {
@@ -75,16 +91,65 @@ def command(
             "soc": operator.soc,
             "backend": operator.backend,
         }
-        print_json({**where, "passed": passed, "outputs": outputs})
+        extras = {k: v for k, v in (("printed", printed), ("values", values)) if v}
+        print_json({**where, "passed": passed, "outputs": outputs, **extras})
     else:
+        click.echo(printed, nl=False)
         click.echo("\n".join(map(_in_words, outputs)) or "  no tensor is written")
+        lines = _clues(operator, Call(call.machine, before), outputs)
+        for text in (*lines, *map(_value_in_words, values)):
+            click.echo(textwrap.indent(text, "  "))
     ctx.exit(1 if passed is False else 0)
+
+
+def _shown(
+    operator: Operator, call: Call, names: tuple[str, ...]
+) -> dict[str, NDArray[Any]]:
+    """A name in a loop has an array for each turn, as `name[2]`."""
+    shown: dict[str, NDArray[Any]] = {}
+    if not names:
+        return shown
+    values = operator.watcher.values(call)
+    for name in names:
+        if name not in values:
+            raise ArgumentError(values.lacks(name))
+        if isinstance(value := values[name], list):
+            shown |= {element_name(name, at): each for at, each in enumerate(value)}
+        else:
+            shown[name] = value
+    return shown
+
+
+def _save(
+    folder: Path, facts: list[dict[str, Any]], arrays: list[NDArray[Any]]
+) -> None:
+    files: dict[Path, bytes] = {}
+    for each, array in zip(facts, arrays, strict=True):
+        name, data = as_file(each["name"], array)
+        if folder / name in files:
+            raise ArgumentError(f"a result and a shown value would both be {name}")
+        files[folder / name], each["file"] = data, str(folder / name)
+    write_all(files)
+
+
+def _clues(operator: Operator, call: Call, outputs: list[dict[str, Any]]) -> list[str]:
+    wrong = next((each for each in outputs if each["passed"] is False), None)
+    if wrong is None:
+        return []
+    from ..testing.clues import clues
+
+    index = tuple(wrong["first_wrong"]["index"])
+    return clues(operator, operator.reference, call, wrong["name"], index)
+
+
+def _facts(name: str, array: NDArray[Any]) -> dict[str, Any]:
+    return {"name": name, "dtype": array.dtype.name, "shape": list(array.shape)}
 
 
 def _judge(
     name: str, actual: NDArray[Any], expected: NDArray[Any] | None, exact: bool
 ) -> dict[str, Any]:
-    facts = {"name": name, "dtype": actual.dtype.name, "shape": list(actual.shape)}
+    facts = _facts(name, actual)
     if expected is None:
         return {**facts, "passed": None}
     comparison = compare(actual, expected, exact=exact)
@@ -102,6 +167,12 @@ def _judge(
             "expected": str(expected[index]),
         }
     return facts | verdict
+
+
+def _value_in_words(value: dict[str, Any]) -> str:
+    heading = f"{value['name']}: {value['dtype']}{value['shape']}"
+    saved = f"\nsaved as {value['file']}" if "file" in value else ""
+    return f"{heading}\n{textwrap.indent(value['text'], '  ')}{saved}"
 
 
 def _in_words(output: dict[str, Any]) -> str:

@@ -61,6 +61,9 @@ def export(
         family=family,
     )
     job = fitted_to(folder, job, notes)
+    if prints := job.targets[0].program.unit.prints:
+        places = ", ".join(f"{span.file}:{span.line}" for span in prints)
+        raise ArgumentError(f"{places}: {entry.name} still prints; remove each `print`")
     if why := refusal(job):
         raise ArgumentError(f"{kind} cannot hold {entry.name}: {why}")
     texts = formatted(export_files(job), kind, notes)

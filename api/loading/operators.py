@@ -25,6 +25,7 @@ from .compiling import choose_chip, compile_entry
 from .modules import Source, find_entry
 from .outer_names import OuterNames
 from .references import Reference
+from .watched import Values, Watcher
 
 if TYPE_CHECKING:
     from ..profiling import Profile
@@ -51,6 +52,7 @@ class Operator:
         self.reference = reference
         self.entry = entry
         self.program = program
+        self.watcher = Watcher(entry)
         self.__doc__ = program.doc
         self._for_attached_chip: Callable[[], Operator] | None = None
         backend.acl  # noqa: B018 (the library needs ACL loaded first)
@@ -84,6 +86,23 @@ class Operator:
 
         return profile_call(self.prepare(*arguments, **keywords))
 
+    def values(self, /, *arguments: Any, **keywords: Any) -> Values:
+        """Every value that the body names in the same call, whole, by its name.
+
+        They come from a build that also stores them. No array changes.
+        """
+        with self.refusing():
+            call, crossing = self._crossed(arguments, keywords)
+            values = self.watcher.values(call)
+        for name, value in values.items():
+            is_list = isinstance(value, list)
+            values[name] = (
+                [*map(crossing.returned, value)]
+                if is_list
+                else crossing.returned(value)
+            )
+        return values
+
     def prepare(self, /, *arguments: Any, **keywords: Any) -> Call:
         """For dslc's own tools: the call, checked and planned but not yet run."""
         with self.refusing():
@@ -95,7 +114,10 @@ class Operator:
         """For dslc's own tools: runs, and gives each written parameter by name."""
         with self.refusing():
             call, crossing = self._crossed(arguments, keywords)
+            printed = self.watcher.printed(call)
             written = crossing.run(call)
+        if printed:
+            print(printed, end="")
         return {each.name: call.value_of(each, written) for each in call.results}
 
     def _crossed(
@@ -127,7 +149,8 @@ class Operator:
         if self._for_attached_chip:  # its chip was chosen without asking the device
             return self._for_attached_chip()
         chosen = choose_backend(name, self.program.chip)
-        return Operator(self.program, self.reference, chosen, self.machine.platform)
+        platform = self.machine.platform
+        return Operator(self.program, self.reference, chosen, platform, self.entry)
 
     def __repr__(self) -> str:
         where = describe(self.backend, self.soc)

@@ -21,6 +21,7 @@ from ..loading.operators import Operator
 from ..loading.references import Reference
 from .case_files import CaseFormat
 from .cases import Case, Status, prepare, tiles_per_core, tiles_per_index
+from .clues import clues_of_case
 from .domains import read_domains
 from .generating import generate_cases
 from .judging import PRECISIONS
@@ -118,6 +119,9 @@ class Suite:
         elif smallest:
             lines.append(f"smallest failing size found: {smallest.case.arguments}")
             lines += [textwrap.indent(text, "  ") for text in _findings(smallest)]
+        clues = clues_of_case(self.operator, self._reference, smallest or outcome)
+        indent = "  " if smallest and smallest.case != case else ""
+        lines += [indent + line for line in clues]
         fills = {tensor.fill.method for tensor in case.tensors.values()}
         unusual = {"WIDE", "SPECIAL", "LIMITS", "BITS", "CARRIES", "ONE"}
         if outcome.mistake and fills & unusual:

@@ -9,7 +9,7 @@ from ..ir.needs import Need
 from ..ir.scalars import Scalar
 from ..syntax.rewriting import STORES, appended_to
 from ..syntax.source import Node, identifier
-from . import arrays, indexed, indexing, lists, numbers, sequences
+from . import arrays, indexed, indexing, lists, numbers, sequences, watching
 from .context import Context
 from .expressions import check_whole_queue, evaluate
 from .tensor_lists import TensorList
@@ -32,6 +32,7 @@ def assign(context: Context, target: Node, thing: Thing, span: Span) -> None:
         name = identifier(target.children[0])
         context.body.stages.check_naming(thing, span)
         context.frame.names[name] = named(context, name, thing, place)
+        watching.note(context, name, thing, place)
         if context.frame.turn:
             context.frame.turn.assigned[name] = place
     elif target.data == "parenthesised":
@@ -190,7 +191,8 @@ def _store(
     thing = context.operand(thing, span)
     if isinstance(owner, Queue):
         check_whole_queue(owner, index, place)
-        body.stages.fill(owner, thing, place, span)
+        held = body.stages.fill(owner, thing, place, span)
+        watching.note(context, owner.name, held, place)
     elif isinstance(owner, View):
         if is_tuple(index) and not index and code.is_unshaped(owner):
             code.set_shape(owner.parameter, scalars.shape(), place)

@@ -22,7 +22,16 @@ from ..ir.kernel import Queue, View
 from ..ir.needs import Need
 from ..ir.operations import OPERATIONS
 from ..limits import MAX_BUFFERS, MAX_RANK
-from . import array_calls, arrays, host_maths, numbers, operators, sequences, views
+from . import (
+    array_calls,
+    arrays,
+    host_maths,
+    numbers,
+    operators,
+    printing,
+    sequences,
+    views,
+)
 from .array_calls import Handler
 from .context import Context
 from .things import (
@@ -387,6 +396,7 @@ _BUILTINS: dict[str, Handler] = {
     "max": _extreme("maximum"),
     "min": _extreme("minimum"),
     "len": _length,
+    "print": printing.call,
     "complex": _complex,
     "round": functools.partial(host_maths.call, round),
     **sequences.BUILTINS,

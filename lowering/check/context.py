@@ -13,6 +13,7 @@ from ..ir.needs import Need
 from ..ir.scalars import Scalar
 from ..limits import MAX_STEPS
 from ..syntax.source import Node, Source, Sources
+from ..watch import Watch
 from .bodies import Body, Recipe
 from .host_code import HostCode, is_null
 from .things import (
@@ -70,12 +71,19 @@ class Context:
     """One host function being checked, for one signature."""
 
     def __init__(
-        self, sources: Sources, report: Report, code: HostCode, inline: Inline
+        self,
+        sources: Sources,
+        report: Report,
+        code: HostCode,
+        inline: Inline,
+        watch: Watch | None = None,
     ) -> None:
         self.sources = sources
         self.report = report
         self.code = code
         self.inline = inline
+        self.watch = watch
+        self.prints: list[Span] = []
         self.values = Values(code)
         self.recipes: dict[Scratch, Recipe] = {}
         self.body = self.new_body()

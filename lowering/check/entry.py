@@ -19,7 +19,8 @@ from ..limits import MAX_CASES, MAX_ITEMS
 from ..names import is_reserved
 from ..parameters import Attribute, AttributeType, Parameter, Tensor
 from ..syntax.source import Source, Sources
-from . import annotations, signature
+from ..watch import Watch
+from . import annotations, signature, watching
 from .cases import Case, Undecided
 from .context import Context, Frame, TooMuchWork
 from .host_code import HostCode, is_null, length_of, shape_of
@@ -36,9 +37,12 @@ class Checked(NamedTuple):
     specialisations: tuple[host.Specialisation, ...]
     span: Span  # the function's name
     api_name: str
+    prints: tuple[Span, ...]
 
 
-def check_entry(entry: Entry, sources: Sources, report: Report) -> Checked:
+def check_entry(
+    entry: Entry, sources: Sources, report: Report, watch: Watch | None = None
+) -> Checked:
     """Mistakes go to `report`; a signature that has one is left out of the result."""
     source = sources.parse(entry)
     span = source.span(source.tree.children[0])
@@ -54,7 +58,10 @@ def check_entry(entry: Entry, sources: Sources, report: Report) -> Checked:
         raise error(
             Code.BAD_SIGNATURE, span, message, "share a kernel between routines"
         )
-    found, checker = [], _Checker(entry, source, sources, report, parameters, span)
+    if watch:
+        combinations = [each for each in combinations if each[0] == watch.signature]
+    checker = _Checker(entry, source, sources, report, parameters, span, watch)
+    found = []
     with contextlib.suppress(TooMuchWork):
         for combination in combinations:
             with contextlib.suppress(AlreadyReported):
@@ -62,9 +69,12 @@ def check_entry(entry: Entry, sources: Sources, report: Report) -> Checked:
                 if not _refuses_all(body):
                     found.append(host.Specialisation(combination[0], body))
     report.note = ""
-    if report.count == 0:
+    if watch:
+        parameters, found = watching.with_outputs(watch, entry, parameters, found, span)
+    elif report.count == 0:
         _check_outputs_written(parameters, found, report)
-    return Checked(parameters, tuple(found), span, _api_name(entry, span))
+    prints = tuple(dict.fromkeys(checker.prints))
+    return Checked(parameters, tuple(found), span, _api_name(entry, span), prints)
 
 
 def _api_name(entry: Entry, span: Span) -> str:
@@ -103,6 +113,8 @@ class _Checker:
     report: Report
     parameters: tuple[Parameter, ...]
     span: Span
+    watch: Watch | None
+    prints: list[Span] = attrs.Factory(list)
     steps: int = 0
     cases: int = 0
 
@@ -139,7 +151,8 @@ class _Checker:
         (dtypes, bindings), entry = combination, self.entry
         case = Case(assumed, {p.name for p in self.parameters if p.role != "out"})
         code = HostCode(self.parameters, isinstance(entry, Operator), case)
-        context = Context(self.sources, self.report, code, inline)
+        code.has_steps |= self.watch is not None  # its further outputs are lists
+        context = Context(self.sources, self.report, code, inline, self.watch)
         context.steps, self.report.note, remaining = (
             self.steps,
             case.in_words(),
@@ -159,6 +172,7 @@ class _Checker:
                 code.shape_outputs(self.span)
         finally:
             self.steps = context.steps
+        self.prints += context.prints
         return tuple(code.path.block)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import attrs
 
@@ -15,8 +16,20 @@ from ..ir.scalars import Kind, Scalar
 from ..ir.shapes import ShapeFacts
 from ..limits import MAX_LAUNCHES
 from ..parameters import Attribute, Parameter, Tensor
+from ..watch import Place
 from . import overflow
 from .cases import Case
+
+
+class Waiting(NamedTuple):
+    """A value that the next launch is to show; see watching.py."""
+
+    place: Place | None  # a print has none,
+    value: Value
+    view: View | None  # and has been given its room already
+    launches: int  # of the path, and
+    loops: int  # around it, when it began to wait
+    span: Span
 
 
 @attrs.define
@@ -34,6 +47,7 @@ class Path:
     elements: dict[tuple[str, Scalar], str] = attrs.Factory(dict)  # of lists, by index
     stored: frozenset[str] = frozenset()  # outputs that a launch has stored all of
     used_lists: frozenset[str] = frozenset()  # whose length can no longer be set
+    waiting: tuple[Waiting, ...] = ()
 
     def fork(self, condition: Scalar) -> "Path":
         path = attrs.evolve(
@@ -89,6 +103,11 @@ class HostCode:
     @property
     def facts(self) -> ShapeFacts:
         return self.path.facts
+
+    @property
+    def guard(self) -> Scalar:
+        """What must hold for the expression at hand to count, as after `and`."""
+        return self._guard
 
     def add(self, statement: host.Statement) -> None:
         self.path.block.append(statement)

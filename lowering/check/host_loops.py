@@ -20,7 +20,7 @@ from ..ir.kernel import Value, View
 from ..ir.needs import Need
 from ..ir.scalars import ITEM_KINDS, Scalar
 from ..limits import MAX_ITEMS
-from . import arrays, launches, lists
+from . import arrays, launches, lists, watching
 from .context import Context
 from .host_code import loop_over_elements
 from .things import AlreadyReported, Thing, Unusable, describe, is_number
@@ -193,7 +193,8 @@ def _check(context: Context, loop: Loop, start: State, launches_too: bool) -> _O
         for name, home in homes.items()
         if isinstance(home, View) and home.memory in loaded
     }
-    return _Outcome(carried, ends or carried, read, bool(made), bool(flag))
+    is_ordered = any(watching.must_follow_stores(context, each) for each in made)
+    return _Outcome(carried, ends or carried, read, is_ordered, bool(flag))
 
 
 def _stored_flag(context: Context, condition: Value, span: Span) -> str:

@@ -21,10 +21,10 @@ from ..ir.kernel import (
 from ..ir.needs import Need
 from ..ir.scalars import Scalar, compare, either
 from ..limits import MAX_OPERANDS, MAX_VALUES
+from . import watching
 from .bodies import Body
 from .context import Context
 from .host_code import HostCode
-from .values import Values
 
 
 def flush(context: Context, even_in_a_function: bool = False) -> None:
@@ -41,6 +41,17 @@ def flush(context: Context, even_in_a_function: bool = False) -> None:
         refusal = [block.pop()] if ends_in_refusal(context) else []
         launch(context, body, body.stores[0].span)
         block += refusal  # it stays last, where it rules the path out
+    elif watching.needs_launch(context, waits) and not ends_in_refusal(context):
+        _launch_what_waits(context)
+
+
+def _launch_what_waits(context: Context) -> None:
+    """It changes nothing of the author's, so it is not counted among the launches."""
+    body, code = context.new_body(), context.code
+    watching.add_stores(context, body)
+    span = body.stores[0].span
+    kernel = _close(context, body, "show", "", span)
+    code.add(host.Launch(kernel, None, span))
 
 
 def ends_in_refusal(context: Context) -> bool:
@@ -52,15 +63,15 @@ def ends_in_refusal(context: Context) -> bool:
 def launch(context: Context, body: Body, span: Span) -> None:
     frame, code = context.frame, context.code
     doc = inspect.cleandoc(frame.definition.__doc__ or "")
-    kernel = _close(body, code, context.values, frame.definition.name, doc, span)
+    watching.add_stores(context, body)
+    kernel = _close(context, body, frame.definition.name, doc, span)
     code.launch(host.Launch(kernel, frame.key, frame.call or span))
     if code.is_operator:
         code.path.stored |= body.complete
 
 
-def _close(
-    body: Body, code: HostCode, values: Values, name: str, doc: str, span: Span
-) -> Kernel:
+def _close(context: Context, body: Body, name: str, doc: str, span: Span) -> Kernel:
+    code, values = context.code, context.values
     stores = _lasting(body.stores)
     needed = in_order((store.value for store in stores), through_scratch)
     loads = [load for load in loads_in(needed) if load.view.parameter]
@@ -78,7 +89,8 @@ def _close(
             help = "read it again in the loop that needs it"
             raise error(Code.MISPLACED, load.span, message, help)
     for operand, place in spans.items():
-        body.check_given(operand, place)
+        if not watching.is_further(context, operand.view):
+            body.check_given(operand, place)
     for store in stores:
         _check_extremes(code, store)
     successions = (

@@ -29,7 +29,8 @@ class Stages:
         self._contents: dict[Queue, _Content] = {}
         self._last_read: Queue | None = None
 
-    def fill(self, queue: Queue, thing: Thing, target: Span, span: Span) -> None:
+    def fill(self, queue: Queue, thing: Thing, target: Span, span: Span) -> Value:
+        """Gives what the queue then holds."""
         earlier = self._contents.get(queue)
         self.abandon(queue, target)
         if self.stage in (None, Stage.COPY_OUT):
@@ -41,10 +42,11 @@ class Stages:
             if not (loaded and isinstance(thing, Value)) or self._last_read is not None:
                 raise _computes_in(self.stage, span)
             self.load_queues.setdefault(thing, queue)
-        value = self._values.coerce(thing, queue.dtype, span)
-        self._contents[queue] = _Content(self._values.rounded(value, span), target)
+        held = self._values.rounded(self._values.coerce(thing, queue.dtype, span), span)
+        self._contents[queue] = _Content(held, target)
         if earlier and not earlier.read:
             raise _not_drained(queue, earlier.span, "is filled again before it is read")
+        return held
 
     def abandon(self, queue: Queue, span: Span) -> None:
         """After a refused fill, so that the queue causes no second error."""

@@ -17,6 +17,7 @@ from . import (
     numbers,
     operators,
     sequences,
+    watching,
 )
 from .assignments import (
     abandon,
@@ -49,6 +50,8 @@ def run_function(context: Context, frame: Frame) -> bool:
     context.frames.append(frame)
     try:
         returns = _block(context, frame.source.tree.children[-1])
+        if not returns:
+            _attempt(context, watching.note_numbers, frame.source.tree.children[0])
         _attempt(context, launches.flush)
     finally:
         context.frames.pop()
@@ -167,6 +170,7 @@ def _return(context: Context, node: Node) -> bool:
                 Code.MISPLACED, span, "a loop cannot be left early", "decide above it"
             )
     if isinstance(frame.definition, Entry):
+        watching.note_numbers(context, node)
         launches.flush(context)
         context.code.shape_outputs(span)
         context.code.add(host.Return(span))

@@ -189,6 +189,8 @@ class _Writer:
                 return [cpp.when(scalar.negated(condition), refused)]
             case host.SetShape(parameter, shape):
                 return [f"{scalar.argument(parameter)}.shape = {scalar(shape)};"]
+            case host.SetLength(parameter, length, keeps=True):
+                return [f"{scalar.argument(parameter)}.count = {scalar(length)};"]
             case host.SetLength(parameter, length):
                 return [f"{scalar.argument(parameter)}.Resize({scalar(length)});"]
             case host.Element(name, parameter, index):

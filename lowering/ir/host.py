@@ -108,6 +108,7 @@ class SetLength:
     length: Scalar
     span: Span
     implied: bool = False  # that of the first input list
+    keeps: bool = False  # the shapes of the tensors that the list has
 
 
 @attrs.frozen

@@ -43,6 +43,7 @@ class Unit:
     parameters: tuple[Parameter, ...]
     specialisations: tuple[Specialisation, ...]
     variants: tuple[Variant, ...]
+    prints: tuple[Span, ...] = ()  # which leave nothing in the generated code
 
     @property
     def tensors(self) -> list[Tensor]:

@@ -91,7 +91,7 @@ CASES = {
     "import": ("E002", operator("«import os»"), "top level"),
     "try": ("E002", operator("«try:»\n    pass\nfinally:\n    pass"), "`try`"),
     "matmul": ("E002", short("y[t] = x[t] «@» x[t]"), "not part of the language"),
-    "python call": ("E002", operator("«print(x)»"), "`print`"),
+    "python call": ("E002", operator("«repr(x)»"), "`repr`"),
     "builtin sum": ("E104", rows("y[r] = sum(«x[r]»)"), "dl.sum"),
     "recursion": (
         "E003",
