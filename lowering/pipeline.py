@@ -241,7 +241,8 @@ def _facts(
         synchronises=variant.schedule.synchronises or in_steps,
         digest=kernel.digests[0],
         choices=variant.choices,
-        reduces=any(isinstance(value, Reduce) for value in kernel.values),
+        reduces=any(isinstance(value, Reduce) for value in kernel.values)
+        or any(call.combines for call in kernel.leaves),
         sweeps=sweeps,
     )
 

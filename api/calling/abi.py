@@ -50,6 +50,7 @@ class Operand:
     width: int
     step: int
     order: int = 0  # equal for operands that go through their bytes in the same way
+    extent: int = -1  # if it holds indices, that of the shortest axis that they are for
 
 
 class Step(NamedTuple):
@@ -89,6 +90,7 @@ class Launch:
     layout: str = attrs.field(default="dense", repr=False)  # how its operands lie
     size: int = attrs.field(default=0, repr=False)  # as a tuning file has it
     is_tuned: bool = attrs.field(default=False, repr=False)
+    last_resort: str = attrs.field(default="", repr=False)  # what a scalar loop does
     # If it has any, `kernel` and the sizes are those of the largest.
     steps: tuple[Step, ...] = attrs.field(default=(), repr=False)
 
@@ -151,6 +153,7 @@ class _Operand(ctypes.Structure):
         ("width", c_int64),
         ("step", c_int64),
         ("order", c_uint64),
+        ("extent", c_int64),
     )
 
 
@@ -181,6 +184,7 @@ class _Launch(ctypes.Structure):
         ("size", c_int64),
         ("tuned", c_int64),
         ("sweeps", c_int64),
+        ("last_resort", c_char_p),
         ("main", _Sweep),
         ("operand_count", c_int64),
         ("operands", _Operand * _MAX_OPERANDS),
@@ -276,6 +280,7 @@ class EntryPoint:
                 o.width,
                 o.step,
                 o.order,
+                o.extent,
             )
             for o in raw.operands[: raw.operand_count]
         )
@@ -299,6 +304,7 @@ class EntryPoint:
             layout=layout,
             size=raw.size,
             is_tuned=bool(raw.tuned),
+            last_resort=(raw.last_resort or b"").decode(),
             steps=steps,
         )
 

@@ -74,7 +74,9 @@ def launch_facts(call: Call, launch: Launch) -> dict[str, Any]:
         "buffers": buffers,
         "ub_used": address,
         "tuned_by": call.program.tuning_file if launch.is_tuned else None,
-    } | ({"steps": list(map(_step_facts, launch.steps))} if launch.steps else {})
+        **({"steps": list(map(_step_facts, launch.steps))} if launch.steps else {}),
+        **({"scalar_loop": launch.last_resort} if launch.last_resort else {}),
+    }
 
 
 def _step_facts(step: Step) -> dict[str, Any]:
@@ -105,6 +107,8 @@ def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str,
     if not by_rows and facts["shares"]:
         tiles += f"; {-(-max(facts['shares']) // facts['tile']):,} on the busiest core"
     yield "tiles", tiles
+    if "scalar_loop" in facts:
+        yield "scalar", f"a loop on the scalar pipe: {facts['scalar_loop']}"
     if facts["tuned_by"]:
         yield "tuned", f"by {facts['tuned_by']}"
     used = facts["ub_used"]

@@ -80,6 +80,17 @@ def needed_bytes(program: Program, launches: Sequence[Launch]) -> dict[str, int]
     return needed
 
 
+def index_extents(program: Program, launches: Sequence[Launch]) -> dict[str, int]:
+    """For each input that the call uses as indices, the extent that they are to be
+    within. It is 0 if nothing is launched."""
+    names = program.unit.index_tensors
+    extents = {} if launches else dict.fromkeys(names, 0)
+    for name, operand in _operands(program, launches):
+        if name in names and operand.extent >= 0:
+            extents[name] = min(operand.extent, extents.get(name, operand.extent))
+    return extents
+
+
 @contextlib.contextmanager
 def showing_shapes(
     program: Program, arrays: Mapping[str, Array | None]

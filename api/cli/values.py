@@ -17,7 +17,7 @@ from dslc.lowering.program import Program
 
 from ..arrays import numpy_dtype, random_array
 from ..calling.binding import Placeholder, matching_signatures
-from ..calling.placement import needed_bytes
+from ..calling.placement import index_extents, needed_bytes
 from ..calling.values import check_length
 from ..errors import ArgumentError
 from ..loading.operators import Operator
@@ -76,17 +76,24 @@ def read_arguments(
             arrays[name] = [_shaped(arrays[name][0], (length,))]
     else:
         _give_shapes(tensors, arrays, texts)
-    generator = np.random.default_rng(seed)
     for p in tensors:
         own = arrays[p.name]
-        if seed is not None and (p.role != "out" or program.kind == "routine"):
-            own = [_filled(array, generator) for array in own]
         if not (p.is_list and p.role == "out"):
             values[p.name] = own if p.is_list else own[0]
         elif any(each.shape is not None for each in own):
             values[p.name] = own
         elif own and p.name in texts:  # the plan decides how many there are
             values["dtype"] = own[0].dtype
+    if seed is None:
+        return values
+    extents = {}
+    if program.unit.index_tensors:
+        extents = index_extents(program, operator.plan(**values))
+    generator = np.random.default_rng(seed)
+    for p in tensors:
+        if p.role != "out" or program.kind == "routine":
+            own = [_filled(a, generator, extents.get(p.name)) for a in arrays[p.name]]
+            values[p.name] = own if p.is_list else own[0]
     return values
 
 
@@ -151,10 +158,14 @@ def _shaped(array: Any, shape: tuple[int, ...]) -> Any:
     return attrs.evolve(array, shape=shape) if array.shape is None else array
 
 
-def _filled(array: Any, generator: np.random.Generator) -> Any:
+def _filled(array: Any, generator: np.random.Generator, extent: int | None) -> Any:
+    """With an `extent`, it is indices within that."""
     if not isinstance(array, Placeholder):
         return array
     assert array.shape is not None
+    if extent is not None:
+        end = min(max(extent, 1), np.iinfo(array.dtype).max + 1)
+        return generator.integers(0, end, array.shape, array.dtype)
     return random_array(generator, array.shape, array.dtype)
 
 

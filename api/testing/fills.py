@@ -49,6 +49,16 @@ class Fill:
         numbers = self.numbers[self.method == "ONE" :]
         return Domain(numbers[0], numbers[1], numbers[2:]) if numbers else EVERYTHING
 
+    def as_indices(self, extent: int) -> "Fill":
+        """For an axis of `extent`. A fill with no bounds keeps within the axis."""
+        if self.method == "PLACES":
+            low, high = (extent * each for each in self.numbers or (0, 1))
+            least = math.floor(low)
+            return Fill("UNIFORM", (least, max(math.ceil(high) - 1, least)))
+        if self.method in _OURS and not self.numbers:
+            return Fill(self.method, (0, max(extent - 1, 0)))
+        return self
+
     def for_upstream(self) -> "Fill":
         """This fill if ops-blas has it; otherwise one of theirs that is like it."""
         if self.method in _UPSTREAM:
@@ -70,7 +80,7 @@ def parse_fill(text: str) -> Fill:
     method, *words = re.split(r"\s*_\s*|\s+", text.strip().upper())
     if (method, words) == ("ALTER", []):  # as the isamax file of ops-blas has it
         return Fill("INDEX", pattern="ALTER")
-    methods = [*_UPSTREAM, *_OURS, "CYCLE"]
+    methods = [*_UPSTREAM, *_OURS, "CYCLE", "PLACES"]
     if method not in methods:
         advice = suggest(method, methods, f"a fill starts with {', '.join(methods)}")
         if method in _PATTERNS:
@@ -87,11 +97,11 @@ def parse_fill(text: str) -> Fill:
     widths = 2 if pattern == "BANDED" else 0
     if method in _UPSTREAM and len(words) > _UPSTREAM[method] + widths:
         raise ArgumentError(f"the fill `{text}` has too many numbers")
-    if method == "RANDOM" and not all(map(math.isfinite, fill.numbers)):
+    if method in ("RANDOM", "PLACES") and not all(map(math.isfinite, fill.numbers)):
         raise ArgumentError(f"the fill `{text}` needs finite bounds")
     if method == "CYCLE" and not words:
         raise ArgumentError(f"the fill `{text}` needs numbers, as in CYCLE_1_0_N2")
-    if method in _OURS:
+    if method in (*_OURS, "PLACES"):
         bounds = len(words) - 1 if method == "ONE" else len(words)
         if bounds in (-1, 1) or not fill.domain.low <= fill.domain.high:
             form = "ONE_value[_low_high]" if method == "ONE" else f"{method}[_low_high]"
@@ -109,6 +119,8 @@ def make_array(
     """
     part, lanes = BY_NAME[dtype].part, BY_NAME[dtype].lanes
     count = math.prod(shape) * lanes
+    if fill.method == "PLACES":
+        raise ArgumentError(f"the fill `{fill}` is for an input that holds indices")
     if fill.method == "CYCLE":
         each = (Fill("VALUE", (number,)) for number in fill.numbers)
         once = np.concatenate([_upstream_values(v, part, 1, seed) for v in each])

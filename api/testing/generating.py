@@ -33,6 +33,12 @@ _MOST_ELEMENTS = 1 << 25  # of a tensor
 _FEW = 4  # elements
 _VALUES = 4096  # elements in a case that is about values
 _MOST_VALUES = 1 << 19
+_INDICES = (
+    ("negative", Fill("PLACES", (-1, 0))),
+    ("duplicate", Fill("PLACES", (0, 0.06))),
+    ("outside", Fill("PLACES", (-2, 2))),
+    ("wild", None),  # at the ends of their dtype
+)
 
 
 def generate_cases(
@@ -149,7 +155,7 @@ class _Maker:
 
     def drafts(self) -> Iterator[Draft]:
         sections = [self._sizes, self._values, self._shapes, self._scalars]
-        sections += [self._lists.drafts, self._modes]
+        sections += [self._indices, self._lists.drafts, self._modes]
         if self._deep and self._form.has_shapes:
             sections.append(self._dimensions.drafts)
         if self._prober.program.unit.any_pointers:
@@ -158,7 +164,7 @@ class _Maker:
 
     def fewer_drafts(self, with_values: bool) -> Iterator[Draft]:
         """For a mode other than the first."""
-        sections = [self._sizes, self._lists.of_tensors]
+        sections = [self._sizes, self._indices, self._lists.of_tensors]
         sections += [self._values] * with_values + [self._shapes] * self._deep
         return self._valid(section() for section in sections)
 
@@ -169,6 +175,9 @@ class _Maker:
             if repr(case) in made or (launches := prober.plan(case)) is None:
                 continue
             made.add(repr(case))
+            # An empty axis has no valid index, and a reference may refuse any other.
+            if 0 in prober.indices(case).values() and not prober.has_answer(case):
+                continue
             if prober.elements(case) <= _MOST_ELEMENTS:
                 self.reached.update(k for x in launches for k in x.kernels)
                 yield about, case
@@ -252,6 +261,8 @@ class _Maker:
 
     def _few_special_values(self, case: Case, names: Sequence[str]) -> Iterator[Draft]:
         for name in names:
+            if name in self._prober.indices(case):
+                continue
             domain, tensor = self._prober.domain(name), case.tensors[name]
             dtype = BY_NAME[tensor.dtype]
             least, most = value_range(dtype)
@@ -279,6 +290,21 @@ class _Maker:
                     fills.append((f"{about} values", Fill("UNIFORM", (low, high))))
             for about, fill in fills:
                 yield about, case.with_tensors(fill={name: fill})
+
+    def _indices(self) -> Iterator[Draft]:
+        """All other cases have valid ones. A kind that the reference refuses is left
+        out."""
+        form, prober = self._form, self._prober
+        if not prober.program.unit.index_tensors:
+            return
+        small = self._at_most(form, 37, rows=5)
+        large = [self._sweeper.several_tiles(self._sweeps(form)[0])] * self._deep
+        for name, (about, fill) in itertools.product(prober.indices(small), _INDICES):
+            least, most = value_range(BY_NAME[small.tensors[name].dtype])
+            fill = fill or Fill("LIMITS", (least, most))
+            cases = [case.with_tensors(fill={name: fill}) for case in (small, *large)]
+            if (least < 0 or fill.numbers[1] > 0) and prober.has_answer(cases[0]):
+                yield from ((f"{about} indices", case) for case in cases)
 
     # Shapes and scalars
 

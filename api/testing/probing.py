@@ -23,6 +23,7 @@ from dslc.lowering.parameters import (
 )
 
 from ..calling.abi import Launch
+from ..calling.placement import index_extents
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from ..loading.references import Reference, expected_results
@@ -115,6 +116,11 @@ class Prober:
         except (ArgumentError, CompileError):
             return False
         return True
+
+    def indices(self, case: Case) -> dict[str, int]:
+        """The inputs that hold indices and have no stated domain, with their extents."""
+        extents = index_extents(self.program, self.plan(case) or ())
+        return {n: extent for n, extent in extents.items() if n not in self.domains}
 
     def domain(self, name: str) -> Domain:
         domain = self.domains.get(name)

@@ -17,7 +17,7 @@ from ..calling.abi import Launch
 from ..calling.backends import Backend
 from ..calling.calls import Call
 from ..calling.device import allocate
-from ..calling.placement import needed_bytes
+from ..calling.placement import index_extents, needed_bytes
 from ..errors import ArgumentError
 from ..loading.operators import Operator
 from ..loading.references import Reference
@@ -109,6 +109,7 @@ def make_arrays(case: Case, planned: Call) -> dict[str, NDArray[Any] | None]:
     """The data of a case. An operator's outputs start as poison."""
     program = planned.program
     needed = needed_bytes(program, planned.plan.launches)
+    extents = index_extents(program, planned.plan.launches)
     arrays: dict[str, NDArray[Any] | None] = {}
     places = (
         (parameter, name, position + index * len(program.tensors))
@@ -118,19 +119,22 @@ def make_arrays(case: Case, planned: Call) -> dict[str, NDArray[Any] | None]:
     for parameter, name, position in places:
         tensor = case.tensors[parameter.name]
         array, dtype = planned.arrays[name], numpy_dtype(tensor.dtype)
+        fill = tensor.fill
+        if parameter.name in extents:
+            fill = fill.as_indices(extents[parameter.name])
         if array is None:
             arrays[name] = None
         elif array.shape is None:  # as in ops-blas, the fill begins before the offset
             length = -(-needed[name] // dtype.itemsize) or _unused_length(case)
             shape = (tensor.offset + length,)
-            data = make_array(tensor.fill, tensor.dtype, shape, case.seed, position)
+            data = make_array(fill, tensor.dtype, shape, case.seed, position)
             arrays[name] = data[tensor.offset :]
         elif parameter.role == "out":
             poison = np.full(math.prod(array.shape) * dtype.itemsize, _POISON, np.uint8)
             arrays[name] = poison.view(dtype).reshape(array.shape)
         else:
             arrays[name] = make_array(
-                tensor.fill, tensor.dtype, array.shape, case.seed, position
+                fill, tensor.dtype, array.shape, case.seed, position
             )
     return arrays
 

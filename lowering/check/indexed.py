@@ -5,7 +5,7 @@ Each sees its array as rows of one width, and works out which row each index nam
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...dsl import primitives, symbols
@@ -13,7 +13,7 @@ from .. import dtypes
 from ..diagnostics import Code, Span, error
 from ..dtypes import BOOL, FLOAT32, INT32, DType
 from ..ir import leaves, scalars
-from ..ir.kernel import Load, Value, View
+from ..ir.kernel import Load, Map, Value, View, in_order, loads_in, through_scratch
 from ..ir.needs import Need
 from ..ir.scalars import ONE, ZERO, Scalar, compare, integer
 from ..limits import MAX_RANK
@@ -43,6 +43,7 @@ class _Picked(NamedTuple):
     width: Scalar
     batch: Scalar  # how many rows a batch has,
     picks: Scalar  # and how many are picked of it
+    indices: list[tuple[str, Scalar]]  # as a LeafCall has them
 
 
 def has_arrays(index: Thing) -> bool:
@@ -208,6 +209,7 @@ def _at_axes(
         scalars.size(inner),
         rows.batch,
         scalars.size(rows.own),
+        rows.indices,
     )
 
 
@@ -223,13 +225,15 @@ def _along(
     outer = scalars.subshape(shape, 0, -1)
     rows = _rows(context, [index], [scalars.columns(shape)], outer, span)
     picks = scalars.columns(index.shape)
-    return _Picked(x, rows.value, rows.value.shape, ONE, rows.batch, picks)
+    shape = rows.value.shape
+    return _Picked(x, rows.value, shape, ONE, rows.batch, picks, rows.indices)
 
 
 class _Rows(NamedTuple):
     value: Value
     own: Scalar  # the shape of the indices
     batch: Scalar
+    indices: list[tuple[str, Scalar]]
 
 
 def _rows(
@@ -270,7 +274,23 @@ def _rows(
     inside = functools.reduce(functools.partial(of, "&"), tests)
     made = values.where(inside, row, _LAST, span)
     values.name(made, "rows", is_authors=False)
-    return _Rows(made, own, batch)
+    sources = [
+        (name, extent)
+        for index, extent in zip(indices, extents, strict=True)
+        for name in _tensors_in(index)
+    ]
+    return _Rows(made, own, batch, sources)
+
+
+def _tensors_in(index: Value) -> list[str]:
+    """Those that it is worked out from by integer arithmetic alone."""
+
+    def sources(value: Value) -> Iterable[Value]:
+        is_plain = isinstance(value, Load | Map) and value.dtype.category == "int"
+        return through_scratch(value) if is_plain else ()
+
+    views = (load.view for load in loads_in(in_order([index], sources)))
+    return [v.parameter for v in views if v.parameter and v.dtype.category == "int"]
 
 
 # The two leaves
@@ -288,6 +308,7 @@ def _taken(context: Context, picked: _Picked, span: Span) -> Value:
         span,
         tables=(bits, leaf_calls.table(context, picked.rows, span)),
         numbers=(picked.width, scalars.size(table.shape)),
+        indices=picked.indices,
         finish=lambda made: values.view(made, table.dtype, span),
     )
     return values.astype(taken, source.dtype, span, rounded=False)
@@ -325,9 +346,10 @@ def scattered(
             return operators.wrap(context, made, dtype, span)
         return values.astype(made, dtype, span)
 
+    in_vectors = updates.dtype in (FLOAT32, INT32) if combine else dtype.size > 1
     return leaf_calls.call(
         context,
-        leaves.SCATTER,
+        leaves.SCATTER if in_vectors else leaves.SCALAR_SCATTER,
         updates.dtype,
         old.shape,
         span,
@@ -335,6 +357,8 @@ def scattered(
         tables=(leaf_calls.table(context, picked.rows, span), updates),
         numbers=(picked.width, picked.batch, picked.picks),
         detail=f"k{(combine or 'replace').title()}",
+        combines=combine is not None,
+        indices=picked.indices,
         finish=finish,
     )
 

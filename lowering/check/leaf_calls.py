@@ -48,6 +48,8 @@ def call(
     tables: Sequence[Load] = (),
     numbers: Sequence[Scalar] = (),
     detail: str = "",
+    combines: bool = False,
+    indices: Sequence[tuple[str, Scalar]] = (),
     finish: Callable[[Value], Value] = lambda value: value,
 ) -> Value:
     """`tiles` have `shape`. `finish` converts the result in the leaf's own sweep."""
@@ -62,6 +64,8 @@ def call(
             tiles=len(tiles),
             numbers=tuple(numbers),
             detail=detail,
+            combines=combines,
+            indices=tuple(indices),
         )
     )
 

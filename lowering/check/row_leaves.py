@@ -90,6 +90,7 @@ def _scan_rows(context: Context, span: Span, x: Argument, kind: Argument) -> Val
         span,
         tables=(table, leaf_calls.table(context, totals, span)),
         numbers=(length, part),
+        combines=True,
         detail=total,
     )
 

@@ -58,6 +58,10 @@ class LaunchWriter:
             share = "const dslc::Platform share = plan.ShareOf(platform);"
             body = [cpp.when("plan.IsFull()", too_many), share, *body]
         body += [self._operand(operand) for operand in kernel.operands]
+        body += [
+            cpp.call("launch.Indexes", self._position(name), scalar(extent)) + ";"
+            for name, extent in kernel.indices
+        ]
         if len(variants) == 1:
             body += self._variant(variants[0], "launch")
         else:
@@ -96,9 +100,7 @@ class LaunchWriter:
 
     def _operand(self, operand: Operand) -> str:
         view, width = operand.view, operand.view.dtype.size * operand.multiple
-        names = [p.name for p in self._unit.parameters]
-        home = self._homes.get(view.parameter, view.parameter)
-        position = str(names.index(home)) if home else "dslc::kTemporary"
+        position = self._position(view.parameter)
         if operand.multiple > 1:
             rows = scalars.integer(
                 "//", scalars.size(view.known_shape), operand.multiple
@@ -109,6 +111,11 @@ class LaunchWriter:
             view, width
         )
         return cpp.call(f"launch.{verb}", position, tensor, elements) + ";"
+
+    def _position(self, tensor: str) -> str:
+        names = [p.name for p in self._unit.parameters]
+        home = self._homes.get(tensor, tensor)
+        return str(names.index(home)) if home else "dslc::kTemporary"
 
     def _view(self, view: View, width: int) -> str:
         elements = described(attrs.evolve(view, offset=self._offset(view)))

@@ -206,6 +206,9 @@ class LeafCall(Value):
     tiles: int
     numbers: tuple[Scalar, ...]
     detail: str
+    combines: bool = False  # an element of its result may be made of many
+    # The integer tensors that pick what it reads or writes, and their axes' extents.
+    indices: tuple[tuple[str, Scalar], ...] = ()
 
 
 @attrs.frozen(eq=False)
@@ -276,6 +279,14 @@ class Kernel:
     @property
     def accesses(self) -> list[Load | Store]:
         return [*loads_in(self.values), *self.stores]
+
+    @property
+    def leaves(self) -> list[LeafCall]:
+        return [value for value in self.values if isinstance(value, LeafCall)]
+
+    @property
+    def indices(self) -> list[tuple[str, Scalar]]:
+        return list(dict.fromkeys(i for call in self.leaves for i in call.indices))
 
 
 def through_scratch(value: Value) -> Iterable[Value]:

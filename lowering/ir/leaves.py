@@ -43,12 +43,17 @@ TAKE = Leaf(
 )
 SCATTER = Leaf(
     "scatter",
-    "dslc::Scatter<dslc::Update::{detail}>",
+    "dslc::Scatter<dslc::Update::{detail}, true>",
     "dslc_scatter.h",
-    "dslc::ForScatter",
+    "dslc::ForScatter<true>",
     "dslc_index_costs.h",
     12,
     4096,
+)
+# For the dtypes that the vector unit cannot update.
+SCALAR_SCATTER = SCATTER._replace(
+    call="dslc::Scatter<dslc::Update::{detail}, false>",
+    planner="dslc::ForScatter<false>",
 )
 
 # The planners of a sort add to its work area, by the sizes of a key and of a run.

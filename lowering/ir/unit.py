@@ -76,6 +76,13 @@ class Unit:
             if isinstance(each, host.Element | host.Temporary)
         }
 
+    @functools.cached_property
+    def index_tensors(self) -> set[str]:
+        """The parameters whose elements some kernel uses as indices."""
+        kernels = (variant.launch.kernel for variant in self.variants)
+        names = {self.homes.get(n, n) for kernel in kernels for n, _ in kernel.indices}
+        return names & {each.name for each in self.tensors if each.role != "out"}
+
     @property
     def namespace(self) -> str:
         return f"{self.stem}_op"

@@ -75,13 +75,14 @@ void ReportPlan(const Plan& plan, DslcReport& report)
         out.size = launch.size;
         out.tuned = launch.tuned;
         out.sweeps = launch.sweeps;
+        out.lastResort = launch.lastResort;
         ReportSweep(launch.main, out.main);
         out.operandCount = launch.operandCount;
         for (int j = 0; j < launch.operandCount; ++j) {
             const Operand& operand = launch.operands[j];
             const Runs& runs = operand.runs;
-            out.operands[j] = {operand.parameter, operand.written, runs.offset,  runs.count,
-                               runs.width,        runs.step,       operand.order};
+            out.operands[j] = {operand.parameter, operand.written, runs.offset,   runs.count,
+                               runs.width,        runs.step,       operand.order, operand.extent};
         }
     }
 }

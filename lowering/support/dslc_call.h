@@ -46,6 +46,7 @@ struct DslcOperand {
     int64_t width;
     int64_t step;
     uint64_t order;  // equal for operands that go through their bytes in the same way
+    int64_t extent;  // if its elements are indices, that of the shortest axis that they are for; else -1
 };
 
 // Sizes count indices, except that where rows are resident all but the tiles count rows.
@@ -73,7 +74,8 @@ struct DslcLaunch {
     int64_t size;  // as a tuning file has it
     int64_t tuned;
     int64_t sweeps;
-    DslcSweep main;  // the sweep over the most indices
+    const char* lastResort;  // static text: what it does in a scalar loop; null if nothing
+    DslcSweep main;          // the sweep over the most indices
     int64_t operandCount;
     DslcOperand operands[DSLC_MAX_OPERANDS];
 };

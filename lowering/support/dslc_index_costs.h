@@ -12,19 +12,30 @@ constexpr double kLookedAtNs = 0.15;  // to load a row's number, and test it on 
 constexpr double kFetchNs = 1500;     // the waits of a tile for loads that nothing hides
 
 // Of `size` elements, in rows of `width`, from a table of `elements`.
-inline Budget ForTake(Budget budget, Schedule&, int64_t bytes, int64_t, int64_t width, int64_t elements)
+inline Budget ForTake(Budget budget, Schedule& schedule, int64_t bytes, int64_t, int64_t width, int64_t elements)
 {
     const bool mayFit = elements * bytes <= budget.ubEnd / 2;
+    if (!mayFit && width * bytes < kBlockBytes) {
+        schedule.lastResort = "indices that lie far apart in a table too large for UB fetch their elements one by one";
+    }
     budget.vectorNs += kGatheredNs + (mayFit ? 0 : kRowNs / static_cast<double>(Maximum<int64_t>(width, 1)));
     budget.tileNs += kFetchNs;
     return budget;
 }
 
 // Of `size` elements, in batches of `batch` rows of `width`, each of which gets `picks` updates.
-inline Budget ForScatter(Budget budget, Schedule&, int64_t bytes, int64_t, int64_t width, int64_t batch, int64_t picks)
+template <bool IN_VECTORS>
+Budget ForScatter(Budget budget, Schedule& schedule, int64_t bytes, int64_t, int64_t width, int64_t batch,
+                  int64_t picks)
 {
     const auto columns = static_cast<double>(Maximum<int64_t>(width, 1));
-    const double updateNs = width * bytes < kBlockBytes ? kElementNs : 3 * kRowNs / columns + kLookedAtNs;
+    const bool isOneByOne = width * bytes < kBlockBytes || !IN_VECTORS;
+    const double updateNs = isOneByOne ? kElementNs : 3 * kRowNs / columns + kLookedAtNs;
+    if (isOneByOne) {
+        schedule.lastResort = IN_VECTORS
+                                  ? "updates of less than 32 bytes are stored one element at a time"
+                                  : "the vector unit cannot update this dtype, so it is done one element at a time";
+    }
     budget.vectorNs += updateNs * static_cast<double>(picks) / static_cast<double>(Maximum<int64_t>(batch, 1));
     budget.tileNs += kFetchNs + kLookedAtNs * static_cast<double>(picks);
     return budget;

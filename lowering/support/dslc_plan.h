@@ -21,11 +21,12 @@ inline void* Somewhere() { return reinterpret_cast<void*>(1); }
 struct Operand {
     int32_t parameter;
     bool written;
-    bool isVector;      // its elements are one increment apart
-    uintptr_t address;  // of the parameter; 0 where tiling is not told
-    Runs runs;          // from that address
-    uint64_t order;     // equal for views that go through their memory in the same way
-    int64_t place;      // of its tensor
+    bool isVector;        // its elements are one increment apart
+    uintptr_t address;    // of the parameter; 0 where tiling is not told
+    Runs runs;            // from that address
+    uint64_t order;       // equal for views that go through their memory in the same way
+    int64_t place;        // of its tensor
+    int64_t extent = -1;  // if its elements are indices, that of the shortest axis that they are for
 
     Runs InMemory() const { return {static_cast<int64_t>(address) + runs.offset, runs.count, runs.width, runs.step}; }
     bool IsOfOneTensor(const Operand& other) const { return parameter == other.parameter && place == other.place; }
@@ -64,6 +65,7 @@ struct Schedule {
     double ns = 0;        // a rough time,
     double launchNs = 0;  // and how much of it is for starting the cores
     uint64_t workspaceBytes = 0;
+    const char* lastResort = nullptr;  // what a sweep does in a scalar loop, if any does
     Summary main;
 
     // Returns the offset of so many bytes of the workspace.
@@ -98,6 +100,15 @@ struct Launch : Schedule {
 
     void Reads(int32_t parameter, const Tensor& tensor, const View& view) { Note(parameter, false, tensor, view); }
     void Writes(int32_t parameter, const Tensor& tensor, const View& view) { Note(parameter, true, tensor, view); }
+
+    void Indexes(int32_t parameter, int64_t extent)
+    {
+        for (Operand& operand : operands) {
+            if (operand.parameter == parameter && (operand.extent < 0 || extent < operand.extent)) {
+                operand.extent = extent;
+            }
+        }
+    }
 
     // Whether two operands of different parameters are known to be in one array, and to meet there.
     bool Meet(int first, int second) const

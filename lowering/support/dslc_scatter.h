@@ -25,7 +25,7 @@ __aicore__ inline T Updated(T old, T value)
     }
 }
 
-template <Update HOW, typename T>
+template <Update HOW, bool IN_VECTORS, typename T>
 class Scatterer {
 public:
     __aicore__ inline Scatterer(const Local<T>& tile, const Global<T>& updates, int64_t width,
@@ -69,8 +69,6 @@ private:
     static constexpr uint32_t kLanes = 64;
     static constexpr uint32_t kMostInChunk = 4096;
     static constexpr uint32_t kPerBlock = kBlockBytes / sizeof(T);
-    static constexpr bool kIsSigned = static_cast<T>(-1) < static_cast<T>(1);
-    static constexpr bool kHasVectors = HOW == Update::kReplace ? sizeof(T) > 1 : sizeof(T) == 4 && kIsSigned;
 
     // The part of an update that falls into the tile.
     struct Piece {
@@ -138,7 +136,7 @@ private:
     __aicore__ inline uint32_t UpdateRows(uint32_t first, uint32_t hits) const
     {
         if (first > 0) {
-            Await<kHasVectors ? AscendC::HardEvent::V_MTE2 : AscendC::HardEvent::S_MTE2>();
+            Await<IN_VECTORS ? AscendC::HardEvent::V_MTE2 : AscendC::HardEvent::S_MTE2>();
         }
         uint32_t end = first;
         for (uint32_t slot = 0; end < hits; ++end) {
@@ -151,10 +149,10 @@ private:
             AscendC::DataCopyPad(slots_[slot], updates_[piece.from], burst, lead);
             slot += piece.Room();
         }
-        Await<kHasVectors ? AscendC::HardEvent::MTE2_V : AscendC::HardEvent::MTE2_S>();
+        Await<IN_VECTORS ? AscendC::HardEvent::MTE2_V : AscendC::HardEvent::MTE2_S>();
         for (uint32_t hit = first, slot = 0; hit < end; ++hit) {
             const Piece piece = PieceOf(hit);
-            if constexpr (kHasVectors) {
+            if constexpr (IN_VECTORS) {
                 if (hit > first) {
                     VectorBarrier();
                 }
@@ -216,7 +214,7 @@ private:
 };
 
 // The array is batches of `batch` rows of `width`, and each `picks` row numbers in turn are those of one batch.
-template <Update HOW, typename T>
+template <Update HOW, bool IN_VECTORS, typename T>
 __aicore__ inline void Scatter(const Local<T>& result, const Local<T>& old, const Global<int32_t>& rows,
                                const Global<T>& updates, int64_t width, int64_t batch, int64_t picks,
                                const Local<uint8_t>& work, int64_t offset, uint32_t count)
@@ -224,7 +222,8 @@ __aicore__ inline void Scatter(const Local<T>& result, const Local<T>& old, cons
     Move(result, old, count);
     const int64_t first = offset / (batch * width);
     const int64_t last = (offset + count - 1) / (batch * width);
-    Scatterer<HOW, T>(result, updates, width, work, offset, count).Run(rows, first * picks, (last + 1) * picks);
+    Scatterer<HOW, IN_VECTORS, T>(result, updates, width, work, offset, count)
+        .Run(rows, first * picks, (last + 1) * picks);
 }
 
 }  // namespace dslc
