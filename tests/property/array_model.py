@@ -9,12 +9,15 @@ import math
 import types
 
 import numpy as np
+from index_model import WORDS, has_arrays
 from model_values import numpy_dtype
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from dslc.lowering.limits import MAX_RANK
+from support.indices import loaded, stored
 
 MOST_ELEMENTS = 1_000_000
+_MOST_TURNS = 12
 FLOATS = {"bfloat16": 2**8, "float16": 2**11, "float32": 2**22, "complex64": 2**22}
 INTEGERS = ("int8", "uint8", "int16", "uint16", "int32")
 MOVED = ("int64", "uint32", "uint64", "float64", "complex32")
@@ -49,19 +52,31 @@ def _reduction(name):
     return reduce
 
 
+def _cumsum(x, axis=None):
+    if x.dtype.name in FLOATS:
+        checked(WORDS["cumsum"](abs(x), axis))
+    return WORDS["cumsum"](x, axis)
+
+
 def _floor(x):
     if np.any(abs(x - np.rint(x)) < 1e-4 + 1e-5 * abs(x)):
         raise Unjudged
     return np.floor(x)
 
 
+def _is_colon(index):
+    return isinstance(index, slice) and index == slice(None)
+
+
 def _whole(x, index):
     """The language takes `x[:]` for all of `x`, even at rank 0."""
-    return ... if hasattr(x, "ndim") and index == slice(None) else index
+    return ... if hasattr(x, "ndim") and _is_colon(index) else index
 
 
 def _take(x, index):
     """A view even of one element, where NumPy would give a copy."""
+    if has_arrays(index):
+        return np.asarray(loaded(x, index))
     index = _whole(x, index)
     items = index if isinstance(index, tuple) else (index,)
     return x[(*items, ...) if hasattr(x, "ndim") and ... not in items else index]
@@ -102,11 +117,14 @@ def _full(shape, fill, dtype):
 def _store(target, index, value):
     """The language also fills a target in order from another shape of its size."""
     index = _whole(target, index)
-    shape, own = checked(target[index]).shape, np.shape(value)
+    shape, own = checked(_take(target, index)).shape, np.shape(value)
     is_other = own != shape and np.size(value) == np.prod(shape) != 1
     if is_other or len(own) > len(shape):
         raise Unjudged
-    target[index] = np.copy(value)
+    if has_arrays(index):
+        target[...] = stored(target, index, value)
+    else:
+        target[index] = np.copy(value)
 
 
 _REDUCTIONS = "sum prod max min any all mean var argmax argmin"
@@ -115,7 +133,8 @@ NUMPY = types.SimpleNamespace(
     | {name: numpy_dtype(name) for name in (*FLOATS, *INTEGERS, *MOVED, "bool")}
     | {name: _reduction(name) for name in _REDUCTIONS.split()}
     | {"slice_axis": _slice_axis, "as_strided": _as_strided, "pad": _pad}
-    | {"floor": _floor, "flip": _flip, "full": _full}
+    | WORDS
+    | {"cumsum": _cumsum, "floor": _floor, "flip": _flip, "full": _full}
 )
 
 
@@ -142,9 +161,17 @@ class _Checks(ast.NodeTransformer):
         return self._stored(node.target, ast.BinOp(old, node.op, node.value))
 
     def visit_Expr(self, node):
-        """`y.assign(value)`"""
+        """`y.assign(value)`, or a word that updates its first argument."""
+        if node.value.func.attr != "assign":
+            call = self.visit(node.value)
+            return [ast.Expr(call), ast.Expr(_call("checked", call.args[0].args[0]))]
         name = ast.Name(node.value.func.value.id, ast.Store())
         return ast.Assign([name], _call("copied", self.visit(node.value.args[0])))
+
+    def visit_While(self, node):
+        node = self.generic_visit(node)
+        node.body.append(ast.Expr(_call("turn")))
+        return node
 
     def _stored(self, target, value):
         return ast.Expr(
@@ -173,11 +200,17 @@ class Model:
         """`outputs` gives their dtypes. `budget` is about a first input's size."""
         self.budget = budget
         self.names = {"dl": NUMPY, "store": _store, "take": _take, "index": np.s_}
+        self.names["turn"], self._turns = self._turn, 0
         self.names["copied"] = functools.partial(np.array, order="C")
         self.names["checked"] = functools.partial(checked, most=8 * budget + 4000)
         self.names["output"] = lambda name, shape: np.zeros(
             shape, numpy_dtype(outputs[name])
         )
+
+    def _turn(self):
+        self._turns += 1
+        if self._turns > _MOST_TURNS:
+            raise Unjudged
 
     def value(self, text):
         with np.errstate(all="ignore"):

@@ -15,14 +15,15 @@ from array_model import INTEGERS, MOVED, Model, Unjudged
 from model_values import numpy_dtype
 
 FAMILY = 20  # programs of one dtype, which share a build
-_DTYPES = (
+DTYPES = (
     *("float32", "int8", "float16", "int64", "int32", "bool", "complex64", "uint16"),
     *("float32", "bfloat16", "uint8", "float64", "int16", "complex32", "float32"),
     *("uint32", "int32", "uint64"),
 )
 _LENGTHS = (100, 130, 130, 170, 170, 220, 300, 500)  # most programs are cheap to build
+INDEX_TYPES = {"i0": "int32", "i1": "int64", "i2": "int8"}
 _INPUTS, _INTS, _FLAGS = 6, 28, 4
-_FAILURES = (Unjudged, ValueError, IndexError, TypeError, ZeroDivisionError)
+FAILURES = (Unjudged, ValueError, IndexError, TypeError, ZeroDivisionError)
 
 
 def outputs(dtype):
@@ -33,6 +34,7 @@ def parameters(dtype):
     """Every program of a family has these."""
     return (
         {f"x{n}": f"dl.In[dl.{dtype}]" for n in range(_INPUTS)}
+        | {name: f"dl.In[dl.{each}]" for name, each in INDEX_TYPES.items()}
         | {"z": f"dl.InOut[dl.{dtype}]"}
         | {name: f"dl.Out[dl.{each}]" for name, each in outputs(dtype).items()}
         | {f"a{n}": "int" for n in range(_INTS)}
@@ -54,7 +56,8 @@ class Program(NamedTuple):
 
     @property
     def lines(self):
-        return [step for step in self.steps if isinstance(step, str)]
+        texts = (step for step in self.steps if isinstance(step, str))
+        return [line for text in texts for line in text.splitlines()]
 
 
 def perform(step, chance, model, arguments):
@@ -126,7 +129,7 @@ class Writer:
                 if text:
                     self.model.value(text)
                 return text
-            except _FAILURES:
+            except FAILURES:
                 self.steps, self.arguments, self.named, self.model.names = before
         raise Unjudged
 
@@ -174,7 +177,7 @@ class Writer:
         if self.maybe(0.65):
             return self.axis(v, more)
         count = self.chance.randint(1, max(min(self.rank(v), 3), 1))
-        return _tuple(self.axes(v, count, more and count))
+        return as_tuple(self.axes(v, count, more and count))
 
     def flag(self):
         if self.maybe(0.8):
@@ -273,13 +276,13 @@ class Writer:
     def transpose(self, v):
         if self.maybe(0.5):
             return self.pick(f"{v}.T", f"dl.transpose({v})")
-        return f"dl.transpose({v}, {_tuple(self.axes(v, self.rank(v)))})"
+        return f"dl.transpose({v}, {as_tuple(self.axes(v, self.rank(v)))})"
 
     def moveaxis(self, v):
         if self.maybe(0.7):
             word = self.pick("moveaxis", "swapaxes")
             return f"dl.{word}({v}, {self.axis(v)}, {self.axis(v)})"
-        return f"dl.moveaxis({v}, {_tuple(self.axes(v, 2))}, {_tuple(self.axes(v, 2))})"
+        return f"dl.moveaxis({v}, {as_tuple(self.axes(v, 2))}, {as_tuple(self.axes(v, 2))})"
 
     def flip(self, v):
         return f"dl.flip({v}{f', {self.some_axes(v)}' if self.maybe(0.8) else ''})"
@@ -327,7 +330,7 @@ class Writer:
 
     def split(self, v):
         axis = self.axis(v)
-        cuts = self.pick("2", "3", _tuple(sorted(self.small(0, 6, 2))))
+        cuts = self.pick("2", "3", as_tuple(sorted(self.small(0, 6, 2))))
         return f"dl.split({v}, {cuts}, axis={axis})[{self.pick(0, 1, -1)}]"
 
     def rearrangements(self):
@@ -351,7 +354,7 @@ class Writer:
                 parts.append(f"dl.slice_axis({v}, {axis}, {low}, {high}, {step or 1})")
         self.chance.shuffle(parts)
         axis = axis if is_stack or self.maybe(0.9) else None
-        return f"dl.{'stack' if is_stack else 'concatenate'}({_tuple(parts)}, {axis})"
+        return f"dl.{'stack' if is_stack else 'concatenate'}({as_tuple(parts)}, {axis})"
 
     def pad(self, v):
         mode = self.pick("constant", "constant", "edge", "reflect")
@@ -363,8 +366,8 @@ class Writer:
 
         rank, each = self.rank(v), self.maybe(0.8)
         widths = self.ints(v, functools.partial(how, each=each))
-        pairs = [_tuple(widths[at : at + 2]) for at in range(0, len(widths), 2)]
-        widths = _tuple(pairs) if each else self.pick(pairs[0], widths[0])
+        pairs = [as_tuple(widths[at : at + 2]) for at in range(0, len(widths), 2)]
+        widths = as_tuple(pairs) if each else self.pick(pairs[0], widths[0])
         fill = f", constant_values={self.number(v)}" * (mode == "constant")
         return f'dl.pad({v}, {widths}, "{mode}"{fill})'
 
@@ -442,7 +445,7 @@ class Writer:
         """A join of parts of `v`, with its shape."""
         if self.maybe(0.5):
             return f"dl.concatenate(({v}[..., 1:], {v}[..., :1]), -1)"
-        widths = _tuple(["(1, 1)", *["(0, 0)"] * (self.rank(v) - 1)])
+        widths = as_tuple(["(1, 1)", *["(0, 0)"] * (self.rank(v) - 1)])
         return f'dl.pad({v}[1:-1], {widths}, "{self.pick("edge", "reflect")}")'
 
     def partner(self, v):
@@ -606,7 +609,7 @@ def _is_stored_to(text):
     return not {"z", "y", "u", "p", "m", "f"}.isdisjoint(names)
 
 
-def _tuple(items):
+def as_tuple(items):
     return f"({', '.join(items)}{',' * (len(items) == 1)})"
 
 
@@ -615,7 +618,7 @@ def _divisor(chance, size):
 
 
 def array_program(number):
-    dtype = _DTYPES[number // FAMILY % len(_DTYPES)]
+    dtype = DTYPES[number // FAMILY % len(DTYPES)]
     chance = random.Random(f"arrays {number}")
     longest = chance.choice(_LENGTHS)
     styles = [Writer.interleave, *[Writer.update_in_place] * 2, *[Writer.compute] * 5]
@@ -625,7 +628,7 @@ def array_program(number):
         writer = Writer(dtype, chance)
         try:
             style(writer)
-        except _FAILURES:
+        except FAILURES:
             continue
         program = Program(number, dtype, writer.steps)
         if len("".join(program.lines)) <= longest:

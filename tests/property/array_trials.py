@@ -3,7 +3,8 @@
     PYTHONPATH=tests python tests/property/array_trials.py 0 2000
 
 runs programs 0 to 1999 on both chips. A failure names its program, which runs alone
-with its number and the next; `--show` prints it.
+with its number and the next; `--show` prints it. Those from 10000 on also have indices,
+scans, sorts, windows and loops.
 """
 
 import collections
@@ -19,6 +20,7 @@ from unittest import mock
 import numpy as np
 from array_model import Model, Unjudged
 from array_programs import FAMILY, array_program, outputs, parameters, perform
+from index_programs import FIRST, index_program
 from model_values import numpy_dtype
 from random_bodies import indented
 from random_trials import load_strictly
@@ -34,6 +36,10 @@ from support.operators import shrunk
 
 _BUDGETS = (12, 60, 400, 3000, 12_000)  # a call for each: about so many elements
 _UB_BYTES = (4096, 8192, 16384, 24576, 49152, 98304)
+
+
+def program_of(number):
+    return array_program(number) if number < FIRST else index_program(number)
 
 
 def source_of(programs):
@@ -170,7 +176,7 @@ class Campaign:
 
     def run(self, numbers, socs=SOCS):
         """`numbers` are of one family."""
-        programs = [array_program(number) for number in numbers]
+        programs = [program_of(number) for number in numbers]
         calls = {p.number: list(calls_of(p)) if self.builds else [] for p in programs}
         for soc in socs:
             self._run_batch(programs, calls, soc)
@@ -232,9 +238,7 @@ def main():
     parser.add_argument("--no-build", action="store_true", help="stop before the C++")
     options = parser.parse_args()
     campaign = functools.partial(Campaign, builds=not options.no_build)
-    return run_command(
-        options, lambda n: source_of([array_program(n)]), campaign, FAMILY
-    )
+    return run_command(options, lambda n: source_of([program_of(n)]), campaign, FAMILY)
 
 
 if __name__ == "__main__":
