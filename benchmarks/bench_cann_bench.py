@@ -152,7 +152,7 @@ def run_task(task, judge, vendor, given):
     op = dslc.load(EXAMPLES / f"{task}.py", soc=given.soc, backend=given.backend)
     cases = judge.case_loader.scan_by_rel_path(f"{level}/{task}")
     passed, were_cut, failures, ratios, points = 0, 0, [], [], 0.0
-    needs_data = bool(op.program.unit.device_loops)  # so a cut case gives no time
+    needs_data = bool(op.program.unit.steered_by_data)  # so a cut case gives no time
     is_timed = not (given.no_times or (needs_data and given.most))
     for case in cases:
         is_cut = bool(given.most) and largest(case) > given.most

@@ -40,8 +40,8 @@ def command(
 ) -> None:
     """Show how long a call takes, and what limits it.
 
-    On the simulator the time is modelled, and no data are made unless a loop tests
-    them, so large tensors are cheap. On an NPU it is measured with ACL events. Takes
+    On the simulator the time is modelled, and no data are made unless they decide
+    it, so large tensors are cheap. On an NPU it is measured with ACL events. Takes
     the values of `dslc run`.
 
     \b
@@ -50,7 +50,7 @@ def command(
     if html and trace and html.resolve() == trace.resolve():
         raise click.UsageError("--html and --trace name the same file")
     operator = load_quietly(file, soc, backend, cores, ub_bytes)
-    needs_data = operator.backend != "sim" or operator.program.unit.device_loops
+    needs_data = operator.backend != "sim" or operator.program.unit.steered_by_data
     seed = 0 if needs_data else None
     profile = operator.profile(**read_arguments(operator, assignments, seed))
     profile = profile.cold() if cold else profile

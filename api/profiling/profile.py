@@ -147,9 +147,9 @@ def _check_has_data(call: Call) -> None:
     inputs = (p for p in call.program.tensors if p.role != "out")
     for name in (name for each in inputs for name in call.names_of(each)):
         if isinstance(call.arrays[name], Placeholder):
-            line = call.program.unit.device_loops[0].line
+            line = call.program.unit.steered_by_data[0].line
             raise ArgumentError(
-                f"`{name}` needs data: they decide the turns of the loop at line {line}"
+                f"`{name}` needs data: they decide the time of line {line}"
             )
 
 
@@ -165,7 +165,7 @@ def profile_call(call: Call) -> Profile:
         launches=tuple(launch_facts(call, launch) for launch in launches),
         operand_bytes=sum(map(operand_bytes, launches)),
     )
-    needs_data = bool(call.program.unit.device_loops)
+    needs_data = bool(call.program.unit.steered_by_data)
     if needs_data:
         _check_has_data(call)
     if machine.backend.name == "sim":

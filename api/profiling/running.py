@@ -32,7 +32,7 @@ class Measurement:
 
 def record(call: Call, addresses: Mapping[str, int]) -> Recording:
     """The call's instructions. No data are read or written, unless they decide them."""
-    is_dry = not call.program.unit.device_loops
+    is_dry = not call.program.unit.steered_by_data
     with Recording(call.machine.backend.acl, dry=is_dry) as recording:
         call.launch_and_wait(addresses)
     return recording

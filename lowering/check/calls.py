@@ -311,7 +311,7 @@ def _refuse_hidden_loss(
         help = "work on dl.real and dl.imag of it"
         raise error(Code.TYPE_MISMATCH, span, message, help)
     is_long = source in dtypes.LONGS
-    if (source == dtypes.FLOAT64 and wanted != dtypes.BOOL) or (
+    if (source == dtypes.FLOAT64 and wanted not in (dtypes.BOOL, source)) or (
         is_long and wanted == dtypes.INT32
     ):
         message = f"`{name}` does not apply to {source}"

@@ -85,7 +85,8 @@ def _take_along_axis(
 def _put_along_axis(context: Context, span: Span, *arguments: Argument) -> None:
     y, indices, values, axis, combine, _ = arguments
     _check_target(context, y.thing, y.span)
-    array, at = _with_axis(context, y.thing, axis.thing, span)
+    target = context.code.with_shape(y.thing, y.span)
+    array, at = _with_axis(context, target, axis.thing, span)
     index = _index(context, *indices)
     picked = _along(context, array, index, at, span)
     own = scalars.subshape(arrays.shape_of(context, picked.array, span), 0, -1)

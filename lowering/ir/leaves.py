@@ -27,6 +27,7 @@ class Leaf(NamedTuple):
     planner_header: str
     work_per_index: int  # bytes of `work`, at least: for each index of the tile,
     work_fixed: int  # and whatever the tile
+    is_steered: bool = False  # the data decide which instructions it runs
 
     @property
     def opcode(self) -> Opcode:
@@ -39,7 +40,14 @@ class Leaf(NamedTuple):
 _ROW_COSTS = "dslc_row_costs.h"
 
 TAKE = Leaf(
-    "take", "dslc::Take", "dslc_take.h", "dslc::ForTake", "dslc_index_costs.h", 24, 4096
+    "take",
+    "dslc::Take",
+    "dslc_take.h",
+    "dslc::ForTake",
+    "dslc_index_costs.h",
+    24,
+    4096,
+    is_steered=True,
 )
 SCATTER = Leaf(
     "scatter",
@@ -49,6 +57,7 @@ SCATTER = Leaf(
     "dslc_index_costs.h",
     12,
     4096,
+    is_steered=True,
 )
 # For the dtypes that the vector unit cannot update.
 SCALAR_SCATTER = SCATTER._replace(
@@ -68,6 +77,7 @@ MERGE_RUNS = Leaf(
     _ROW_COSTS,
     12,
     4096,
+    is_steered=True,
 )
 PART_TOTALS = Leaf(
     "totals",

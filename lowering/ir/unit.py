@@ -63,8 +63,13 @@ class Unit:
 
     @functools.cached_property
     def device_loops(self) -> list[Span]:
-        """If it has any, the time of a call depends on the data."""
         return host.device_loops(s for each in self.specialisations for s in each.body)
+
+    @functools.cached_property
+    def steered_by_data(self) -> list[Span]:
+        """Where the data decide which instructions run, and so the time of a call."""
+        calls = (c for variant in self.variants for c in variant.launch.kernel.leaves)
+        return self.device_loops + [c.span for c in calls if c.leaf.is_steered]
 
     @functools.cached_property
     def homes(self) -> dict[str, str]:

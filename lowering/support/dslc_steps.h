@@ -294,6 +294,7 @@ private:
         all.key = step.key;
         all.size += step.size;
         all.sweeps += step.sweeps;
+        all.lastResort = step.lastResort != nullptr ? step.lastResort : all.lastResort;
         for (int i = 0; i < step.operandCount; ++i) {
             const Operand& operand = step.operands[i];
             if (operand.parameter == kTemporary) {
@@ -308,6 +309,9 @@ private:
                 all.operands[all.operandCount++] = {operand.parameter, operand.written, true, 0, {0, 0, 1, 1}, 0, 0};
             }
             all.operands[at].runs.count += operand.runs.count * operand.runs.width;
+            if (operand.extent >= 0) {
+                all.Indexes(operand.parameter, operand.extent);
+            }
         }
     }
 

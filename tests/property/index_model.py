@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from dslc.lowering.limits import MAX_RANK
 from support.indices import along, loaded, stored
 
 UFUNCS = ("add", "multiply", "maximum", "minimum")
@@ -10,7 +11,7 @@ UFUNCS = ("add", "multiply", "maximum", "minimum")
 
 def has_arrays(index):
     items = index if isinstance(index, tuple) else (index,)
-    return any(isinstance(item, np.ndarray) for item in items)
+    return any(isinstance(item, np.ndarray | np.generic) for item in items)
 
 
 def _on_axis(x, axis):
@@ -38,6 +39,8 @@ def put_along_axis(y, indices, values, axis, combine=None):
 
 def _combining_at(ufunc):
     def update(y, index, values):
+        if np.ndim(loaded(y, index)) > MAX_RANK:
+            raise ValueError("the picked elements have too many axes")
         y[...] = stored(y, index, values, ufunc)
 
     return update

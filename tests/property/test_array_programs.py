@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from array_programs import FAMILY, array_program
 from array_trials import Campaign, calls_of
+from index_programs import FIRST, index_program
 
 from support import A2, A950
 
 
 @pytest.mark.parametrize(
-    ("family", "soc"), [(0, A2), (1, A950), (2, A2), (3, A950), (5, A2), (6, A950)]
+    ("family", "soc"), [(0, A2), (1, A950), (2, A2), (3, A950), (5, A2), (500, A950), (501, A2)]
 )
 def test_programs_agree_with_numpy(family, soc, tmp_path):
     campaign = Campaign(tmp_path)
@@ -31,6 +32,15 @@ def test_a_program_that_means_something_else_is_noticed(tmp_path, monkeypatch):
     campaign.run([number], [A2])
     (failure,) = campaign.failures
     assert "are wrong" in failure
+
+
+def test_the_later_programs_reach_indices_scans_sorts_windows_and_loops():
+    programs = map(index_program, range(FIRST, FIRST + 300))
+    text = "\n".join(line for program in programs for line in program.lines)
+    words = """take take_along_axis put_along_axis add_at multiply_at maximum_at
+        minimum_at cumsum cumprod cummax cummin sort argsort topk sliding_window_view"""
+    assert set(words.split()) <= set(re.findall(r"\.(\w+)\(", text))
+    assert all(each in text for each in ("while dl.any", "for _ in", "i0] = ", "[i0]"))
 
 
 def test_the_programs_reach_every_word_and_rank():

@@ -9,7 +9,7 @@ def _with_a_border(x, index):
     items = list(index) if isinstance(index, tuple) else [index]
     axis, border = 0, [(0, 0)] * x.ndim
     for at, item in enumerate(items):
-        if isinstance(item, np.ndarray):
+        if isinstance(item, np.ndarray | np.generic):
             extent, border[axis] = x.shape[axis], (0, 1)
             item = np.clip(item.astype(np.float64), -(2**40), 2**40).astype(np.int64)
             item = np.where(item < 0, item + extent, item)
