@@ -18,8 +18,8 @@ from .output import print_json
     "--as",
     "kind",
     required=True,
-    type=click.Choice(["ops-math", "ops-blas", "custom-op"]),
-    help="The layout: ops-blas for a routine, either of the others for an operator.",
+    type=click.Choice(["ops-math", "ops-nn", "ops-blas", "custom-op"]),
+    help="The layout: ops-blas for a routine, any of the others for an operator.",
 )
 @click.option(
     "-o",
@@ -60,7 +60,7 @@ from .output import print_json
 @options.as_json
 def command(
     file: str,
-    kind: Literal["ops-math", "ops-blas", "custom-op"],
+    kind: Literal["ops-math", "ops-nn", "ops-blas", "custom-op"],
     folder: Path,
     socs: tuple[str, ...],
     language: Literal["zh", "en"],
@@ -74,6 +74,7 @@ def command(
 
     \b
       dslc export ops/real.py --as ops-math -o ops-math/experimental/math/real
+      dslc export ops/gelu.py --as ops-nn -o gelu --soc A2 --soc 950
       dslc export ops/ccopy.py --as ops-blas -o ops-blas --soc Ascend950PR
     """
     if force and keep_edits:

@@ -72,22 +72,21 @@ class Folder:
         """Whether the user has written or edited a file that matches."""
         return any(map(self._is_edited, self.find(pattern)))
 
-    def outdated_by(self, texts: Mapping[str, str]) -> list[str]:
-        """The other exports here that wrote a different text to one of these paths."""
-        return [
-            name
-            for name, record in self._others.items()
-            if any(
-                record[p] != _digest(texts[p].encode()) for p in record if p in texts
-            )
-        ]
+    def disown(self, file: Path) -> None:
+        """If the user now works from a file that was exported, it is never removed."""
+        for record in (self._own, *self._others.values()):
+            for path in [
+                p for p in record if (self.root / p).resolve() == file.resolve()
+            ]:
+                del record[path]
 
     def edited(self, texts: Mapping[str, str]) -> list[str]:
         """The paths at which these texts would replace what someone else wrote."""
         return [
             path
             for path, text in texts.items()
-            if self._is_edited(path) and self._digest_of(path) != _digest(text.encode())
+            if self._is_edited(path)
+            and self._digest_of(path) != _digest(_encoded(text))
         ]
 
     def check(self, texts: Mapping[str, str]) -> None:
@@ -105,7 +104,7 @@ class Folder:
         self.check(texts)
         changes, record = Changes(), {}
         for path, text in texts.items():
-            record[path] = _digest(text.encode())
+            record[path] = _digest(_encoded(text))
             if self._digest_of(path) == record[path]:
                 changes.unchanged.append(path)
             elif self._is_edited(path) and self._edits != "overwrite":
@@ -184,6 +183,10 @@ def _inside(path: str) -> str:
     return path
 
 
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
 def _digest(data: bytes) -> str:
     """A checkout that changes line ends makes no edit."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
@@ -204,7 +207,7 @@ def _replace_all(contents: Mapping[Path, str | None]) -> None:
                         undo.callback(parent.rmdir)
                 if text is not None:
                     undo.callback(beside(path, "new").unlink, missing_ok=True)
-                    beside(path, "new").write_bytes(text.encode())
+                    beside(path, "new").write_bytes(_encoded(text))
             for path, text in contents.items():
                 if os.path.lexists(path):
                     path.replace(beside(path, "old"))

@@ -28,6 +28,7 @@ _SHARED_STYLE = {
 }
 _STYLES: dict[Kind, dict[str, object]] = {
     "ops-math": {"PenaltyBreakAssignment": 1000},
+    "ops-nn": {"PenaltyBreakAssignment": 1000},
     "ops-blas": {"AlignAfterOpenBracket": "AlwaysBreak"},
     "custom-op": {"AlignAfterOpenBracket": "AlwaysBreak"},
 }

@@ -1,5 +1,6 @@
 """What an export would disturb: other people's files, routines and operators."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
@@ -11,10 +12,10 @@ from dslc.lowering.export.job import Job
 from dslc.runtime.places import cann_home
 
 from ..errors import ArgumentError
-from .folder import Folder
+from .folder import Changes, Folder
 
-OP_API = ("op_api/", "tests/ut/op_api/")
-# The folders of an operator from which ops-math builds whatever it finds.
+_OP_APIS = ("op_api/", "op_host/op_api/")
+# The folders of an operator from which a repository builds whatever it finds.
 _BUILT = ("op_api", "op_graph", "op_host", "op_kernel", "tests")
 _COMMENT_OR_STRING = re.compile(r'//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"')
 _ROUTINE = re.compile(r"\b(aclblas[A-Z]\w*)\s*\([^(){};]*\)\s*\{")
@@ -23,7 +24,7 @@ _ROUTINE = re.compile(r"\b(aclblas[A-Z]\w*)\s*\([^(){};]*\)\s*\{")
 def fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
     """Makes room for what the folder holds of other people's."""
     if job.kind == "ops-blas":
-        readme = f"blas/{blas.family(job)}/README.md"
+        readme = f"blas/{job.family}/README.md"
         job = attrs.evolve(job, own_readme=folder.is_foreign(readme))
         if job.own_readme:
             notes.append(f"{readme} is kept; merge README_{job.name}.md into it")
@@ -34,19 +35,27 @@ def fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
                 f"definition of {job.unit.public_name}; docs/zh/api_list.md must "
                 "list it"
             )
-    if job.kind == "ops-math":
-        job = attrs.evolve(job, own_op_api=folder.has_own("op_api/aclnn_*.cpp"))
-        if job.own_op_api:
+    if job.in_repository:
+        own = next((f for f in _OP_APIS if folder.has_own(f"{f}aclnn_*.cpp")), "")
+        job = attrs.evolve(job, own_op_api=own)
+        if own:
             inner = f"aclnnInner{job.unit.public_name}GetWorkspaceSize"
-            sources = (folder.root / path for path in folder.find("op_api/*.cpp"))
+            sources = (folder.root / path for path in folder.find(f"{own}*.cpp"))
             calls_inner = any(inner in _text_of(path) for path in sources)
             job = attrs.evolve(job, own_calls_inner=calls_inner)
+            notes.append(f"{own} is hand-written, so it is kept, with {job.aclnn_type}")
+        if own == _OP_APIS[1] and job.kind == "ops-math":
             notes.append(
-                f"op_api/ is hand-written, so it is kept, with {job.aclnn_type}"
+                f"move {own} to op_api/, where the export's CMake looks for it"
             )
         if folder.root.resolve().name != job.name:
-            notes.append(f"in ops-math, this folder must be named {job.name}")
+            notes.append(f"in {job.kind}, this folder must be named {job.name}")
     return job
+
+
+def spared(job: Job) -> tuple[str, ...]:
+    """The folders that are left as they are."""
+    return (job.own_op_api, "tests/ut/op_api/") if job.own_op_api else ()
 
 
 def check_neighbours(folder: Folder, job: Job, texts: Mapping[str, str]) -> list[str]:
@@ -54,9 +63,23 @@ def check_neighbours(folder: Folder, job: Job, texts: Mapping[str, str]) -> list
     if job.kind == "ops-blas":
         _refuse_to_lose_routines(folder, job, texts)
         return list(_second_definitions(folder, job, texts))
-    if job.kind == "ops-math":
+    if job.in_repository:
         return list(_leftovers(folder, job, texts))
     return list(_built_in_name(job))
+
+
+def broken_includes(folder: Folder, changes: Changes) -> Iterator[str]:
+    """A source that the user has edited may include a header that has moved."""
+    near = {str(PurePosixPath(path).parent) for path in changes.kept} | {"op_api"}
+    for path in sorted(p for each in near for p in folder.find(f"{each}/*.[ch]*")):
+        text = "" if path in changes.written else _text_of(folder.root / path)
+        for header in re.findall(r'^#include "(.*)"', text, re.MULTILINE):
+            wanted = posixpath.normpath(posixpath.join(posixpath.dirname(path), header))
+            if wanted in changes.removed:
+                yield (
+                    f"{path} includes {wanted}, which this export no longer has; "
+                    "move your edits to a fresh copy of it"
+                )
 
 
 def _refuse_to_lose_routines(
@@ -86,7 +109,7 @@ def _second_definitions(
 ) -> Iterator[str]:
     name = job.unit.public_name
     for target in job.targets:
-        for path in folder.find(f"blas/*/{blas.arch_folder(target)}/*.cpp"):
+        for path in folder.find(f"blas/*/{target.arch_folder}/*.cpp"):
             stays = path not in texts and folder.is_foreign(path)
             if stays and name in _routines_in(folder.root / path):
                 yield f"{path} defines {name} too; remove that definition"
@@ -104,11 +127,11 @@ def _leftovers(folder: Folder, job: Job, texts: Mapping[str, str]) -> Iterator[s
         if PurePosixPath(path).suffix in (".h", ".cpp", ".txt")
         and path not in texts
         and folder.is_foreign(path)
-        and not (job.own_op_api and path.startswith(OP_API))
+        and not path.startswith(spared(job))
     ]
     if found:
         yield (
-            "ops-math may also build these files, which are no part of the export; "
+            f"{job.kind} may also build these files, which are no part of the export; "
             f"delete those of an older {job.unit.public_name}: {', '.join(found)}"
         )
 

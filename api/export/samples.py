@@ -1,5 +1,6 @@
 """The calls that an export's example, unit tests and design document are made from."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from dslc.lowering.export.job import Array, Planned, Sample, Tolerance
 from dslc.lowering.interface import KernelFacts
-from dslc.lowering.parameters import parameter_name
+from dslc.lowering.parameters import element_name, parameter_name
+from dslc.lowering.program import Program
 
 from ..arrays import is_floating, parts, widen
 from ..calling.calls import Call
@@ -27,11 +29,16 @@ from ..testing.generating import generate_cases
 from ..testing.probing import Prober, fewest_changes
 from ..testing.running import make_arrays
 from ..testing.searching import Search
+from . import boundaries
 
 _SMALL_INTEGERS = Fill("UNIFORM", (-9, 9))
 _UNWRITTEN = Fill("VALUE", (-999,), "NORM")
 _LARGE_SIZES = ((1000, 1000), (1_000_000, 4))  # columns and rows
 _MOST_TRIES = 60  # for each signature, to reach its kernels
+_MOST_MODES = 6
+_FEW_VALUES = 32
+_PERIOD = 13  # divides no block or tile, so that a wrong offset shows
+_L2_OF_TEST_FRAMES = 32 << 20
 
 
 class Sampler:
@@ -56,31 +63,79 @@ class Sampler:
 
     def small(self) -> tuple[Sample, ...]:
         """A call for each signature, with few and plain values, run once."""
-        cases = (
+        return tuple(self._run(case, "plain") for case in self._small_cases)
+
+    def large(self) -> tuple[Sample, ...]:
+        """A planned call for each kernel that one can be found for."""
+        return tuple(_sample(prepare(self._operator, c), {}) for c in self._large_cases)
+
+    def edges(self) -> tuple[Sample, ...]:
+        """Small calls at the boundaries, run once. A few signatures get them all."""
+        return tuple(
+            self._run(case, about)
+            for number, form in self._forms.items()
+            for about, case in boundaries.to_run(
+                self._prober, self._modes(form), number in self._deep
+            )
+        )
+
+    def planned(self) -> tuple[Sample, ...]:
+        """Calls at the tiling's boundaries, on the chip of upstream's test frames."""
+        operator = self._operator.on_platform(l2_bytes=_L2_OF_TEST_FRAMES)
+        prober = Prober(operator, self._domains)
+        drafts = [("plain", case) for case in self._small_cases]
+        drafts += [("large", case) for case in self._large_cases]
+        for number in self._deep:
+            drafts += boundaries.to_plan(prober, self._forms[number])
+        return tuple(_sample(prepare(operator, c), {}, about) for about, c in drafts)
+
+    def refused(self) -> tuple[Sample, ...]:
+        """Calls that the tiling refuses. Their outputs are those of a valid call."""
+        form = next(iter(self._forms.values()))
+        valid = _sample(prepare(self._operator, form.shaped(form.probe)), {})
+        return tuple(
+            _changed(valid, case, self._operator.program, about, reason)
+            for about, case, reason in boundaries.to_refuse(self._prober, form)
+        )
+
+    @functools.cached_property
+    def _small_cases(self) -> list[Case]:
+        return [
             (
                 case
                 if self._prober.plan(case := form.sized(4, 2))
                 else form.shaped(form.probe)
             )
             for form in self._forms.values()
-        )
-        return tuple(map(self._run, cases))
+        ]
 
-    def large(self) -> tuple[Sample, ...]:
-        """A planned call for each kernel that one can be found for."""
-        samples = []
+    @functools.cached_property
+    def _large_cases(self) -> list[Case]:
+        cases = []
         for signature, form in self._forms.items():
             kernels = self._operator.program.kernels
             unreached: set[KernelFacts] = {
                 k for k in kernels if k.signature == signature
             }
-            for case in itertools.islice(self._variations(form), _MOST_TRIES):
+            tries = (f.sized(*size) for f, size in self._variations(form, _LARGE_SIZES))
+            for case in itertools.islice(tries, _MOST_TRIES):
                 reached = {launch.kernel for launch in self._prober.plan(case) or ()}
                 if reached & unreached:
-                    samples.append(_sample(prepare(self._operator, case), {}))
+                    cases.append(case)
                 if not (unreached := unreached - reached):
                     break
-        return tuple(samples)
+        return cases
+
+    @functools.cached_property
+    def _deep(self) -> list[int]:
+        """The signatures of the narrowest elements and of the widest."""
+        rows = self._operator.program.signatures
+        by_size = sorted(self._forms, key=lambda n: sum(d.size for d in rows[n]))
+        return sorted({by_size[0], by_size[-1]})
+
+    def _modes(self, form: Form) -> list[Form]:
+        varied = (each for each, _ in self._variations(form, _LARGE_SIZES[:1]))
+        return list(itertools.islice(varied, _MOST_MODES))
 
     def csv(self) -> str:
         """The cases of `dslc test`, with only what ops-blas's own files have."""
@@ -112,7 +167,9 @@ class Sampler:
             return False
         return all(each.written for launch in launches for each in launch.operands)
 
-    def _variations(self, form: Form) -> Iterator[Case]:
+    def _variations(
+        self, form: Form, sizes: Sequence[tuple[int, int]]
+    ) -> Iterator[tuple[Form, tuple[int, int]]]:
         scalars = {
             name: [form.recipes.get(name, value), *self._prober.choices[name][:3]]
             for name, value in form.case.scalars.items()
@@ -122,22 +179,22 @@ class Sampler:
         options: list[Sequence[Any]] = [
             *scalars.values(),
             *rules.values(),
-            _LARGE_SIZES,
+            sizes,
         ]
         for *chosen, size in fewest_changes(options):
             varied = attrs.evolve(
                 form.with_scalars(dict(zip(scalars, chosen, strict=False))),
                 rules=dict(zip(rules, chosen[len(scalars) :], strict=True)),
             )
-            yield varied.sized(*size)
+            yield varied, size
 
-    def _run(self, case: Case) -> Sample:
+    def _run(self, case: Case, about: str) -> Sample:
         operator, prober = self._operator, self._prober
         fills = {
             name: _SMALL_INTEGERS
             for name, tensor in case.tensors.items()
             if "int" in tensor.dtype
-            and tensor.fill != NULL
+            and tensor.fill.method not in (NULL.method, "SPECIAL")
             and prober.domain(name) == EVERYTHING
         }
         case = case.with_tensors(fill=fills)
@@ -148,7 +205,7 @@ class Sampler:
             for name in arrays.keys() & planned.names_of(parameter):
                 if parameter.role == "out":
                     _values(arrays[name])[...] = 0
-                else:
+                elif case.tensors[parameter.name].fill.method != "SPECIAL":
                     self._simplify(parameter.name, arrays[name])
         before = {name: _listed(array) for name, array in arrays.items()}
         call = prepare(operator, case, arrays)
@@ -169,10 +226,16 @@ class Sampler:
             described[name] = Array(
                 dtype, array.shape, before[name], _listed(after), tolerance
             )
-        return _sample(call, described)
+        sample = _sample(call, described, about)
+        return attrs.evolve(sample, cores=case.cores, ub_bytes=case.ub_bytes)
 
     def _simplify(self, name: str, array: NDArray[Any]) -> None:
-        """Rounds floats to eighths, which read well, where that stays in the domain."""
+        """Rounds floats to eighths, which read well, where that stays in the domain.
+
+        Many values repeat, so that they can be written in a line.
+        """
+        if array.size > _FEW_VALUES:
+            _values(array)[:] = np.resize(_values(array)[:_PERIOD], _values(array).size)
         if is_floating(array.dtype):
             values, domain = _values(array), self._prober.domain(name)
             rounded = np.round(widen(values) * 8) / 8
@@ -189,7 +252,7 @@ def _listed(array: NDArray[Any]) -> tuple[float, ...]:
     return tuple(widen(_values(array)).tolist())
 
 
-def _sample(call: Call, with_values: dict[str, Array]) -> Sample:
+def _sample(call: Call, with_values: dict[str, Array], about: str = "plain") -> Sample:
     dtypes = {p.name: call.binding.dtypes[p.name] for p in call.program.tensors}
     scalars = call.binding.scalars
     arrays = with_values or {
@@ -213,4 +276,25 @@ def _sample(call: Call, with_values: dict[str, Array]) -> Sample:
         )
         for launch in call.plan.launches
     )
-    return Sample(dtypes, scalars, arrays, tuple(launches))
+    return Sample(dtypes, scalars, arrays, tuple(launches), about)
+
+
+def _changed(
+    valid: Sample, case: Case, program: Program, about: str, refusal: str
+) -> Sample:
+    """`valid`, with the inputs and the attributes of a case that has no plan."""
+    scalars, arrays = {**valid.scalars, **case.scalars}, {}
+    for parameter in program.tensors:
+        name, dtype = parameter.name, valid.dtypes[parameter.name]
+        shapes = case.tensors[name].each
+        if parameter.on_host and isinstance(items := scalars[name], tuple):
+            arrays[name] = Array(dtype, (len(items),))
+        elif parameter.role == "out" or parameter.is_scalar:
+            arrays |= valid.of(parameter)
+        elif parameter.is_list:
+            arrays |= {
+                element_name(name, n): Array(dtype, s) for n, s in enumerate(shapes)
+            }
+        elif shapes and not parameter.on_host:
+            arrays[name] = Array(dtype, shapes[0])
+    return Sample(valid.dtypes, scalars, arrays, (), about, refusal=refusal)

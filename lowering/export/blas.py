@@ -8,7 +8,7 @@ from ..ir.unit import Unit
 from ..names import plain
 from ..parameters import Attribute, Parameter, Tensor
 from .examples import c_types, host_type
-from .job import Job, Target, dtypes_of, outputs
+from .job import Job, Target, Tested, dtypes_of, outputs
 from .text import fill
 
 _PARSERS = {
@@ -17,25 +17,6 @@ _PARSERS = {
     "float32": "parseFloat",
     "complex64": "ParseComplex",
 }
-
-
-def arch_folder(target: Target) -> str:
-    return f"arch{target.unit.chip.arch.number // 100}"
-
-
-def family(job: Job) -> str:
-    """The name less its precision: a letter, or two if it mixes real and complex.
-
-    The two complex dot products are of the family `dot`.
-    """
-    if job.family:
-        return job.family
-    dtypes = [dtypes_of(job.unit, p)[0] for p in job.unit.tensors]
-    dtypes += [p.dtype for p in job.unit.attributes if p.dtype]
-    is_mixed = {"float", "complex"} <= {dtype.category for dtype in dtypes}
-    precision = "(?:sc|cs|dz|zd)" if is_mixed else "[sdczh]"
-    name = re.sub(rf"^(i?){precision}(?=[a-z].)", r"\1", job.name)
-    return "dot" if name in ("dotc", "dotu") else name
 
 
 def prototype(job: Job) -> str:
@@ -47,24 +28,25 @@ def declaration(job: Job) -> str:
     return fill(job, "blas_declaration.h", declaration=nodes)
 
 
-def host_source(job: Job, target: Target) -> str:
-    unit = target.unit
+def host_source(job: Job, tested: Tested) -> str:
+    unit = tested.target.unit
     head = cpp.call(
         f"aclblasStatus_t {unit.public_name}", *entry.routine_parameters(unit)
     )
     return fill(
         job,
         "blas_host.cpp",
+        tested,
         head=[head],
         arguments=entry.routine_arguments(unit),
         any_pointers=bool(unit.any_pointers),
     )
 
 
-def kernel_source(job: Job, target: Target) -> str:
-    unit = target.unit
+def kernel_source(job: Job, tested: Tested) -> str:
+    unit = tested.target.unit
     entries = cpp.spaced([*entry.kernel_entries(unit), entry.enqueue(unit)])
-    return fill(job, "blas_kernel.cpp", entries=entries)
+    return fill(job, "blas_kernel.cpp", tested, entries=entries)
 
 
 def _element(unit: Unit, parameter: Tensor) -> str:
@@ -217,7 +199,8 @@ def npu_wrapper(job: Job, target: Target) -> str:
     )
 
 
-def gtest(job: Job, target: Target) -> str:
+def gtest(job: Job, tested: Tested) -> str:
+    target = tested.target
     unit = target.unit
     arrays = {p: _member(p) for p in unit.tensors}
     scalars: list[cpp.Node] = []
@@ -247,11 +230,11 @@ def gtest(job: Job, target: Target) -> str:
     return fill(
         job,
         "blas_test.cpp",
+        tested,
         exact=moves_only,
         widens=_widens(unit),
         Name=_title(job),
-        Arch=arch_folder(target).title(),
-        folder=f"{family(job)}/{arch_folder(target)}",
+        Arch=target.arch_folder.title(),
         ub_bytes=unit.chip.arch.host_ub_bytes,
         nothing=", ".join("{}" for _ in unit.parameters),
         scalars=scalars,

@@ -4,21 +4,25 @@ If every parameter is plain, a node has one tensor for each, and dslc_context.h 
 Otherwise dslc_node.h finds each parameter's tensors.
 """
 
+import re
+
 from ..dtypes import INT32
 from ..emit import cpp
 from ..ir.unit import Unit
 from ..limits import MAX_ITEMS
+from ..names import Names
 from ..parameters import Attribute, Tensor
 from .definition import STORED, ge_type
-from .job import dtypes_of, inputs, is_plain, outputs
+from .job import Tested, dtypes_of, inputs, is_plain, outputs
 from .shapes import inputs_decide_dtypes
 from .text import braces
 
 _VALID = "valid shape of up to 8 axes"
 
 
-def read_arguments(unit: Unit, for_tiling: bool) -> list[cpp.Node]:
+def read_arguments(tested: Tested, for_tiling: bool) -> list[cpp.Node]:
     """Fills `args`. Inference reads no more of outputs than it needs."""
+    unit = tested.target.unit
     reads_outputs = for_tiling or not inputs_decide_dtypes(unit)
     made = {n: p for n, p in enumerate(outputs(unit)) if p.role == "out"}
     read = _read_plain if is_plain(unit) else _read_any
@@ -34,7 +38,7 @@ def read_arguments(unit: Unit, for_tiling: bool) -> list[cpp.Node]:
         if p.on_host and for_tiling
     ]
     misfits = (cpp.when(test, _refuse(why)) for test, why in checks)
-    return [f"{unit.namespace}::Arguments args;", *nodes, *misfits]
+    return [f"{tested.namespace}::Arguments args;", *nodes, *misfits]
 
 
 def _read_plain(unit: Unit, made: dict[int, Tensor]) -> list[cpp.Node]:
@@ -126,6 +130,40 @@ def check_outputs(unit: Unit) -> list[cpp.Node]:
         return cpp.when(f"!dslc::{test}", _refuse(why))
 
     return [check(*each) for each in enumerate(outputs(unit))]
+
+
+def copied_shapes(unit: Unit, inference: list[cpp.Node]) -> list[cpp.Node]:
+    """All of inference, if it only gives each output the shape of an input."""
+    given = [p.cpp_name for p in inputs(unit)]
+    sources = {name: name for name in given}
+    for line in cpp.render(inference[:-1]).splitlines():
+        copy = re.fullmatch(r"args\.(\w+)\.shape = args\.(\w+)\.shape;", line)
+        if not (copy and copy[2] in sources):
+            return []
+        sources[copy[1]] = sources[copy[2]]
+    made = [p.cpp_name for p in outputs(unit)]
+    if not (is_plain(unit) and sources.keys() >= set(made)):
+        return []
+    names = Names()
+    read = {
+        n: names.fresh(n, "Shape") for n in dict.fromkeys(map(sources.get, made)) if n
+    }
+    written = {name: names.fresh(name, "Shape") for name in made}
+    missing = " || ".join(
+        f"{n} == nullptr" for n in (*read.values(), *written.values())
+    )
+    return [
+        *(
+            f"const gert::Shape* {shape} = context->GetInputShape({given.index(name)});"
+            for name, shape in read.items()
+        ),
+        *(
+            f"gert::Shape* {shape} = context->GetOutputShape({number});"
+            for number, shape in enumerate(written.values())
+        ),
+        cpp.when(missing, _refuse("an argument is missing")),
+        *(f"*{written[name]} = *{read[sources[name]]};" for name in made),
+    ]
 
 
 def write_shapes(unit: Unit) -> list[cpp.Node]:

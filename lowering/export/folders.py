@@ -1,22 +1,31 @@
-"""The three layouts: which text goes where."""
+"""The layouts: which text goes where."""
 
+import posixpath
 import re
 
 from ..emit.aclnn import header_name, snake_name
-from ..emit.files import support_headers
 from . import blas, op_api, pages, registration
 from .definition import inexpressible, prototype
 from .design import design_document
 from .examples import example, single_operator_json
-from .job import Job, Target, is_plain
-from .text import fill, resource
+from .job import Job, Tested
+from .support import Homes, with_support
+from .text import fill
 from .unit_tests import unit_tests
+
+# Tables of figures, which clang-format would set out as one figure to a line.
+_TABLES = re.compile(r"(?:(?://.*\n)*constexpr dslc::(?:Chip|Budget) [^;]*;\n+)+")
+_UNFORMATTED = "// clang-format off\n{}\n// clang-format on\n\n"
 
 
 def export_files(job: Job) -> dict[str, str]:
     """Unformatted text by POSIX path, with no licence notice yet."""
-    layout = {"ops-math": _ops_math, "ops-blas": _ops_blas, "custom-op": _custom_op}
-    files = layout[job.kind](job)
+    layout = {"ops-blas": _ops_blas, "custom-op": _custom_op}.get(
+        job.kind, _in_repository
+    )
+    files = layout(job)
+    if job.unit.is_operator:
+        files = with_support(job, job.tested, files, Homes("op_kernel", "op_host"))
     files[f"docs/{job.name}_design.md"] = design_document(job)
     return dict(sorted(files.items()))
 
@@ -36,32 +45,32 @@ def refusal(job: Job) -> str | None:
     return inexpressible(unit)
 
 
-def _tested(target: Target, folder: str, *others: str) -> dict[str, str]:
-    """The kernel and the tiling that were run, and what they and `others` include."""
-    program = target.program
-    names = (f"{program.stem}_{part}.h" for part in ("kernel", "tiling", "tiling_data"))
-    texts = {name: program.files[name] for name in names}
-    texts |= support_headers([*texts.values(), *others])
-    return {f"{folder}/{name}": text for name, text in texts.items()}
+def _tested(tested: Tested) -> dict[str, str]:
+    """The kernel and the tiling that were run, in the export's namespace and files."""
+    program = tested.target.program
+    paths = {
+        f"{program.stem}_kernel.h": tested.kernel_file,
+        f"{program.stem}_tiling_data.h": tested.data_file,
+        f"{program.stem}_tiling.h": tested.tiling_file,
+    }
+
+    def moved(text: str) -> str:
+        for name, path in paths.items():
+            text = text.replace(f'\n#include "{name}"', f'\n#include "{path}"')
+        space = rf"(?m)^(}}  // )?namespace {program.unit.namespace}\b"
+        text = re.sub(space, rf"\1namespace {tested.namespace}", text)
+        return _TABLES.sub(lambda some: _UNFORMATTED.format(some[0].strip()), text)
+
+    return {path: moved(program.files[name]) for name, path in paths.items()}
 
 
 def _operator(job: Job) -> dict[str, str]:
-    name, shapes = job.name, registration.shapes_header(job)
-    support = ["dslc_context.h", "dslc_shapes.h"]
-    if not is_plain(job.unit):
-        support.append("dslc_node.h")
-    if "dslc_list_shapes.h" in shapes:
-        support.append("dslc_list_shapes.h")
-    headers = {f"op_host/{each}": resource(each) for each in support}
-    beside_kernel = re.findall(r'"\.\./op_kernel/(.*)"', "".join(headers.values()))
-    needed = (f'#include "{each}"' for each in beside_kernel)
+    name = job.name
     return {
-        **_tested(job.target, "op_kernel", *needed),
-        **headers,
+        **{path: text for each in job.tested for path, text in _tested(each).items()},
         **op_api.files(job),
         f"op_kernel/{name}.cpp": registration.kernel_entry(job),
         f"op_kernel/{name}_tiling_key.h": registration.keys_header(job),
-        f"op_host/{name}_shapes.h": shapes,
         f"examples/test_aclnn_{name}.cpp": example(job),
         f"examples/{name}_singleop.json": single_operator_json(job),
         "README.md": pages.operator_readme(job),
@@ -69,13 +78,18 @@ def _operator(job: Job) -> dict[str, str]:
     }
 
 
-def _ops_math(job: Job) -> dict[str, str]:
+def _in_repository(job: Job) -> dict[str, str]:
     name, source = job.name, registration.host_source
-    aclnn = job.aclnn_type
+    folders = {f: t.arch_folder for t in job.targets for f in t.families}
     return {
         **_operator(job),
         **unit_tests(job),
-        "CMakeLists.txt": f"add_all_modules_sources(OPTYPE {name} ACLNNTYPE {aclnn})\n",
+        "CMakeLists.txt": fill(
+            job,
+            "repository.cmake",
+            families=" ".join(folders),
+            folders=" ".join(folders.values()),
+        ),
         f"op_host/{name}_def.cpp": source(job, "definition"),
         f"op_host/{name}_tiling.cpp": source(job, "tiling"),
         f"op_host/{name}_infershape.cpp": source(job, "shapes"),
@@ -85,7 +99,7 @@ def _ops_math(job: Job) -> dict[str, str]:
 
 
 def _custom_op(job: Job) -> dict[str, str]:
-    families = " ".join(job.target.families)
+    families = " ".join(job.families)
     return {
         **_operator(job),
         "CMakeLists.txt": fill(job, "custom_project.cmake", families=families),
@@ -98,7 +112,7 @@ def _custom_op(job: Job) -> dict[str, str]:
 
 
 def _ops_blas(job: Job) -> dict[str, str]:
-    name, family = job.name, blas.family(job)
+    name, family = job.name, job.family
     tests = f"test/{family}/{name}"
     readme = f"README_{name}.md" if job.own_readme else "README.md"
     files = {
@@ -109,15 +123,16 @@ def _ops_blas(job: Job) -> dict[str, str]:
         f"{tests}/{name}_param.h": blas.test_parameters(job),
         f"{tests}/{name}_golden.h": blas.golden(job),
     }
-    for target in job.targets:
-        arch = blas.arch_folder(target)
-        host = blas.host_source(job, target)
-        files |= {
-            **_tested(target, f"blas/{family}/{arch}", host),
-            f"blas/{family}/{arch}/{name}_host.cpp": host,
-            f"blas/{family}/{arch}/{name}_kernel.cpp": blas.kernel_source(job, target),
-            f"{tests}/{arch}/{name}_npu_wrapper.h": blas.npu_wrapper(job, target),
-            f"{tests}/{arch}/{name}_test.cpp": blas.gtest(job, target),
-            f"{tests}/{arch}/{name}_test.csv": target.cases_csv,
+    for tested in job.tested:
+        target, home = tested.target, posixpath.dirname(tested.kernel_file)
+        own_tests = f"{tests}/{target.arch_folder}"
+        own = {
+            **_tested(tested),
+            f"{home}/{name}_host.cpp": blas.host_source(job, tested),
+            f"{home}/{name}_kernel.cpp": blas.kernel_source(job, tested),
+            f"{own_tests}/{name}_npu_wrapper.h": blas.npu_wrapper(job, target),
+            f"{own_tests}/{name}_test.cpp": blas.gtest(job, tested),
+            f"{own_tests}/{name}_test.csv": target.cases_csv,
         }
+        files |= with_support(job, [tested], own, Homes(home, home))
     return files

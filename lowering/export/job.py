@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import attrs
 
@@ -14,7 +14,7 @@ from ..ir.unit import Unit
 from ..parameters import AttributeValue, Tensor, parameter_name
 from ..program import Program
 
-Kind = Literal["ops-math", "ops-blas", "custom-op"]
+Kind = Literal["ops-math", "ops-nn", "ops-blas", "custom-op"]
 Language = Literal["zh", "en"]
 
 
@@ -51,12 +51,16 @@ class Planned:
 
 @attrs.frozen
 class Sample:
-    """A call that the operator accepts."""
+    """A call of the operator."""
 
     dtypes: Mapping[str, DType]  # of each tensor parameter, in order
     scalars: Mapping[str, AttributeValue]  # with the items of inputs on the host
     arrays: Mapping[str, Array]  # a list's tensors go by `element_name`
     launches: tuple[Planned, ...]
+    about: str = "plain"  # what it is there for, as part of a test's name
+    cores: int | None = None  # of a shrunk chip, all of which it uses
+    ub_bytes: int | None = None
+    refusal: str = ""  # why the tiling refuses it, if it does
 
     def of(self, tensor: Tensor) -> dict[str, Array]:
         """A parameter's arrays. An absent input has none."""
@@ -72,11 +76,21 @@ class Target:
     chips: tuple[Chip, ...]
     small: tuple[Sample, ...]  # one for each signature, with values
     large: tuple[Sample, ...]  # planned only, to reach as many kernels as they can
+    refused: tuple[Sample, ...] = ()  # one for each check that a call was found to fail
+    edges: tuple[Sample, ...] = ()  # for the kernel's unit test, with values
+    planned: tuple[Sample, ...] = ()  # for the tiling's
     cases_csv: str = ""  # a routine's test cases
+    # Its files and its namespace go by the public name, which a repository has once.
+    unit: Unit = attrs.field(init=False)
+
+    @unit.default
+    def _renamed(self) -> Unit:
+        unit = self.program.unit
+        return attrs.evolve(unit, stem=file_name(unit.public_name, unit.is_operator))
 
     @property
-    def unit(self) -> Unit:
-        return self.program.unit
+    def arch_folder(self) -> str:
+        return f"arch{self.unit.chip.arch.number // 100}"
 
     @property
     def families(self) -> list[str]:
@@ -95,17 +109,28 @@ class Target:
         return max(self.small, key=merit)
 
 
+class Tested(NamedTuple):
+    """Where the text that was tested goes, for one target."""
+
+    target: Target
+    namespace: str
+    kernel_file: str
+    data_file: str
+    tiling_file: str
+
+
 @attrs.frozen
 class Job:
-    """One export. Only ops-blas has more than one target."""
+    """One export, with a target for each architecture."""
 
     kind: Kind
     targets: tuple[Target, ...]
     language: Language
     tolerances: Mapping[str, Tolerance]  # of the precision standard, by dtype name
     has_reference: bool  # if not, the samples' results are the simulator's
-    family: str | None = None  # a routine's folder; None: from its name
-    own_op_api: bool = False  # the folder has a hand-written op_api
+    source: str  # the operator's file, in the folder of its sources
+    chosen_family: str | None = None
+    own_op_api: str = ""  # the folder's hand-written op_api/, if it has one
     own_calls_inner: bool = False  # which calls the generated aclnnInner functions
     own_readme: bool = False  # the family's README is someone else's
 
@@ -119,20 +144,75 @@ class Job:
 
     @property
     def name(self) -> str:
-        return file_name(self.unit.public_name, self.unit.is_operator)
+        return self.unit.stem
+
+    @property
+    def families(self) -> list[str]:
+        """Of the chips."""
+        return [family for target in self.targets for family in target.families]
+
+    @property
+    def in_repository(self) -> bool:
+        """Whether this is an operator's folder in one of CANN's repositories."""
+        return self.kind in ("ops-math", "ops-nn")
+
+    @property
+    def family(self) -> str:
+        """A routine's folder: its name less its precision, unless another was chosen.
+
+        That is a letter, or two if it mixes real and complex. The two complex dot
+        products are of the family `dot`.
+        """
+        if self.chosen_family:
+            return self.chosen_family
+        dtypes = [dtypes_of(self.unit, p)[0] for p in self.unit.tensors]
+        dtypes += [p.dtype for p in self.unit.attributes if p.dtype]
+        is_mixed = {"float", "complex"} <= {dtype.category for dtype in dtypes}
+        precision = "(?:sc|cs|dz|zd)" if is_mixed else "[sdczh]"
+        name = re.sub(rf"^(i?){precision}(?=[a-z].)", r"\1", self.name)
+        return "dot" if name in ("dotc", "dotu") else name
+
+    @property
+    def source_folder(self) -> str:
+        if self.kind == "ops-blas":
+            return f"blas/{self.family}/source/{self.name}"
+        return "source"
+
+    @property
+    def tested(self) -> list[Tested]:
+        """An operator's host code has every architecture, each in a namespace."""
+        found = []
+        for target in self.targets:
+            space, kernel, host = self.unit.namespace, "op_kernel", "op_host"
+            arch = target.arch_folder
+            if self.kind == "ops-blas":
+                kernel = host = f"blas/{self.family}/{arch}"
+            elif len(self.targets) > 1:
+                space = f"{space}::{arch}"
+                kernel, host = f"{kernel}/{arch}", f"{host}/{arch}"
+            found.append(
+                Tested(
+                    target,
+                    space,
+                    f"{kernel}/{self.name}_kernel.h",
+                    f"{kernel}/{self.name}_tiling_data.h",
+                    f"{host}/{self.name}_tiling.h",
+                )
+            )
+        return found
 
     @property
     def _needs_own_api(self) -> bool:
         """A generated aclnn is named after the type, and takes every attribute."""
         unit = self.unit
-        hides = self.kind == "ops-math" and any(p.graph_only for p in unit.attributes)
+        hides = self.in_repository and any(p.graph_only for p in unit.attributes)
         is_renamed = unit.is_operator and unit.api_name != unit.public_name
         return (hides or is_renamed) and not self.own_op_api
 
     @property
     def writes_op_api(self) -> bool:
         """Whether `op_api/` checks and launches by itself, with no generated aclnn."""
-        return self._needs_own_api and self.kind == "ops-math" and is_plain(self.unit)
+        return self._needs_own_api and self.in_repository and is_plain(self.unit)
 
     @property
     def forwards(self) -> bool:
@@ -141,14 +221,14 @@ class Job:
 
     @property
     def aclnn_type(self) -> str:
-        """What ops-math's CMake is told to generate."""
+        """What the repository's CMake is told to generate."""
         if self.forwards or self.own_calls_inner:
             return "aclnn_inner"
         return "aclnn_exclude" if self.writes_op_api or self.own_op_api else "aclnn"
 
     @property
     def generated_api(self) -> str:
-        is_inner = self.forwards and self.kind == "ops-math"
+        is_inner = self.forwards and self.in_repository
         return f"aclnn{'Inner' if is_inner else ''}{self.unit.public_name}"
 
     @property

@@ -21,7 +21,7 @@ from .text import fill
 def files(job: Job) -> dict[str, str]:
     if not (job.writes_op_api or job.forwards):
         return {}
-    # Only ops-math has the header that defines ACLNN_API.
+    # Only the repositories have the header that defines ACLNN_API.
     template, visible = "op_api.h", "ACLNN_API"
     if job.kind == "custom-op":
         template, visible = "forwarder.h", '__attribute__((visibility("default")))'
@@ -121,7 +121,7 @@ def _launcher(job: Job) -> str:
         launcher_parameters=", ".join(
             [
                 *(f"const aclTensor* {spelt[p]}" for p in unit.tensors),
-                f"const {unit.namespace}::Arguments&"
+                f"const {job.tested[0].namespace}::Arguments&"
                 + (" args" if unit.attributes else ""),
             ]
         ),

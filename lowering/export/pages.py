@@ -1,27 +1,24 @@
 """The README and the page of the aclnn interface, and what the design shares."""
 
-import ast
-import functools
-import linecache
 import re
 import shlex
 
 from ..chips import CHIPS
-from ..diagnostics import Span
 from ..emit import cpp, entry
 from ..emit.aclnn import aclnn_parameters, snake_name
 from ..ir import host, scalars
-from ..ir.scalars import TRUE, Scalar
+from ..ir.scalars import Scalar
 from ..limits import MAX_ITEMS
 from ..names import plain
 from ..parameters import Attribute, Parameter, Tensor
-from .blas import family
+from .constraints import constraints
 from .definition import type_name
+from .docstring import described
 from .examples import c_types, example
 from .job import Job, dtypes_of
 from .op_api import declarations, with_graph_only_passed
-from .shapes import inputs_decide_dtypes, requirement
-from .text import Value, bullets, fill, say, source_name, table, translated
+from .shapes import inputs_decide_dtypes
+from .text import Value, as_text, bullets, fill, say, source_path, table
 
 _BACKTICK = r"\140"  # as a C++ string escapes it
 _FAMILIES = ("ascend950", "ascend910_93", "ascend910b")
@@ -51,8 +48,8 @@ def routine_readme(job: Job) -> str:
         job,
         "routine_readme.md",
         **shared_values(job),
-        Family=family(job).title(),
-        family=family(job),
+        Family=job.family.title(),
+        family=job.family,
         example=example(job),
     )
 
@@ -77,14 +74,20 @@ def _notes(job: Job) -> dict[str, bool]:
 
 def _function(job: Job) -> str:
     """The docstring, which dslc cannot translate, and room for what it lacks."""
-    doc = job.unit.doc
-    is_foreign = job.language == "zh" and not re.search("[\u4e00-\u9fff]", doc)
-    return fill(job, "function.md", undescribed=is_foreign or not doc, doc=doc)
+    function, formula, _ = described(job.unit)
+    is_foreign = job.language == "zh" and not re.search("[\u4e00-\u9fff]", function)
+    return fill(
+        job,
+        "function.md",
+        function=as_text(function),
+        is_foreign=is_foreign,
+        formula=formula,
+    )
 
 
 def shared_values(job: Job) -> dict[str, Value]:
     unit = job.unit
-    served = set(job.target.families)
+    served = set(job.families)
     if job.kind == "ops-blas":  # which builds a folder for every chip of its kind
         archs = {target.unit.chip.arch for target in job.targets}
         served = {chip.family for chip in CHIPS if chip.arch in archs}
@@ -100,7 +103,11 @@ def shared_values(job: Job) -> dict[str, Value]:
         "products": table(job, "products", products),
         "parameters": table(job, heading, rows),
         "combinations": _combinations(job),
-        "limits": fill(job, "limits.md", **_notes(job), checked=bullets(_limits(job))),
+        "limits": fill(
+            job, "limits.md", **_notes(job), checked=bullets(constraints(job))
+        ),
+        "repository": job.kind.removeprefix("ops-"),
+        "category": "activation" if job.kind == "ops-nn" else "math",
         "soc": unit.chip.name,
         "soc_family": unit.chip.family,
         "entry_source": shlex.quote(_entry_source(job)),
@@ -110,8 +117,8 @@ def shared_values(job: Job) -> dict[str, Value]:
 
 def _entry_source(job: Job) -> str:
     """How a command names the operator, in a file that may hold others."""
-    file, function = source_name(job), job.unit.name
-    return file if file == f"{function}.py" else f"{file}:{function}"
+    file, function = source_path(job), job.unit.name
+    return file if file.endswith(f"/{function}.py") else f"{file}:{function}"
 
 
 def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
@@ -120,23 +127,37 @@ def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
         role = "in" if parameter.role == "scalar" else parameter.role
         where = "on_device" if parameter.is_tensor else "on_host"
         where = "on_either" if parameter in unit.any_pointers else where
-        return say(job, role), c_types(unit)[parameter], say(job, where)
+        note = _with_meaning(job, parameter, say(job, where))
+        return say(job, role), c_types(unit)[parameter], note
     if isinstance(parameter, Tensor):
         names = ", ".join(dict.fromkeys(map(type_name, dtypes_of(unit, parameter))))
-        return say(job, parameter.role), _tensor_note(job, parameter), names, "ND"
+        note = _with_meaning(job, parameter, _tensor_note(job, parameter))
+        return say(job, parameter.role), note or say(job, "undescribed"), names, "ND"
     kind = snake_name(parameter.in_cann.graph).upper()
-    return say(job, "scalar"), _attribute_note(job, parameter), kind, "-"
+    note = _with_meaning(job, parameter, _attribute_note(job, parameter))
+    return say(job, "scalar"), note, kind, "-"
+
+
+def _with_meaning(job: Job, parameter: Parameter, note: str) -> str:
+    """What the docstring says of a parameter comes before what the compiler knows."""
+    meaning = as_text(described(job.unit).parameters.get(parameter.name, ""))
+    if meaning and meaning[-1] not in ".。!！?？":
+        meaning += "。" if re.search("[\u4e00-\u9fff]", meaning) else "."
+    return f"{meaning}{'' if meaning.endswith('。') else ' '}{note.strip()}".strip()
 
 
 def _tensor_note(job: Job, tensor: Tensor) -> str:
+    shape = _shape(job, tensor) if tensor.role == "out" else ""
     if tensor.is_list:
-        return say(job, "tensor_list", MAX_ITEMS, _shape(job, tensor))
+        each = say(job, "each_tensor", shape) if shape else ""
+        return say(job, "few_tensors", MAX_ITEMS) + each
     if tensor.is_scalar:
         note = say(job, "scalar_input")
     elif tensor.on_host:
         note = say(job, "host_input", f"acl{tensor.on_host.kind.title()}Array")
+        note += say(job, "few_items", MAX_ITEMS)
     else:
-        note = _shape(job, tensor)
+        note = shape
     return note + say(job, "optional") if tensor.optional else note
 
 
@@ -152,6 +173,8 @@ def _attribute_note(job: Job, attribute: Attribute) -> str:
         note += say(job, "choices", ", ".join(map(_text, attribute.choices)))
     if attribute.is_wrapped:
         note += say(job, "one_item")
+    elif attribute.type.is_list:
+        note += say(job, "few_items", MAX_ITEMS)
     return note + say(job, "graph_only") if attribute.graph_only else note
 
 
@@ -162,10 +185,8 @@ def _text(string: str) -> str:
 
 def _shape(job: Job, parameter: Tensor) -> str:
     """An output's shape, in words where it is simple, else as the author set it."""
-    if parameter.role != "out":
-        return say(job, "any_rank")
 
-    def described(statement: host.SetShape) -> str:
+    def in_words(statement: host.SetShape) -> str:
         leaves: list[Scalar] = list(statement.shape.walk())
         if statement.shape == scalars.shape():
             return say(job, "scalar_shape")
@@ -180,7 +201,7 @@ def _shape(job: Job, parameter: Tensor) -> str:
 
     homes = job.unit.homes
     found = (
-        described(statement)
+        in_words(statement)
         for specialisation in job.unit.specialisations
         for statement in host.statements(specialisation.body)
         if isinstance(statement, host.SetShape)
@@ -197,48 +218,3 @@ def _combinations(job: Job) -> str:
         rows.append((*map(type_name, each.signature), ", ".join(map(str, keys)) or "-"))
     names = "|".join(plain(parameter.name) for parameter in unit.tensors)
     return table(job, "combinations", rows, names)
-
-
-def _limits(job: Job) -> list[str]:
-    """What the generated code checks, in the order in which it does."""
-    found = []
-    for specialisation in job.unit.specialisations:
-        for statement in host.statements(specialisation.body):
-            if isinstance(statement, host.Require) and statement.condition != TRUE:
-                found += _required(job, statement)
-    return found
-
-
-def _required(job: Job, statement: host.Require) -> list[str]:
-    """Its message; else each side of its `and`, with tests for None in words."""
-    if statement.implied:
-        return [translated(job, statement.implied)]
-    if statement.message:
-        return [statement.message]
-    whole = _expression_at(statement.span)
-    if whole is None:
-        return [requirement(statement)]
-    sides = [whole]
-    if isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And):
-        sides = whole.values
-    return [
-        (
-            say(job, "not_null", given[1])
-            if (given := re.fullmatch(r"(\w+) is not None", side))
-            else say(job, "requires", side)
-        )
-        for side in map(ast.unparse, sides)
-    ]
-
-
-@functools.lru_cache(maxsize=8)
-def _expressions(source: str) -> dict[tuple[int, int], ast.expr]:
-    """The outermost expression at each line and byte."""
-    found = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.expr))
-    return {(n.lineno, n.col_offset): n for n in reversed(list(found))}
-
-
-def _expression_at(span: Span) -> ast.expr | None:
-    """All of it, where a span has only the first line."""
-    place = span.line, len(span.text[: span.column - 1].encode())
-    return _expressions("".join(linecache.getlines(span.file))).get(place)

@@ -1,6 +1,7 @@
 """What registers an operator with CANN: definition, tiling, inference, kernel entry."""
 
 import itertools
+from collections.abc import Callable, Sequence
 
 from ..emit import cpp
 from ..ir.unit import Unit
@@ -8,9 +9,9 @@ from ..names import Names, is_reserved, plain
 from ..parameters import Tensor
 from . import contexts
 from .definition import defined_parameters, type_name
-from .job import Job, dtypes_of, inputs, outputs
+from .job import Job, Tested, dtypes_of, inputs, is_plain, outputs
 from .shapes import infer_shapes, support_header
-from .text import Value, fill
+from .text import fill
 
 HOST_PARTS = ("tiling", "shapes", "dtypes", "definition")
 
@@ -22,51 +23,79 @@ def entry_name(job: Job) -> str:
 
 def host_source(job: Job, *parts: str) -> str:
     """A source with some of `HOST_PARTS`."""
-    in_ops = "\n".join(_part(job, part) for part in parts if part != "tiling")
-    texts = [_part(job, "tiling")] if "tiling" in parts else []
+    in_ops = "\n".join(_PARTS[part](job) for part in parts if part != "tiling")
+    texts = [_tiling(job)] if "tiling" in parts else []
     texts += [f"namespace ops {{\n\n{in_ops}\n}}  // namespace ops"] if in_ops else []
-    holds = {part: part in parts for part in HOST_PARTS}
-    return fill(job, "op_host.cpp", **holds, parts="\n".join(texts))
-
-
-def _part(job: Job, part: str) -> str:
-    unit, template = job.unit, f"{part}.cpp"
-    values: dict[str, Value] = {
-        "read": contexts.read_arguments(unit, for_tiling=part == "tiling"),
-        "dependencies": contexts.data_dependencies(unit),
-    }
-    if part == "tiling":
-        checks, key = contexts.check_outputs(unit), key_macro(job, None)
-        return fill(job, template, **values, check_outputs=checks, empty_key=key)
-    if part == "shapes":
-        return fill(job, template, **values, write_shapes=contexts.write_shapes(unit))
-    if part == "dtypes":
-        return fill(job, template, cases=contexts.infer_dtypes(unit))
+    code = "\n".join(texts)
+    support = ["dslc_context.h" if is_plain(job.unit) else "dslc_node.h"]
+    support += [support_header(infer_shapes(job.unit))] if "shapes" in parts else []
     return fill(
         job,
-        template,
-        parameters=defined_parameters(unit),
-        entry=entry_name(job),
-        families=[
-            f'this->AICore().AddConfig("{family}", config);'
-            for family in job.target.families
-        ],
+        "op_host.cpp",
+        **{part: part in parts for part in HOST_PARTS},
+        support=[f'#include "{name}"' for name in support] if "dslc::" in code else "",
+        has_arguments="::Arguments" in code,
+        refuses="Refuse(" in code,
+        parts=code,
     )
 
 
-def shapes_header(job: Job) -> str:
-    unit = job.unit
-    unknown = [
-        f"args.{p.cpp_name}.shape = dslc::UnknownRank();"
-        for p in unit.tensors
-        if p.role == "out" and not p.is_list
-    ]
-    body = infer_shapes(unit)
-    may_leave_open = "return nullptr;" in cpp.render(body[:-1])
-    if may_leave_open:
-        body = [*unknown, *body]
-    function = cpp.function("inline const char* InferShapes", ["Arguments& args"], body)
-    return fill(job, "shapes.h", function=[function], support=support_header(body))
+def _tiling(job: Job) -> str:
+    plans = (
+        fill(
+            job,
+            "planning.cpp",
+            tested,
+            read=contexts.read_arguments(tested, for_tiling=True),
+            check_outputs=contexts.check_outputs(job.unit),
+            empty_key=key_macro(job, None),
+        )
+        for tested in job.tested
+    )
+    return fill(
+        job,
+        "tiling.cpp",
+        **{f"plan{number}": plan for number, plan in enumerate(plans)},
+        meets=any(t.unit.meets(key) for t in job.targets for key in t.unit.by_key()),
+        dependencies=contexts.data_dependencies(job.unit),
+    )
+
+
+def _shapes(job: Job) -> str:
+    unit, body = job.unit, infer_shapes(job.unit)
+    if "return nullptr;" in cpp.render(body[:-1]):  # it may stop short of an output
+        made = (p for p in unit.tensors if p.role == "out" and not p.is_list)
+        body = [
+            *(f"args.{p.cpp_name}.shape = dslc::UnknownRank();" for p in made),
+            *body,
+        ]
+    arguments = [f"{job.tested[0].namespace}::Arguments& args"]
+    return fill(
+        job,
+        "shapes.cpp",
+        copies=contexts.copied_shapes(unit, body),
+        function=[cpp.function("static const char* InferShapes", arguments, body)],
+        read=contexts.read_arguments(job.tested[0], for_tiling=False),
+        write_shapes=contexts.write_shapes(unit),
+        dependencies=contexts.data_dependencies(unit),
+    )
+
+
+def _dtypes(job: Job) -> str:
+    return fill(job, "dtypes.cpp", cases=contexts.infer_dtypes(job.unit))
+
+
+def _definition(job: Job) -> str:
+    return fill(
+        job,
+        "definition.cpp",
+        parameters=defined_parameters(job.unit),
+        entry=entry_name(job),
+        families=[f'this->AICore().AddConfig("{f}", config);' for f in job.families],
+    )
+
+
+_PARTS = {"shapes": _shapes, "dtypes": _dtypes, "definition": _definition}
 
 
 def _empty_key(unit: Unit) -> int:
@@ -101,16 +130,57 @@ def keys_header(job: Job) -> str:
     return fill(job, "tiling_key.h", macros="\n".join(macros))
 
 
+def built_namespace(job: Job) -> str:
+    """That of the architecture for which a source is being compiled."""
+    return f"{job.name}_arch" if len(job.targets) > 1 else job.unit.namespace
+
+
 def kernel_entry(job: Job) -> str:
-    unit, macros = job.unit, _key_macros(job)
+    unit = job.unit
     names = Names(*(p.cpp_name for p in unit.tensors))
     addresses = [p.cpp_name for p in inputs(unit)] + [
         p.cpp_name if p.role == "out" else names.fresh(p.cpp_name, "Out")
         for p in outputs(unit)
     ]
     data = "tiling" if unit.has_steps else names.fresh("tilingData")
+    # The toolkit reads the parameters' names from this text, so all of them stay.
+    parameters = (f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling"))
+    return fill(
+        job,
+        "entry.cpp",
+        includes=included(job, lambda tested: [tested.kernel_file]),
+        built=built_namespace(job),
+        entry=entry_name(job),
+        parameters=", ".join(parameters),
+        data=data,
+        empty_key=key_macro(job, None),
+        dispatch=by_architecture([_dispatch(job, t.unit, data) for t in job.targets]),
+    )
+
+
+def by_architecture(texts: Sequence[str]) -> str:
+    """Chooses, while compiling, between the text for A2 and that for the 950."""
+    if len(set(texts)) == 1:
+        return texts[0]
+    a2, a950 = (text.rstrip("\n") for text in texts)
+    test = "#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 3510"
+    return f"{test}\n{a950}\n#else\n{a2}\n#endif\n"
+
+
+def included(job: Job, paths: Callable[[Tested], list[str]]) -> str:
+    """Includes the architecture's headers, and gives `built_namespace` its meaning."""
+    texts = []
+    for tested in job.tested:
+        lines = [f'#include "{path}"' for path in paths(tested)]
+        if len(job.targets) > 1:
+            lines.append(f"namespace {built_namespace(job)} = {tested.namespace};")
+        texts.append("\n".join(lines))
+    return by_architecture(texts)
+
+
+def _dispatch(job: Job, unit: Unit, data: str) -> str:
+    macros, run = _key_macros(job), f"{built_namespace(job)}::Run"
     arguments = [*(p.cpp_name for p in unit.tensors), "workspace", data]
-    keys = unit.by_key()
 
     def dispatch(some: list[int]) -> str:
         kinds = [
@@ -121,29 +191,18 @@ def kernel_entry(job: Job) -> str:
         cases = [
             (
                 f"TILING_KEY_IS({macros[key]})",
-                [cpp.call(f"{unit.namespace}::Run<{macros[key]}>", *arguments) + ";"],
+                [cpp.call(f"{run}<{macros[key]}>", *arguments) + ";"],
             )
             for key in some
         ]
         return cpp.render([*kinds, cpp.Branches(cases)])
 
     by_guard: dict[str, list[int]] = {}
-    for key in sorted(keys):
+    for key in unit.by_key():
         by_guard.setdefault(_guard(unit, key), []).append(key)
-    groups = (
+    return "".join(
         f"#if {guard}\n{dispatch(some)}#endif\n" if guard else dispatch(some)
         for guard, some in by_guard.items()
-    )
-    # The toolkit reads the parameters' names from this text, so all of them stay.
-    parameters = (f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling"))
-    return fill(
-        job,
-        "entry.cpp",
-        entry=entry_name(job),
-        parameters=", ".join(parameters),
-        data=data,
-        empty_key=key_macro(job, None),
-        dispatch="".join(groups),
     )
 
 

@@ -15,7 +15,7 @@ import jinja2
 from ..emit import cpp
 from ..emit.aclnn import header_name
 from ..ir.needs import Message
-from .job import Job, is_plain
+from .job import Job, Tested, is_plain
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 _JINJA = jinja2.Environment(
@@ -25,10 +25,8 @@ _JINJA = jinja2.Environment(
     lstrip_blocks=True,
 )
 
-# It names no operator, since routines of one family share the support headers.
 DEFAULT_NOTICE = (
-    "Exported by dslc.\n"
-    "No licence is stated here; `dslc export --header FILE` puts one in its place."
+    "Exported by dslc. No licence is stated here; `dslc export --header FILE` adds one."
 )
 
 Value = str | int | Sequence[cpp.Node]
@@ -40,10 +38,18 @@ def resource(name: str) -> str:
         return file.read()
 
 
-def fill(job: Job, template: str, **values: Value) -> str:
-    """Nodes are printed. Blank lines in a row become one, except in Python."""
+def has_resource(name: str) -> bool:
+    return os.path.isfile(os.path.join(_TEMPLATES, name))
+
+
+def fill(job: Job, template: str, of: Tested | None = None, /, **values: Value) -> str:
+    """Nodes are printed. Blank lines in a row become one, except in Python.
+
+    The text is about the architecture `of`, or else about the first.
+    """
     folder = f"{job.language}/" if template.endswith(".md") else ""
-    known = _facts(job) | {name: _printed(value) for name, value in values.items()}
+    known = _facts(job, of or job.tested[0])
+    known |= {name: _printed(value) for name, value in values.items()}
     text = _JINJA.get_template(f"{folder}{template}.jinja").render(known)
     text = text.strip("\n") + "\n"
     return text if template.endswith(".py") else re.sub(r"\n{3,}", "\n\n", text)
@@ -57,9 +63,9 @@ def _printed(value: Value) -> str | int:
     return "\n".join(text.splitlines())
 
 
-def _facts(job: Job) -> dict[str, str | int]:
+def _facts(job: Job, tested: Tested) -> dict[str, object]:
     """What every template may use."""
-    unit = job.unit
+    unit = tested.target.unit
     return {
         "Op": unit.public_name,
         "op": job.name,
@@ -69,11 +75,16 @@ def _facts(job: Job) -> dict[str, str | int]:
         "generated_api": job.generated_api,
         "plain": is_plain(unit),
         "steps": unit.has_steps,
-        "stem": unit.stem,
-        "space": unit.namespace,
-        "source": source_name(job),
+        "outer_space": unit.namespace,
+        "space": tested.namespace,
+        "kernel_file": tested.kernel_file,
+        "tiling_file": tested.tiling_file,
+        "tested": job.tested,
+        "several": unit.is_operator and len(job.targets) > 1,
+        "source": source_path(job),
         "null_handle": f"ACLBLAS_STATUS_{unit.null_handle}",
         "kind": job.kind,
+        "in_repository": job.in_repository,
         "operator": unit.is_operator,
         "reference": job.has_reference,
         "meeting_keys": " || ".join(
@@ -87,14 +98,14 @@ def _facts(job: Job) -> dict[str, str | int]:
     }
 
 
-def source_name(job: Job) -> str:
-    name = os.path.basename(job.unit.source_file)
-    return "".join(c if c.isprintable() else "?" for c in name)
+def source_path(job: Job) -> str:
+    path = f"{job.source_folder}/{job.source}"
+    return "".join(c if c.isprintable() else "?" for c in path)
 
 
 @functools.cache
 def _phrases() -> dict[str, dict[str, str]]:
-    return tomllib.loads(resource("phrases.toml"))
+    return tomllib.loads(resource("constraints.toml") + resource("phrases.toml"))
 
 
 def say(job: Job, key: str, *values: object) -> str:
@@ -121,6 +132,12 @@ def table(
     )
 
 
+def as_text(prose: str) -> str:
+    """An author's words for a page: outside code and formulas, `<` opens no tag."""
+    kept = r"(?s)(`+).*?\1|(\$+).*?\2|<(?=[A-Za-z/!?])"
+    return re.sub(kept, lambda found: "&lt;" if found[0] == "<" else found[0], prose)
+
+
 def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in dict.fromkeys(items))
 
@@ -134,7 +151,11 @@ def with_notice(path: str, text: str, notice: str) -> str:
     lines = _uncommented(notice)
     if not lines:
         return text
-    if path.endswith((".h", ".cpp")):
+    if path.endswith((".h", ".cpp")) and len(lines) == 1:
+        lines = [
+            f"// {lines[0].rstrip().rstrip(chr(92))}"
+        ]  # a backslash would continue it
+    elif path.endswith((".h", ".cpp")):
         safe = (line.replace("*/", "* /").replace("/*", "/ *") for line in lines)
         lines = ["/**", *(f" * {line}" for line in safe), " */"]
     elif path.endswith(".py") or posixpath.basename(path) == "CMakeLists.txt":
@@ -142,6 +163,10 @@ def with_notice(path: str, text: str, notice: str) -> str:
     else:
         return text
     return "".join(f"{line.rstrip()}\n" for line in lines) + f"\n{text}"
+
+
+def has_notice(text: str, notice: str) -> bool:
+    return all(line.strip() in text for line in _uncommented(notice))
 
 
 def _uncommented(notice: str) -> list[str]:

@@ -1,44 +1,48 @@
-"""The unit tests of an ops-math operator, written for that repository's frameworks."""
+"""The unit tests of an operator, written for the frameworks of its repository."""
 
-import math
-import textwrap
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
-from ..dtypes import FLOAT32
 from ..emit import cpp
 from ..emit.aclnn import aclnn_parameters
 from ..ir import host
-from ..names import camel, plain
+from ..names import plain
 from ..parameters import Attribute, Parameter, Tensor
 from .definition import STORED, ge_type, in_cann, literal
 from .examples import host_type
-from .job import Array, Job, Sample, inputs, is_plain, outputs
-from .registration import entry_name, key_macro
+from .job import Array, Job, Sample, Tested, inputs, is_plain, outputs
+from .kernel_tests import kernel_tests, title
+from .registration import key_macro
 from .text import braces, fill
 
 _UNSUPPORTED = "ge::DT_COMPLEX128"  # no vector core has it
+_ODD_SHAPES = ("empty", "rank_0", "rank_8")
 
 
 def unit_tests(job: Job) -> dict[str, str]:
     name, root = job.name, "tests/ut"
-    families = ";".join(job.target.families)
     files = {
-        f"{root}/op_host/CMakeLists.txt": fill(job, "ut_host.cmake"),
-        f"{root}/op_host/test_{name}_tiling.cpp": _tiling_tests(job),
-        f"{root}/op_host/test_{name}_infershape.cpp": _inference_tests(job),
-        f"{root}/op_kernel/CMakeLists.txt": fill(job, "ut_kernel.cmake", socs=families),
-        f"{root}/op_kernel/test_{name}.cpp": _kernel_tests(job),
-        f"{root}/op_kernel/{name}_tiling.h": fill(job, "ut_tiling.h"),
-        f"{root}/op_kernel/{name}_data/gen_data.py": _data_script(job),
-        f"{root}/op_kernel/{name}_data/compare_data.py": fill(job, "compare_data.py"),
+        f"{root}/op_kernel/{path}": text for path, text in kernel_tests(job).items()
     }
+    files[f"{root}/op_host/test_{name}_infershape.cpp"] = _inference_tests(job)
+    for tested in job.tested:
+        folder = f"{root}/{posixpath.dirname(tested.tiling_file)}"
+        files[f"{folder}/test_{name}_tiling.cpp"] = _tiling_tests(job, tested)
     if job.writes_op_api:
         files[f"{root}/op_api/test_aclnn_{name}.cpp"] = _api_tests(job)
+    if job.kind == "ops-nn":  # ops-math looks for the tests by itself
+        files["tests/CMakeLists.txt"] = fill(job, "ut_folders.cmake")
     return files
 
 
-def _title(sample: Sample) -> str:
-    dtypes = [dtype.name for dtype in sample.dtypes.values()]
-    return "_".join(dtypes[:1] if len(set(dtypes)) == 1 else dtypes)
+def _titled(samples: Iterable[Sample]) -> Iterator[tuple[str, Sample]]:
+    """Samples of the same title are numbered."""
+    counts: Counter[str] = Counter()
+    for sample in samples:
+        name = title(sample)
+        counts[name] += 1
+        yield (f"{name}_{counts[name]}" if counts[name] > 1 else name), sample
 
 
 def _test(job: Job, suite: str, name: str, *body: cpp.Node) -> list[cpp.Node]:
@@ -66,7 +70,8 @@ def _node(
         stored = STORED.get(p.kind, "std::string")
         stored = f"std::vector<{stored}>" if p.in_cann.is_list else stored
         value = literal(in_cann(p, sample.scalars[p.name]))
-        made = f"Ops::Math::AnyValue::CreateFrom<{stored}>({value})"
+        space = "Ops::NN" if job.kind == "ops-nn" else "Ops::Math"
+        made = f"{space}::AnyValue::CreateFrom<{stored}>({value})"
         return f'{{"{plain(p.name)}", {made}}}'
 
     sides = (inputs(unit), shape_in), (outputs(unit), shape_out)
@@ -90,12 +95,11 @@ def _host_values(job: Job, sample: Sample) -> list[cpp.Node]:
     ]
 
 
-def _tiling_tests(job: Job) -> str:
-    unit, target = job.unit, job.target
-    tests = []
-    for number, sample in enumerate((*target.small, *target.large)):
+def _tiling_tests(job: Job, tested: Tested) -> str:
+    target = tested.target
+    unit, tests = target.unit, []
+    for name, sample in _titled(target.planned):
         launch = sample.launches[0] if sample.launches else None
-        size = "small" if number < len(target.small) else "large"
         expected = [
             key_macro(job, launch.kernel.key if launch else None),
             str(launch.cores if launch else 1),
@@ -106,36 +110,46 @@ def _tiling_tests(job: Job) -> str:
             split = f"[](const Data& tiling) {{ return tiling.{member}.split; }}"
             expected.append(split)
         call = cpp.call("ExpectTiling", f"Node({_node(job, sample)})", *expected) + ";"
-        name = f"{size}_{_title(sample)}_{number}"
         tests.append(_test(job, "Tiling", name, *_host_values(job, sample), call))
-    node = _node(job, target.example, dtype=_UNSUPPORTED)
-    refused = [
-        *_host_values(job, target.example),
-        "TilingInfo info;",
-        f"EXPECT_FALSE(ExecuteTiling(Node({node}), info));",
-    ]
-    tests.append(_test(job, "Tiling", "refuses_complex128", *refused))
-    chip = unit.chip
+
+    def refuses(name: str, sample: Sample, dtype: str = "") -> list[cpp.Node]:
+        node = _node(job, sample, dtype=dtype)
+        return _test(
+            job,
+            "Tiling",
+            name,
+            *cpp.prose(sample.refusal),
+            *_host_values(job, sample),
+            "TilingInfo info;",
+            f"EXPECT_FALSE(ExecuteTiling(Node({node}), info));",
+        )
+
+    tests += [refuses(*each) for each in _titled(target.refused)]
+    tests.append(refuses("refuses_complex128", target.example, _UNSUPPORTED))
     return fill(
         job,
         "ut_tiling.cpp",
-        cores=chip.cores,
-        ub_bytes=chip.arch.ub_bytes,
+        tested,
+        cores=unit.chip.cores,
+        ub_bytes=unit.chip.arch.ub_bytes,
         tests=cpp.spaced(tests),
     )
 
 
 def _inference_tests(job: Job) -> str:
-    unit, sample = job.unit, job.target.example
-    made = [array for p in outputs(unit) for array in sample.of(p).values()]
+    unit, example = job.unit, job.target.example
 
-    def test(name: str, shape: tuple[int, ...] | None) -> list[cpp.Node]:
+    def test(
+        name: str, sample: Sample, shape: tuple[int, ...] | None = None
+    ) -> list[cpp.Node]:
         """With a `shape`, all inputs and outputs have it."""
-        shapes = braces(braces(shape or array.shape) for array in made)
-        call = f"ExpectShapes({_node(job, sample, shape, ())}, {shapes});"
+        made = (array for p in outputs(unit) for array in sample.of(p).values())
+        shapes = ", ".join(f"Extents{braces(shape or array.shape)}" for array in made)
+        call = f"ExpectShapes({_node(job, sample, shape, ())}, {{{shapes}}});"
         return _test(job, "Infershape", name, *_host_values(job, sample), call)
 
-    tests = [test("known_shapes", None)]
+    odd = {s.about: s for s in job.target.planned if s.about in _ODD_SHAPES}
+    tests = [test("known_shapes", example), *(test(*each) for each in odd.items())]
     if (
         is_plain(unit)
         and inputs(unit)
@@ -147,126 +161,9 @@ def _inference_tests(job: Job) -> str:
             for each in statement.shape.walk()
         )
     ):
-        tests += [test("unknown_extents", (-1, -1)), test("unknown_rank", (-2,))]
+        tests.append(test("unknown_extents", example, (-1, -1)))
+        tests.append(test("unknown_rank", example, (-2,)))
     return fill(job, "ut_infershape.cpp", tests=cpp.spaced(tests))
-
-
-def _file_name(array: str) -> str:
-    """A list's tensors are xs.0, xs.1 and so on."""
-    name, _, index = array.removesuffix("]").partition("[")
-    return f"{plain(name)}.{index}" if index else plain(name)
-
-
-def _tensor_arguments(tensor: Tensor, sample: Sample) -> list[cpp.Node]:
-    """Sets the tensor's member of `args`."""
-    member, arrays = f"args.{tensor.cpp_name}", sample.of(tensor).values()
-    dtype = f"dslc::k{camel(sample.dtypes[tensor.name].name)}"
-    values = [
-        f"{{dslc::Somewhere(), {dtype}, dslc::MakeShape({braces(array.shape)})}}"
-        for array in arrays
-    ]
-    if tensor.is_list:
-        items = (f"{member}[{n}] = {value};" for n, value in enumerate(values))
-        return [
-            f"{member}.count = {len(values)};",
-            f"{member}.dtype = {dtype};",
-            *items,
-        ]
-    if not arrays:
-        return [f"{member}.given = false;"]
-    if tensor.on_host:
-        listed = sample.scalars[tensor.name]
-        assert isinstance(listed, tuple)
-        items = (f"{member}.Append({literal(item)});" for item in listed)
-        return [f"{member}.dtype = {dtype};", *items]
-    return [f"{member} = {values[0]};"]
-
-
-def _attribute_arguments(attribute: Attribute, sample: Sample) -> list[cpp.Node]:
-    member, value = f"args.{attribute.cpp_name}", sample.scalars[attribute.name]
-    if value is None:
-        return []
-    if isinstance(value, tuple):
-        return [f"{member}.Append({literal(item)});" for item in value]
-    if isinstance(value, str):
-        return [f"{member}.chars = {literal(value)};"]
-    number = literal(value)
-    return [
-        f"{member} = {braces(['true', number]) if attribute.is_wrapped else number};"
-    ]
-
-
-def _kernel_tests(job: Job) -> str:
-    unit, tests = job.unit, []
-
-    def load(p: Tensor) -> str:
-        start = f'{p.cpp_name}Buffer(name + "_{plain(p.name)}'
-        if p.is_list:
-            return f'ListBuffer {start}", args.{p.cpp_name}.count);'
-        return f'Buffer {start}.bin");'
-
-    def save(p: Tensor) -> str:
-        if p.is_list:
-            return f'{p.cpp_name}Buffer.SaveEach(name + "_{plain(p.name)}");'
-        return f'{p.cpp_name}Buffer.Save(name + "_{plain(p.name)}_result.bin");'
-
-    for sample in job.target.small:
-        body: list[cpp.Node] = [f"{unit.namespace}::Arguments args;"]
-        for parameter in unit.parameters:
-            if isinstance(parameter, Tensor):
-                body += _tensor_arguments(parameter, sample)
-            else:
-                body += _attribute_arguments(parameter, sample)
-        body.append(f'RunCase("{_title(sample)}", args);')
-        tests.append(_test(job, "Kernel", f"case_{_title(sample)}", *body))
-    passed = [*inputs(unit), *outputs(unit)]
-    return fill(
-        job,
-        "ut_kernel.cpp",
-        entry=entry_name(job),
-        ub_bytes=unit.chip.arch.host_ub_bytes,
-        addresses=", ".join(["GM_ADDR"] * (len(passed) + 2)),
-        has_lists=any(p.is_list for p in unit.tensors),
-        loads=list(map(load, unit.tensors)),
-        buffers=", ".join(f"{p.cpp_name}Buffer.data" for p in passed),
-        saves=list(map(save, outputs(unit))),
-        tests=cpp.spaced(tests),
-    )
-
-
-def _data_script(job: Job) -> str:
-    lines = []
-    for sample in job.target.small:
-        lines.append(f'"{_title(sample)}": {{')
-        for parameter in job.unit.tensors:
-            for name, array in sample.of(parameter).items():
-                lines += _python_tensor(name, array, parameter.role != "in")
-        lines.append("},")
-    return fill(job, "gen_data.py", cases="\n".join(lines))
-
-
-def _python_tensor(name: str, array: Array, is_written: bool) -> list[str]:
-    lines = [
-        f'    "{_file_name(name)}": Tensor(',
-        f'        "{array.dtype.part}",',
-        *_python_list(array, array.before),
-    ]
-    if is_written:
-        lines += _python_list(array, array.after)
-        lines.append(f"        {array.tolerance.rtol}, {array.tolerance.atol},")
-    return [*lines, "    ),"]
-
-
-def _python_list(array: Array, values: tuple[float, ...]) -> list[str]:
-    def spelt(value: float) -> str:
-        if not math.isfinite(value):
-            return str(value).replace("nan", "np.nan").replace("inf", "np.inf")
-        if array.dtype.part == FLOAT32:
-            return cpp.floating(value, "f").removesuffix("f")
-        return repr(value)
-
-    text = f"[{', '.join(map(spelt, values))}],"
-    return textwrap.wrap(text, 112, initial_indent=" " * 8, subsequent_indent=" " * 9)
 
 
 def _api_tests(job: Job) -> str:
@@ -306,7 +203,7 @@ def _api_tests(job: Job) -> str:
             (*array.shape, 3), array.dtype.acl_name
         )
     tests = [
-        *(test(f"case_{_title(s)}", s, "ACLNN_SUCCESS", {}) for s in job.target.small),
+        *(test(f"case_{title(s)}", s, "ACLNN_SUCCESS", {}) for s in job.target.small),
         *(
             test(name, example, status, {last: argument})
             for name, (status, argument) in wrong.items()

@@ -61,9 +61,10 @@ class Result(NamedTuple):
 class Node:
     """The exported definition, tiling, inference and kernel entry, in one program."""
 
-    def __init__(self, source, kind, soc):
+    def __init__(self, source, kind, soc, *other_socs):
         self._program = load(source, soc).program
-        folder = exported(source, kind, "--soc", soc)
+        options = (w for each in sorted([soc, *other_socs]) for w in ("--soc", each))
+        folder = exported(source, kind, *options)
         (kernel,) = folder.glob("op_kernel/*.cpp")
         entry, parameters = re.search(
             r"__aicore__ void (\w+)\((.*?)\)", kernel.read_text("utf-8"), re.DOTALL

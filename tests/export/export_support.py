@@ -6,7 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from dslc.calling.backends import target_of
+from dslc.lowering.chips import find_chip
 from dslc.runtime.compiler import host_compiler
+from dslc.runtime.simulator import chip_macros
+from support import ROOT
 from support.operators import cli, write
 
 STRICT = ("-O0", "-Wall", "-Wextra", "-Werror")
@@ -70,6 +74,16 @@ def build(*arguments):
     program = new_folder() / "program"
     cli("cc", *STRICT, *arguments, "-o", program)
     return program
+
+
+def check_syntax(headers, soc):
+    """Compiles them together, over the simulator's headers, and makes no code."""
+    text = "".join(f'#include "{path}"\n' for path in headers)
+    flags = "-std=c++17", "-fsyntax-only", f"-I{ROOT}/runtime/sim/include"
+    macros = chip_macros(target_of(find_chip(soc)), auto_sync=False)
+    host_compiler().run(
+        [*flags, *STRICT, *macros, write(new_folder() / "all.cpp", text)]
+    )
 
 
 def run(*command, cwd=None):

@@ -90,7 +90,7 @@ def test_the_tiling_compiles_with_the_flags_of_the_toolkits_code_generator(tmp_p
     root = exported("real", "custom-op", "--soc", A2)
     call = re.search(r"npu_op_code_gen\((.*)\)", texts(root)["op_host/CMakeLists.txt"])
     options = call[1].partition("COMPILE_OPTIONS")[2].split()
-    source = write(tmp_path / "host.cpp", f'#include "{root}/op_kernel/real_tiling.h"')
+    source = write(tmp_path / "host.cpp", f'#include "{root}/op_host/real_tiling.h"')
     host_compiler().run(["-std=c++11", *options, *STRICT, "-fsyntax-only", source])
 
 
@@ -151,21 +151,22 @@ def test_an_older_operators_files_are_replaced_or_listed(tmp_path):
     assert "RealTilingData" not in forced_in.read_text()
 
 
-@pytest.mark.parametrize("place", ["experimental/math", "math"])
-def test_the_kernels_unit_test_links_and_passes(place, tmp_path, monkeypatch):
+def test_the_kernels_unit_test_links_and_passes(tmp_path, monkeypatch):
     """Outside experimental/, ops-math compiles the entry into the test as well."""
     root = exported("real", "ops-math", "--soc", A2)
     tests = root / "tests/ut/op_kernel"
     write(tmp_path / "gtest/gtest.h", GTEST)
     write(tmp_path / "tikicpulib.h", CPU_LIBRARY)
     sources = [tests / "test_real.cpp", write(tmp_path / "main.cpp", MAIN)]
-    if place == "math":
-        sources.append(root / "op_kernel/real.cpp")
     options = f"-I{tmp_path}", f"-I{tests}", "--soc", A2, "--no-auto-sync"
+    build(*sources, root / "op_kernel/real.cpp", *options)
     program = build(*sources, *options)
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     done = run(program, cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (0, "4 passed"), done.stderr
+    cases = re.findall(r"TEST\(RealKernel, (\w+)\)", sources[0].read_text("utf-8"))
+    assert (done.returncode, done.stdout) == (0, f"{len(cases)} passed"), done.stderr
+    edges = "one_element", "tail", "empty", "special_values", "several_tiles"
+    assert {f"complex64_float32_{edge}" for edge in edges} <= set(cases)
 
 
 @pytest.mark.parametrize("name", ["real", "floor"])

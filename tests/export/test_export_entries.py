@@ -1,6 +1,7 @@
 """What only an export has: kernel entries, registered functions and BLAS sources."""
 
 import ctypes
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -39,11 +40,12 @@ operands = [[800000, 0], [400000, 0]]
 
 
 @pytest.fixture(
-    params=[("ops-math", A2), ("ops-math", A950), ("custom-op", A2)], ids="-".join
+    params=[("ops-math", A2), ("ops-nn", A2, A950), ("ops-nn", A950, A2)], ids="-".join
 )
 def real(request):
-    kind, soc = request.param
-    return node("real", kind, soc), load("real", soc)
+    """It runs on the first of the chips that its folder serves."""
+    kind, soc, *others = request.param
+    return node("real", kind, soc, *others), load("real", soc)
 
 
 @pytest.mark.parametrize("dtype", REAL_KEYS, ids=lambda dtype: dtype.__name__)
@@ -98,7 +100,7 @@ def test_inference_carries_what_a_graph_leaves_unknown(real, shape):
     ("step", "given", "made", "words"),
     [
         ("dtypes", ((4,), np.complex128), (), "combination of dtypes"),
-        ("shapes", ((1,) * 9, np.float32), (), "up to 8 axes"),
+        ("tiling", ((1,) * 9, np.float32), ((1,), np.float32), "up to 8 axes"),
         ("tiling", ((4,), np.complex64), ((4,), np.float16), "combination of dtypes"),
         ("tiling", ((4,), np.complex64), ((5,), np.float32), "`output` does not have"),
         ("tiling", ((-1,), np.float32), ((-1,), np.float32), "no valid shape"),
@@ -123,7 +125,7 @@ def test_the_unit_tests_scripts_judge_the_exported_kernel(tmp_path):
     def script(name):
         return run(sys.executable, "-B", scripts / name, case, cwd=tmp_path).returncode
 
-    case = "complex32_float16"
+    case = "complex32_float16_plain"
     assert script("gen_data.py") == 0
     x = np.fromfile(tmp_path / f"real_{case}_input.bin", ml_dtypes.complex32)
     (y,) = node("real", "ops-math", A2)(x).outputs
@@ -211,7 +213,7 @@ BLAS_HEADERS = {
         inline aclblasStatus_t EnsureDefaultWorkspace(aclblasHandle_t h, size_t bytes)
         {{
             void* unused;
-            return dslc::FindWorkspace(h, bytes, unused);
+            return handles::FindWorkspace(h, bytes, unused);
         }}
     """,
 }
@@ -227,9 +229,8 @@ def build_with_routine(name, soc, folder, tmp_path, *sources):
     for path, text in BLAS_HEADERS.items():
         write(tmp_path / path, text.format(name=name))
     for header in ("dslc_blas.h", "dslc_blas_handle.h"):
-        write(
-            tmp_path / header, (ROOT / "lowering/support" / header).read_text("utf-8")
-        )
+        text = (ROOT / "lowering/support" / header).read_text("utf-8")
+        write(tmp_path / header, re.sub(r"\bdslc\b", "handles", text))
     write(tmp_path / "dslc_platform.h", "")
     return build(
         *sources,

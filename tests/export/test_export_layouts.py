@@ -21,17 +21,21 @@ SUBMISSIONS = {
         op_graph/real_proto.h op_graph/real_graph_infer.cpp op_host/real_def.cpp
         op_host/real_tiling.cpp op_host/real_infershape.cpp op_kernel/real.cpp
         op_kernel/real_kernel.h op_kernel/real_tiling_data.h op_kernel/real_tiling_key.h
-        tests/ut/op_api/test_aclnn_real.cpp tests/ut/op_host/CMakeLists.txt
+        tests/ut/op_api/test_aclnn_real.cpp op_host/real_tiling.h source/real.py
         tests/ut/op_host/test_real_tiling.cpp tests/ut/op_host/test_real_infershape.cpp
         tests/ut/op_kernel/CMakeLists.txt tests/ut/op_kernel/test_real.cpp
         tests/ut/op_kernel/real_data/gen_data.py
         tests/ut/op_kernel/real_data/compare_data.py
     """,
+    ("real", "ops-nn"): """
+        CMakeLists.txt README.md op_host/real_def.cpp op_kernel/real.cpp
+        tests/CMakeLists.txt tests/ut/op_kernel/real_tiling_def.h
+    """,
     ("real", "custom-op"): """
         CMakeLists.txt README.md docs/aclnnReal.md docs/real_design.md
         examples/test_aclnn_real.cpp examples/real_singleop.json
         op_host/CMakeLists.txt op_host/real.cpp
-        op_kernel/CMakeLists.txt op_kernel/real.cpp op_kernel/real_tiling.h
+        op_kernel/CMakeLists.txt op_kernel/real.cpp op_host/real_tiling.h
     """,
     ("ccopy", "ops-blas"): """
         include/cann_ops_blas_ccopy.h blas/copy/README.md docs/ccopy_design.md
@@ -119,14 +123,14 @@ def test_the_readme_says_how_complex128_is_reached():
 def test_a_routines_limits_are_in_its_callers_terms():
     page = texts(exported("ccopy", "ops-blas", "--lang", "en"))["blas/copy/README.md"]
     assert (
-        "- `n >= 0` must hold\n- `x` must not be null\n- `y` must not be null\n"
-        "- `incx != 0` must hold\n- `incy != 0` must hold\n"
+        "- `n` must be at least 0\n- `x` must not be null\n- `y` must not be null\n"
+        "- `incx` must not be 0\n- `incy` must not be 0\n"
     ) in page
 
 
 def test_a_requirement_of_several_lines_is_listed_whole():
     page = texts(exported(f"{OWN}:dot", "custom-op", "--soc", A2))["README.md"]
-    assert "`a.ndim < 3`\n" in page
+    assert "`a` 的维数须小于 3\n" in page
     assert "`a.ndim == 1 or a.shape[0] == 1 or a.shape[-1] == 1`\n" in page
 
 
@@ -141,10 +145,9 @@ def test_op_api_keeps_its_own_names_apart_from_the_authors(tmp_path):
 
 def test_a_docstring_is_not_translated():
     own = texts(exported(f"{OWN}:dot", "custom-op", "--soc", A2))["README.md"]
-    assert "求点积。" in own
-    assert "功能描述" not in own
-    assert "功能描述" in texts(exported("real", "custom-op"))["README.md"]
-    assert "--with export_operators.py:dot " in own
+    assert "- 算子功能：求点积。" in own
+    assert "- 算子功能：（待填写）" in texts(exported("real", "custom-op"))["README.md"]
+    assert "--with source/export_operators.py:dot " in own
 
 
 def test_aclnn_is_generated_unless_it_must_leave_an_attribute_out():
@@ -172,6 +175,21 @@ def test_chips_of_one_architecture_share_a_folder():
     configs = re.findall(r'AddConfig\("(\w+)"', files["op_host/real_def.cpp"])
     assert configs == ["ascend910b", "ascend910_93"]
     assert files["README.md"].count("√") == 2
+
+
+def test_both_architectures_share_a_folder():
+    files = texts(exported("real", "ops-nn", "--soc", A2, "--soc", A950))
+    configs = re.findall(r'AddConfig\("(\w+)"', files["op_host/real_def.cpp"])
+    assert configs == ["ascend910b", "ascend950"]
+    assert {
+        path.format(arch)
+        for arch in ("arch22", "arch35")
+        for path in (
+            "op_kernel/{}/real_kernel.h",
+            "op_host/{}/real_tiling.h",
+            "tests/ut/op_host/{}/test_real_tiling.cpp",
+        )
+    } <= files.keys()
 
 
 def test_the_csv_is_upstreams_and_passes(tmp_path):

@@ -112,10 +112,9 @@ def test_compile_explain_and_profile_name_the_file(tunables, version_1):
 
 def test_export_ships_the_choices(tunables, version_1):
     cli("export", f"{tunables}:blend", "--as=custom-op", "-o", "out", "--soc", A2)
-    (tiling,) = Path("out").rglob("op_kernel/blend_tiling.h")
-    assert "}}, 13, 1152}," in tiling.read_text()
-    assert tiling.with_name("dslc_tuned.h").exists()
-    assert "BlendBuffers3Kernel" in tiling.with_name("blend_kernel.h").read_text()
+    assert "}}, 13, 1152}," in Path("out/op_host/blend_tiling.h").read_text()
+    assert "struct Choice" in Path("out/op_host/blend_tiling_utils.h").read_text()
+    assert "BlendBuffers3Kernel" in Path("out/op_kernel/blend_kernel.h").read_text()
 
 
 def test_names_lines_and_constants_may_change(tunables, version_1, caplog):

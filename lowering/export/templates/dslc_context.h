@@ -2,7 +2,7 @@
 #pragma once
 
 #include "register/op_impl_registry.h"
-#include "../op_kernel/dslc_plan.h"
+#include "dslc_plan.h"
 #include "dslc_shapes.h"
 
 namespace dslc {

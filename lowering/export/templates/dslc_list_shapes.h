@@ -1,7 +1,7 @@
-// As dslc_shapes.h, for the shapes that are made with lists.
+// Partly unknown shapes that are made with lists.
 #pragma once
 
-#include "../op_kernel/dslc_lists.h"
+#include "dslc_lists.h"
 #include "dslc_shapes.h"
 
 namespace dslc {

@@ -1,8 +1,8 @@
-// As dslc_context.h, for a node with lists, optional inputs, strings or values on the host. An `index` is a parameter's
+// For a node with lists, optional inputs, strings or values on the host. An `index` is a parameter's
 // position in the definition. A node numbers its tensors differently once a list or an absent input comes first.
 #pragma once
 
-#include "../op_kernel/dslc_lists.h"
+#include "dslc_lists.h"
 #include "dslc_context.h"
 
 namespace dslc {

@@ -1,7 +1,7 @@
 // Shapes as a graph has them: an extent may be unknown (-1), and so may the rank (the shape {-2}).
 #pragma once
 
-#include "../op_kernel/dslc_views.h"
+#include "dslc_views.h"
 
 namespace dslc {
 
