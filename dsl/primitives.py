@@ -296,7 +296,7 @@ def sliding_window_view(x: Value, window_shape: Value, axis: Value = None) -> Va
 
 
 # Indices. A negative one counts from the end; past either end, a load gives 0 and a
-# store is dropped.
+# store is dropped. An update of a value, rather than of a tensor, gives a new value.
 
 
 @_primitive
@@ -318,33 +318,33 @@ def put_along_axis(
     combine: Value = None,
     *,
     atomic: Value = False,
-) -> None:
+) -> Value:
     """Stores where `take_along_axis` would load, or combines with what is there."""
 
 
 @_primitive
-def add_at(y: Value, indices: Value, values: Value, *, atomic: Value = False) -> None:
+def add_at(y: Value, indices: Value, values: Value, *, atomic: Value = False) -> Value:
     """`y[indices] += values`, once for each time that an index appears."""
 
 
 @_primitive
 def multiply_at(
     y: Value, indices: Value, values: Value, *, atomic: Value = False
-) -> None:
+) -> Value:
     """`y[indices] *= values`, once for each time that an index appears."""
 
 
 @_primitive
 def maximum_at(
     y: Value, indices: Value, values: Value, *, atomic: Value = False
-) -> None:
+) -> Value:
     """Raises `y[indices]` to the greatest of the values that are sent there."""
 
 
 @_primitive
 def minimum_at(
     y: Value, indices: Value, values: Value, *, atomic: Value = False
-) -> None:
+) -> Value:
     """Lowers `y[indices]` to the least of the values that are sent there."""
 
 

@@ -62,8 +62,8 @@ def load(context: Context, x: Thing, index: Thing, span: Span) -> Value:
 
 
 def store(context: Context, y: View, index: Thing, thing: Thing, span: Span) -> None:
-    _check_target(context, y, span)
-    _update(context, _subscript(context, y, index, span), thing, None, span)
+    picked = _subscript(context, _target(context, y, span), index, span)
+    _update(context, picked, thing, None, span)
 
 
 def _take(
@@ -82,31 +82,33 @@ def _take_along_axis(
     return _moved_axis(context, _taken(context, picked, span), _LAST, at, span)
 
 
-def _put_along_axis(context: Context, span: Span, *arguments: Argument) -> None:
+def _put_along_axis(context: Context, span: Span, *arguments: Argument) -> Thing:
     y, indices, values, axis, combine, _ = arguments
-    _check_target(context, y.thing, y.span)
-    target = context.code.with_shape(y.thing, y.span)
+    target = _target(context, *y)
     array, at = _with_axis(context, target, axis.thing, span)
     index = _index(context, *indices)
     picked = _along(context, array, index, at, span)
     own = scalars.subshape(arrays.shape_of(context, picked.array, span), 0, -1)
     agree = compare("==", scalars.subshape(picked.shape, 0, -1), own)
-    context.code.imply(agree, Need.INDICES_FIT(y.thing.name), span)
+    context.code.imply(agree, Need.INDICES_FIT(getattr(target, "name", "y")), span)
     thing = context.operand(*values)
     if isinstance(thing, Value) and thing.shape != scalars.shape():
         to = _moved_axis(context, picked.rows, _LAST, at, span).shape
         thing = _moved_axis(context, _spread(context, thing, to, span), at, _LAST, span)
-    _update(context, picked, thing, _combiner(context, *combine), span)
+    made = _update(context, picked, thing, _combiner(context, *combine), span)
+    if made is None or context.operand(*axis) is not None:
+        return made and _moved_axis(context, made, _LAST, at, span)
+    return arrays.reshaped(context, made, target.shape, span)
 
 
-def _combine_at(name: str, context: Context, span: Span, *arguments: Argument) -> None:
+def _combine_at(name: str, context: Context, span: Span, *arguments: Argument) -> Thing:
     y, (index, place), values, _ = arguments
-    _check_target(context, y.thing, y.span)
-    if not has_arrays(index):
+    target = _target(context, *y)
+    if isinstance(target, Value) or not has_arrays(index):
         items = index if is_tuple(index) else (index,)
         index = tuple(_index(context, each, place) for each in items)
-    picked = _subscript(context, y.thing, index, span)
-    _update(context, picked, context.operand(*values), name, span)
+    picked = _subscript(context, target, index, span)
+    return _update(context, picked, context.operand(*values), name, span)
 
 
 def _combiner(context: Context, thing: Thing, span: Span) -> str | None:
@@ -120,13 +122,13 @@ def _combiner(context: Context, thing: Thing, span: Span) -> str | None:
     return None
 
 
-def _check_target(context: Context, y: Thing, span: Span) -> None:
-    context.check_may_store(span)
+def _target(context: Context, y: Thing, span: Span) -> View | Value:
     if not isinstance(y, View):
-        help = "assign the value to an output, and then update that"
-        raise mismatch(span, "a tensor or a view of one", y, help)
+        return arrays.array(context, y, span)
+    context.check_may_store(span)
     if not y.writable:
         raise write_to_input(y, span)
+    return context.code.with_shape(y, span)
 
 
 # From indices to rows
@@ -317,13 +319,16 @@ def _taken(context: Context, picked: _Picked, span: Span) -> Value:
 
 def _update(
     context: Context, picked: _Picked, thing: Thing, combine: str | None, span: Span
-) -> None:
-    y = picked.array
-    updated = scattered(context, picked, thing, combine, span)
-    context.body.store(y, None, updated, span, span)
+) -> Value | None:
+    """A tensor is stored to. A value never changes, so the result is a new one."""
+    updated = _scattered(context, picked, thing, combine, span)
+    if not isinstance(picked.array, View):
+        return updated
+    context.body.store(picked.array, None, updated, span, span)
+    return None
 
 
-def scattered(
+def _scattered(
     context: Context, picked: _Picked, thing: Thing, combine: str | None, span: Span
 ) -> Value:
     """The array with its picked elements replaced by `thing`, or combined with it."""

@@ -17,7 +17,9 @@ from support.operators import load, write
 
 EXAMPLES = [
     f"{prelude}\n\n{example}"
-    for prelude, *others in map(examples, ("docs/language.md", "docs/parameters.md"))
+    for prelude, *others in map(
+        examples, ("docs/language.md", "docs/parameters.md", "docs/indexing.md")
+    )
     for example in others
 ]
 
@@ -63,6 +65,7 @@ def test_the_order_of_statements(tmp_path, body, left):
 
 def test_every_word_is_described():
     text = page("language.md") + page("library.md") + page("parameters.md")
+    text += page("indexing.md")
     between = {"SECOND_OF_FOUR", "THIRD_OF_FOUR", "DType", "bool_"}
     assert [
         w for w in dsl.__all__ if w not in between and not re.search(rf"\b{w}\b", text)

@@ -13,7 +13,8 @@ from support import A2, A950
 
 
 @pytest.mark.parametrize(
-    ("family", "soc"), [(0, A2), (1, A950), (2, A2), (3, A950), (5, A2), (500, A950), (501, A2)]
+    ("family", "soc"),
+    [(0, A2), (1, A950), (2, A2), (3, A950), (5, A2), (500, A950), (501, A2)],
 )
 def test_programs_agree_with_numpy(family, soc, tmp_path):
     campaign = Campaign(tmp_path)
