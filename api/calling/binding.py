@@ -63,7 +63,9 @@ def by_name(
         own = {parameter.name: parameter.role for parameter in program.parameters}
         if "dtype" not in own:
             extra["dtype"] = named.pop("dtype", None)
-        if own.get("out", "out") == "out":
+        # One array for an output that is itself called `out` is for that one alone.
+        is_all = own.get("out") == "out" and isinstance(named.get("out"), tuple | None)
+        if is_all or "out" not in own:
             _spread_outputs(program, named.pop("out", None), named)
     return _by_name(program, positional, named) | extra
 

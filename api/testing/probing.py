@@ -118,7 +118,7 @@ class Prober:
         return True
 
     def indices(self, case: Case) -> dict[str, int]:
-        """The inputs that hold indices and have no stated domain, with their extents."""
+        """The extents for the inputs that hold indices and have no stated domain."""
         extents = index_extents(self.program, self.plan(case) or ())
         return {n: extent for n, extent in extents.items() if n not in self.domains}
 

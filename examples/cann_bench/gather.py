@@ -1,4 +1,4 @@
-"""Along `dim`, the elements that `index` names. Its other axes may be shorter than x's."""
+"""The elements along `dim` that `index` names. Its other axes may be shorter."""
 
 import math
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""For each place and column, the greatest of the rows of `src` that `index` sends there.
+"""For each place and column, the greatest of the rows that `index` sends there.
 
 `arg` has the first row that holds it. A place that gets no row has 0 and `len(src)`.
 """

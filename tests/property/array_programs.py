@@ -282,7 +282,8 @@ class Writer:
         if self.maybe(0.7):
             word = self.pick("moveaxis", "swapaxes")
             return f"dl.{word}({v}, {self.axis(v)}, {self.axis(v)})"
-        return f"dl.moveaxis({v}, {as_tuple(self.axes(v, 2))}, {as_tuple(self.axes(v, 2))})"
+        source, target = (as_tuple(self.axes(v, 2)) for _ in "ab")
+        return f"dl.moveaxis({v}, {source}, {target})"
 
     def flip(self, v):
         return f"dl.flip({v}{f', {self.some_axes(v)}' if self.maybe(0.8) else ''})"

@@ -1,4 +1,4 @@
-"""Writes random programs that also index by arrays, scan, sort, take windows and loop."""
+"""Writes random programs that also have indices, scans, sorts, windows and loops."""
 
 import random
 
