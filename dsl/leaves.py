@@ -20,9 +20,9 @@ def ordered(x: Value) -> Value:
 
 @_primitive
 def sort_runs(
-    keys: Value, shape: Value, length: Value, run: Value, slot: Value
+    keys: Value, tags: Value, shape: Value, length: Value, run: Value, slot: Value
 ) -> Value:
-    """Records of a key and its position: the best `slot` of each run of each row."""
+    """Records of a key and its tag: the best `slot` of each run of each row."""
 
 
 @_primitive

@@ -1,8 +1,9 @@
 """Stable sorts along an axis.
 
 The elements become integer keys, of which the one that should come first is the
-greatest. Runs that fit UB are sorted there, and then merged, four at a time, through
-the workspace. A row that is one run needs no merge.
+greatest. Each has a tag: twice its position, plus its sign bit, which the key of a zero
+or a NaN has lost. Runs that fit UB are sorted there, and then merged, four at a time,
+through the workspace. A row that is one run needs no merge.
 """
 
 from . import dtypes as dt
@@ -11,14 +12,13 @@ from . import primitives as dl
 from .decorators import function
 from .dtypes import Value
 
-# For each float: the integer of its size, and the bits of its infinity.
+# For each float: the integer of its size, and the bits of infinity and of a quiet NaN.
 _FLOATS = (
-    (dt.float16, dt.int16, 0x7C00),
-    (dt.bfloat16, dt.int16, 0x7F80),
-    (dt.float32, dt.int32, 0x7F80 << 16),
-    (dt.float64, dt.int64, 0x7FF << 52),
+    (dt.float16, dt.int16, 0x7C00, 0x7E00),
+    (dt.bfloat16, dt.int16, 0x7F80, 0x7FC0),
+    (dt.float32, dt.int32, 0x7F80 << 16, 0x7FC0 << 16),
+    (dt.float64, dt.int64, 0x7FF0 << 48, 0x7FF8 << 48),
 )
-_FLOAT_TYPES = tuple(row[0] for row in _FLOATS)
 _SIGNED = ((dt.uint32, dt.int32), (dt.uint64, dt.int64))
 _GROUP = 32  # a run is a multiple of what Sort32 takes
 _LONGEST_RUN = 255 * _GROUP
@@ -59,35 +59,38 @@ def _sorted(
         k = rows.shape[-1]
     else:
         dl.require(0 <= k <= rows.shape[-1], "k must be from 0 to the axis's length")
-    keys, positions = _best(_keys(rows, descending, nan_first), k)
-    if x.dtype in _FLOAT_TYPES:  # a key has lost the sign of a zero, and a NaN's bits
-        values = dl.take_along_axis(rows, positions, -1)
-    else:
-        values = _integers(dl.where(descending, keys, ~keys), x.dtype)
-    return dl.moveaxis(values, -1, axis), dl.moveaxis(positions, -1, axis).astype(
-        dt.int64
-    )
+    keys, tags = _encoded(rows, descending, nan_first)
+    keys, tags = _best(keys, tags, k)
+    keys, tags = dl.moveaxis(keys, -1, axis), dl.moveaxis(tags, -1, axis)
+    return _decoded(keys, tags, descending, x.dtype), (tags >> 1).astype(dt.int64)
 
 
 @function
-def _keys(x: Value, descending: Value, nan_first: Value) -> Value:
+def _encoded(x: Value, descending: Value, nan_first: Value) -> Value:
     wide = dt.int64 if x.dtype.itemsize == 8 else dt.int32
-    for real, integer, infinity in _FLOATS:
+    tags = (dl.arange(x.shape[-1], dtype=dt.int32) * 2).astype(wide)
+    for real, integer, infinity, nan in _FLOATS:
         if x.dtype == real:
             bits = x.view(integer).astype(wide)
             size = bits & dl.iinfo(integer).max
             key = dl.where(bits < 0, -size, size)
-            of_nan = infinity + 1 if nan_first else -infinity - 1
-            return dl.where(size > infinity, of_nan, dl.where(descending, key, -key))
+            key = dl.where(descending, key, -key)
+            key = dl.where(size > infinity, nan if nan_first else -nan, key)
+            return key, dl.where(bits < 0, tags + 1, tags)
     for unsigned, signed in _SIGNED:
         if x.dtype == unsigned:
             x = x.view(signed) + dl.iinfo(signed).min
-    return dl.where(descending, x.astype(wide), ~x.astype(wide))
+    key = x.astype(wide)
+    return dl.where(descending, key, ~key), dl.broadcast_to(tags, x.shape)
 
 
 @function
-def _integers(keys: Value, dtype: Value) -> Value:
-    """The integers or bools that have these keys in a descending sort."""
+def _decoded(keys: Value, tags: Value, descending: Value, dtype: Value) -> Value:
+    for real, integer, _, _ in _FLOATS:
+        if dtype == real:
+            sign = (tags & 1) * dl.iinfo(integer).min
+            return (dl.abs(keys) + sign).astype(integer).view(dtype)
+    keys = dl.where(descending, keys, ~keys)
     for unsigned, signed in _SIGNED:
         if dtype == unsigned:
             return (keys + dl.iinfo(signed).min).view(dtype)
@@ -95,8 +98,8 @@ def _integers(keys: Value, dtype: Value) -> Value:
 
 
 @function
-def _best(keys: Value, keep: Value) -> Value:
-    """The `keep` greatest keys of each row, in order, and their positions."""
+def _best(keys: Value, tags: Value, keep: Value) -> Value:
+    """The `keep` greatest keys of each row, in order, and their tags."""
     length = keys.shape[-1]
     dl.require(length <= 2**30, "an axis to sort has at most 2**30 elements")
     fitting = (leaves.ub_bytes() - _SPARE_BYTES) // (_KEYS_OF_UB * keys.dtype.itemsize)
@@ -105,15 +108,15 @@ def _best(keys: Value, keep: Value) -> Value:
     run = max(_units(length, runs * _GROUP), 1) * _GROUP
     slot = _units(min(keep, run), 4) * 4
     shape = (*keys.shape[:-1], _units(length, run) * slot * 2)
-    records = leaves.sort_runs(keys, shape, length, run, slot)
+    records = leaves.sort_runs(keys, tags, shape, length, run, slot)
     span = 1
     while span < runs and keep > 0:
         records = leaves.merge_runs(records, length, run, slot, keep, span)
         records = leaves.merge_runs(records, length, run, slot, keep, 4 * span)
         span *= 16  # two merges a turn, so that neither stores to what it reads
     kept = (*keys.shape[:-1], keep)
-    best, positions = records[..., 0 : 2 * keep : 2], records[..., 1 : 2 * keep : 2]
-    return dl.broadcast_to(best, kept), dl.broadcast_to(positions, kept)
+    keys, tags = records[..., 0 : 2 * keep : 2], records[..., 1 : 2 * keep : 2]
+    return dl.broadcast_to(keys, kept), dl.broadcast_to(tags, kept)
 
 
 @function

@@ -11,7 +11,7 @@ F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
 
 def reference(x: Any, finished: Any, k: int) -> Any:
     e = np.exp(x - x.max(-1, keepdims=True))
-    experts = np.argsort(-x, -1, kind="stable")[..., :k]
+    experts = np.lexsort((-x, x == x))[..., :k]  # NaN first
     y = np.take_along_axis(e / e.sum(-1, keepdims=True), experts, -1)
     if finished is not None:
         experts = np.where(finished[..., None], x.shape[-1], experts)

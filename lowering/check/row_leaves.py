@@ -31,16 +31,21 @@ def _ordered(context: Context, span: Span, x: Argument) -> Value:
 
 
 def _sort_runs(
-    context: Context, span: Span, keys: Argument, shape: Argument, *more: Argument
+    context: Context,
+    span: Span,
+    keys: Argument,
+    tags: Argument,
+    shape: Argument,
+    *more: Argument,
 ) -> Value:
-    table = leaf_calls.table(context, arrays.array(context, *keys), span)
+    values = [arrays.array(context, *each) for each in (keys, tags)]
     return leaf_calls.call(
         context,
         leaves.SORT_RUNS,
-        table.dtype,
+        values[0].dtype,
         numbers.as_shape(*shape),
         span,
-        tables=(table,),
+        tables=[leaf_calls.table(context, each, span) for each in values],
         numbers=[numbers.as_int(*each) for each in more],
     )
 

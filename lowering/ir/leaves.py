@@ -67,7 +67,14 @@ SCALAR_SCATTER = SCATTER._replace(
 
 # The planners of a sort add to its work area, by the sizes of a key and of a run.
 SORT_RUNS = Leaf(
-    "runs", "dslc::SortRuns", "dslc_sort.h", "dslc::ForSortRuns", _ROW_COSTS, 12, 32
+    "runs",
+    "dslc::SortRuns",
+    "dslc_sort.h",
+    "dslc::ForSortRuns",
+    _ROW_COSTS,
+    12,
+    32,
+    is_steered=True,
 )
 MERGE_RUNS = Leaf(
     "merged",

@@ -47,7 +47,6 @@ __aicore__ inline void ScoresToKeys(const Local<int32_t>& keys, const Local<int3
     AscendC::Adds(scores, scores, -kLeastNormal, count);
     VectorBarrier();
     AscendC::Mul(keys, keys, scores, count);
-    VectorBarrier();
 }
 
 // Up to four sorted lists in one buffer, each of pairs of a score and a word that goes with it.
@@ -92,7 +91,7 @@ struct Segments {
     __aicore__ inline uint32_t Places() const { return count * Pitch(); }
 };
 
-// Divides a work area into three buffers, each with room for a key and a position of type K in every place. The caller
+// Divides a work area into three buffers, each with room for a key and a tag of type K in every place. The caller
 // fills Data(), and says in Order() at which of its bytes each place has its key.
 template <typename K>
 class Ranker {
@@ -167,7 +166,7 @@ public:
         }
     }
 
-    // Writes `count` records, `keep` for each segment. A position lies `distance` bytes after its key in Data().
+    // Writes `count` records, `keep` for each segment. A tag lies `distance` bytes after its key in Data().
     __aicore__ inline void Write(const Local<K>& records, const Segments& segments, uint32_t count,
                                  uint32_t distance) const
     {
@@ -183,7 +182,6 @@ public:
         offsets.AddDigit(1, 0);
         offsets.Build(result, spare_.template ReinterpretCast<float>(), capacity_ * kRecordBytes, words, -1);
         GatherWords<4>(spare_, sorted_, result, words);
-        VectorBarrier();
 
         offsets.Start(0);
         offsets.AddDigit(kRecordWords, 0);

@@ -37,7 +37,6 @@ __aicore__ inline void AddToTotal(const Local<T>& total, const Global<T>& src, i
             left = lower;
         }
         Op::Apply(total, total, scratch, static_cast<int32_t>(left));
-        VectorBarrier();
     }
 }
 
@@ -48,7 +47,6 @@ __aicore__ inline void PartTotals(const Local<T>& result, const Global<T>& x, in
 {
     const uint32_t room = work.GetSize() / sizeof(T) / kChunk * kChunk;
     FillWithIdentity<Op>(result, count);
-    VectorBarrier();
     for (uint32_t at = 0; at < count; at += kChunk) {
         AddToTotal<Op>(result[at], x[(offset + at) / kChunk * part], part, work.ReinterpretCast<T>(), room);
     }
@@ -231,7 +229,6 @@ __aicore__ inline void Scan(const Local<T>& result, const Global<T>& x, const Gl
         const int64_t firstPart = part == 0 ? 0 : (rowStart + part - 1) / part;
         const int64_t parts = part == 0 ? 0 : start / part - firstPart;
         FillWithIdentity<Op>(data, kChunk);
-        VectorBarrier();
         if (parts > 0) {
             const int64_t rest = (firstPart + parts) * part;
             AddToTotal<Op>(data, x[rowStart], firstPart * part - rowStart, lanes, room);

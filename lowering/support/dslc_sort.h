@@ -1,7 +1,7 @@
 // The leaves of a stable sort of rows of int32_t or int64_t keys, the greatest first.
 //
-// Both make records: a key, and then its position in the row. A row of `length` keys is cut into runs of `run`, and has
-// a slot of `slot` records for each, a multiple of 4. SortRuns fills each slot with the best of its run. MergeRuns
+// Both make records: a key, and then the tag that came with it. A row of `length` keys is cut into runs of `run`, and
+// has a slot of `slot` records for each, a multiple of 4. SortRuns fills each slot with the best of its run. MergeRuns
 // makes one list of every four, which starts where the first of them did. What follows a list in its slots means
 // nothing.
 #pragma once
@@ -23,30 +23,10 @@ __aicore__ inline void LoadPadded(const Local<K>& dst, const Global<K>& src, uin
     AscendC::DataCopyPad(dst, src, bursts, zeros);
 }
 
-// Gives each place of the segments its column, counted from `first`.
-template <typename K>
-__aicore__ inline void NumberColumns(const Local<K>& positions, const Ranker<K>& ranker, const Segments& segments,
-                                     int64_t first)
-{
-    Offsets columns;
-    columns.Start(static_cast<int32_t>(first));
-    if (segments.count > 1) {
-        columns.AddDigit(segments.Pitch(), 0);
-    }
-    columns.AddDigit(1, 1);
-    if constexpr (sizeof(K) == sizeof(int32_t)) {
-        ranker.Build(columns, positions, segments.Places());
-    } else {
-        ranker.Build(columns, ranker.Order(), segments.Places());
-        AscendC::Cast(positions, ranker.Order(), AscendC::RoundMode::CAST_NONE, segments.Places());
-        VectorBarrier();
-    }
-}
-
 // The tile is whole slots, and `work` holds three records for each key of a run.
 template <typename K>
-__aicore__ inline void SortRuns(const Local<K>& result, const Global<K>& keys, int64_t length, int64_t run,
-                                int64_t slot, const Local<uint8_t>& work, int64_t offset, uint32_t count)
+__aicore__ inline void SortRuns(const Local<K>& result, const Global<K>& keys, const Global<K>& tags, int64_t length,
+                                int64_t run, int64_t slot, const Local<uint8_t>& work, int64_t offset, uint32_t count)
 {
     Ranker<K> ranker(work);
     const Local<K> data = ranker.Data();
@@ -64,11 +44,12 @@ __aicore__ inline void SortRuns(const Local<K>& result, const Global<K>& keys, i
             AscendC::Duplicate(records.template ReinterpretCast<int32_t>(), 0, keep * Ranker<K>::kRecordWords);
         }
         if (segments.length != segments.Pitch()) {
-            AscendC::Duplicate(data.template ReinterpretCast<int32_t>(), 0, places * Ranker<K>::kKeyWords);
+            AscendC::Duplicate(data.template ReinterpretCast<int32_t>(), 0, places * Ranker<K>::kRecordWords);
         }
         Await<AscendC::HardEvent::V_MTE2>();
-        LoadPadded(data, keys[index / runs * length + column], segments.count, segments.length, segments.Pitch());
-        NumberColumns(data[places], ranker, segments, column);
+        const int64_t start = index / runs * length + column;
+        LoadPadded(data, keys[start], segments.count, segments.length, segments.Pitch());
+        LoadPadded(data[places], tags[start], segments.count, segments.length, segments.Pitch());
         Await<AscendC::HardEvent::MTE2_V>();
         const bool areScored = ranker.AreScored(places);
         Offsets inPlace;
@@ -105,12 +86,6 @@ public:
     // Passes over the next `count` records of the merge.
     __aicore__ inline void Skip(int64_t count)
     {
-        if (count == Left()) {
-            for (uint32_t list = 0; list < kMergeWays; ++list) {
-                next_[list] = end_[list];
-            }
-            return;
-        }
         while (count > 0) {
             count -= SkipStrides(count);
         }
@@ -141,10 +116,9 @@ private:
         for (uint32_t list = 0; list < kMergeWays; ++list) {
             from[list] = next_[list];
         }
-        Skip(count);
+        Skip(count);  // which also waits until the vector unit is done with Data()
         uint32_t lengths[kMergeWays];
         uint32_t loaded = 0;
-        Await<AscendC::HardEvent::V_MTE2>();
         for (uint32_t list = 0; list < kMergeWays; ++list) {
             lengths[list] = static_cast<uint32_t>(next_[list] - from[list]);
             if (lengths[list] != 0) {
@@ -169,7 +143,10 @@ private:
     // Less than a stride of each other list can come before such a key, so it is safe to stop that much short.
     __aicore__ inline int64_t SkipStrides(int64_t count)
     {
-        const int64_t stride = (count + kSamples - 1) / kSamples;
+        int64_t stride = 1;
+        while (stride * kSamples < count) {
+            stride *= 2;
+        }
         const int64_t strides = (count - (kMergeWays - 1) * (stride - 1)) / stride;
         const Local<K> samples = ranker_.Data();
         uint32_t at[kMergeWays];
@@ -207,7 +184,7 @@ private:
         return taken * stride;
     }
 
-    // A record of int32_t is a pair that MrgSort takes, once its key is a score. Its position goes there and back too.
+    // A record of int32_t is a pair that MrgSort takes, once its key is a score. Its tag goes there and back too.
     __aicore__ inline void MergeAsScores(const Local<int32_t>& result, const uint32_t* lengths, uint32_t loaded,
                                          uint32_t count)
     {
@@ -264,7 +241,6 @@ __aicore__ inline void MergeRuns(const Local<K>& result, const Global<K>& record
     Merger<K> merger(records, work);
     const int64_t runs = (length + run - 1) / run;
     AscendC::Duplicate(result.template ReinterpretCast<int32_t>(), 0, count * Ranker<K>::kKeyWords);
-    VectorBarrier();
     for (uint32_t done = 0; done < count / 2;) {
         const int64_t at = offset / 2 + done;
         const int64_t row = at / slot / runs;

@@ -72,6 +72,9 @@ def order(x, axis, down, nan_first=False):
 def assert_same_bits(ours, theirs):
     assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
     bits = f"u{ours.itemsize}"
+    with np.errstate(all="ignore"):  # a NaN keeps only its sign
+        nan = np.copysign(np.array(np.nan, "f4"), theirs.astype("f4"))
+        theirs = np.where(theirs != theirs, nan.astype(theirs.dtype), theirs)
     np.testing.assert_array_equal(ours.view(bits), theirs.view(bits))
 
 

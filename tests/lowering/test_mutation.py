@@ -81,7 +81,7 @@ SUBJECTS = {
 class Mutants:
     """An operator whose every sync call can be switched off."""
 
-    def __init__(self, source, soc):
+    def __init__(self, source, soc, calls):
         original = load(source, soc)
         self.sites = []
         texts = original.program.files
@@ -104,7 +104,7 @@ class Mutants:
         library = ctypes.CDLL(str(built.library))
         self._mutant = ctypes.c_int.in_dll(library, "mutant")
         self.reached = (ctypes.c_bool * len(self.sites)).in_dll(library, "reached")
-        self._calls = SUBJECTS[source]
+        self._calls = calls
 
     def _switched(self, name, text, soc):
         def switch(found):
@@ -137,8 +137,8 @@ class Mutants:
 
 def test_every_sync_is_needed_and_missed(soc):
     killed, seen = set(), set()
-    for source in SUBJECTS:
-        mutants = Mutants(source, soc)
+    for source, calls in SUBJECTS.items():
+        mutants = Mutants(source, soc, calls)
         mutants.run()
         for number, site in enumerate(mutants.sites):
             # A support header's sync must matter to some kernel; a kernel's, to itself.
