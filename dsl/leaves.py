@@ -19,6 +19,11 @@ def ordered(x: Value) -> Value:
 
 
 @_primitive
+def one_int(number: Value) -> Value:
+    """`number`, if it is an int of the host."""
+
+
+@_primitive
 def sort_runs(
     keys: Value, tags: Value, shape: Value, length: Value, run: Value, slot: Value
 ) -> Value:

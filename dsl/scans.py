@@ -44,9 +44,9 @@ def cummin(x: Value, axis: Value = None) -> Value:
 def _scan(x: Value, axis: Value, total: Value, combine: Value) -> Value:
     if axis is None:
         x, axis = x.reshape(-1), -1
-    rows = dl.moveaxis(x, axis, -1)
+    rows = dl.moveaxis(x, leaves.one_int(axis), -1)
     dtype = combine(x, x).dtype  # which refuses a dtype that lacks the operation
-    if total != "sum" and (dtype in COMPLEX or dtype in _LONG):
+    if dtype == dt.float64 or (total != "sum" and dtype in COMPLEX + _LONG):
         rows = _by_doubling(rows, combine)
     else:
         rows = _by_leaves(rows, total)

@@ -44,17 +44,17 @@ def topk(x: Value, k: Value, axis: Value = -1, largest: Value = True) -> Value:
 
     NaN is the largest of all. Of equal elements, the earlier comes first.
     """
-    return _sorted(x, k, axis, largest, largest)
+    return _sorted(x, leaves.one_int(k), axis, largest, largest)
 
 
 @function
 def _sorted(
     x: Value, k: Value, axis: Value, descending: Value, nan_first: Value
 ) -> Value:
-    x = leaves.ordered(x)
+    x, descending = leaves.ordered(x), bool(descending)
     if axis is None:
         x, axis = x.reshape(-1), -1
-    rows = dl.moveaxis(x.astype(x.dtype), axis, -1)
+    rows = dl.moveaxis(x.astype(x.dtype), leaves.one_int(axis), -1)
     if k is None:
         k = rows.shape[-1]
     else:

@@ -30,6 +30,10 @@ def _ordered(context: Context, span: Span, x: Argument) -> Value:
     return value
 
 
+def _one_int(context: Context, span: Span, number: Argument) -> Scalar:
+    return numbers.as_int(number.thing, span)
+
+
 def _sort_runs(
     context: Context,
     span: Span,
@@ -103,6 +107,7 @@ def _scan_rows(context: Context, span: Span, x: Argument, kind: Argument) -> Val
 PRIMITIVES: dict[str, Callable[..., Thing]] = {
     "ub_bytes": _ub_bytes,
     "ordered": _ordered,
+    "one_int": _one_int,
     "sort_runs": _sort_runs,
     "merge_runs": _merge_runs,
     "scan_rows": _scan_rows,

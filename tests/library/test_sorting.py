@@ -33,6 +33,13 @@ TOPK = """
         y.assign(values)
         at.assign(positions)
 """
+UNARY = """
+    import dslc.dsl as dl
+
+    @dl.operator("Unary")
+    def unary(x: dl.In[dl.float32], y: dl.Out[dl.float32]) -> None:
+        y.assign({0})
+"""
 REALS = "float16 bfloat16 float32 float64 bool int8 uint8 int16 uint16"
 REALS += " int32 uint32 int64 uint64"
 EVERY = [(soc, dtype) for dtype in REALS.split() for soc in (A2, A950)]
@@ -117,6 +124,17 @@ def test_topk_takes_nan_as_the_largest(tmp_path, soc, dtype):
         shrunk(op, 3, 2048)(x, k=1, axis=1, largest=True)
 
 
-def test_complex_numbers_are_not_sorted(tmp_path):
-    with pytest.raises(dslc.CompileError, match="complex64 has no order"):
-        load(write(tmp_path / "topk.py", TOPK.format("complex64")), A2)
+@pytest.mark.parametrize(
+    "value, words",
+    [
+        ("dl.sort(dl.complex(x, x)).real", "complex64 has no order"),
+        ("dl.sort(x, descending=x > 0)", "expected a number of the host"),
+        ("dl.sort(x, (0, 1))", "expected an int, found a tuple"),
+        ("dl.topk(x, None)[0]", "expected an int, found None"),
+        ("dl.cumsum(x, (0, 1))", "expected an int, found a tuple"),
+        ("dl.cumsum(x.astype(dl.float64)).astype(x.dtype)", "no `add` for float64"),
+    ],
+)
+def test_refusals(tmp_path, value, words):
+    with pytest.raises(dslc.CompileError, match=words):
+        load(write(tmp_path / "unary.py", UNARY.format(value)), A2)
