@@ -5,16 +5,16 @@ import sys
 import time
 
 
-def interleaved(actions, rounds):
+def interleaved(actions, rounds, clock=time.perf_counter):
     """The median seconds of each action. They take turns, and so share any noise."""
     for action in actions:
         action()
     times = [[] for _ in actions]
     for _ in range(rounds):
         for action, taken in zip(actions, times, strict=True):
-            start = time.perf_counter()
+            start = clock()
             action()
-            taken.append(time.perf_counter() - start)
+            taken.append(clock() - start)
     return [statistics.median(taken) for taken in times]
 
 
