@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ..names import Names
 
+COMMENT = "//"  # the kind of a blank that is filled with all its texts, one to a line
+
 
 class Blank(NamedTuple):
     """A place in a function's text that might differ from dtype to dtype."""
@@ -37,6 +39,9 @@ def shared(functions: Sequence[Sequence[Blank]], names: Names) -> Sharing:
     texts: list[str] = []
     parameters: dict[tuple[Blank, ...], str] = {}
     for column in zip(*functions, strict=True):
+        if column[0].kind == COMMENT:
+            texts.append("\n".join(dict.fromkeys(each.text for each in column)))
+            continue
         if len(set(column)) > 1 and column not in parameters:
             parameters[column] = names.fresh(column[0].name)
         texts.append(parameters.get(column, column[0].text))

@@ -10,6 +10,8 @@ from ..names import Names, camel
 from ..tuning import figures
 from . import cpp
 
+_LAST_FLAT_FIELD = {"Chip": "crowding", "Budget": "tile_ns"}
+
 
 class Budgets:
     """Sweeps of one name that need the same share a constant."""
@@ -17,7 +19,8 @@ class Budgets:
     def __init__(self, unit: Unit, class_names: dict[Nest, str]) -> None:
         self.names: dict[Nest, str] = {}
         speeds = speeds_of(unit.chip.arch)._asdict()
-        chip = _constant("Chip", "kChip", {name: speeds[name] for name in CHIP_FIELDS})
+        fields = {name: speeds[name] for name in CHIP_FIELDS}
+        chip = _constant(unit, "Chip", "kChip", fields)
         self.definitions: list[list[cpp.Node]] = [[chip]]
         made: dict[tuple[str, Budget], str] = {}
         names = Names()
@@ -29,7 +32,7 @@ class Budgets:
                     stem = names.fresh(f"k{camel(nest.sweep.name)}{element}")
                     made[key] = f"{stem}Budget"
                     self.definitions.append(
-                        _budget(made[key], class_names[nest], nest, needs)
+                        _budget(unit, made[key], class_names[nest], nest, needs)
                     )
                 self.names[nest] = made[key]
             self.definitions.append(_choices(variant))
@@ -39,7 +42,9 @@ def choices_name(variant: Variant) -> str:
     return f"kVariant{variant.number}Choices"
 
 
-def _budget(name: str, class_name: str, nest: Nest, needs: Budget) -> list[cpp.Node]:
+def _budget(
+    unit: Unit, name: str, class_name: str, nest: Nest, needs: Budget
+) -> list[cpp.Node]:
     shares = ", ".join(
         f"{b.name} {f'{b.copies} x ' if b.copies > 1 else ''}{float(b.per_index):g}"
         for b in (each.buffer for each in nest.allocations)
@@ -47,14 +52,17 @@ def _budget(name: str, class_name: str, nest: Nest, needs: Budget) -> list[cpp.N
     )
     return [
         *cpp.prose(f"{class_name}. Bytes of UB for each index: {shares or 'none'}."),
-        _constant("Budget", name, needs._asdict(), "&kChip"),
+        _constant(unit, "Budget", name, needs._asdict(), "&kChip"),
     ]
 
 
-def _constant(kind: str, name: str, fields: dict[str, object], *first: str) -> str:
+def _constant(
+    unit: Unit, kind: str, name: str, fields: dict[str, object], *first: str
+) -> str:
+    count = list(fields).index(_LAST_FLAT_FIELD[kind]) + 1 if unit.is_flat else None
     named = (
         f"/* {field[0]}{camel(field)[1:]} */ {_number(value)}"
-        for field, value in fields.items()
+        for field, value in list(fields.items())[:count]
     )
     return f"constexpr dslc::{kind} {name} = {{{', '.join([*first, *named])}}};"
 

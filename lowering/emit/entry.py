@@ -5,6 +5,7 @@ from ..ir.unit import Unit
 from ..names import Names
 from ..parameters import Parameter, Tensor
 from . import cpp
+from .budgets import Budgets
 from .kernel import entry_parameters
 from .tiling import member_type
 
@@ -18,10 +19,11 @@ _C_TYPES = {
 _INVALID = "return ACLBLAS_STATUS_INVALID_VALUE;"
 
 
-def entry_file(unit: Unit) -> list[cpp.Node]:
+def entry_file(unit: Unit, budgets: Budgets) -> list[cpp.Node]:
     routine = [] if unit.is_operator else _routine(unit)
+    table = _flat_variants(unit, budgets) if unit.is_flat else []
     return cpp.spaced(
-        [*kernel_entries(unit), enqueue(unit), routine, _python_entry(unit)]
+        [*kernel_entries(unit), enqueue(unit), routine, table, _python_entry(unit)]
     )
 
 
@@ -100,8 +102,23 @@ def enqueue(unit: Unit) -> list[cpp.Node]:
     return [cpp.function("static void Enqueue", parameters, [*addresses, loop])]
 
 
+def _flat_variants(unit: Unit, budgets: Budgets) -> list[cpp.Node]:
+    names, rows = [parameter.name for parameter in unit.parameters], []
+    for variant in unit.variants:
+        operands = ", ".join(
+            f"{{{names.index(view.parameter)}, {str(written).lower()}, "
+            f"{view.dtype.size}}}"
+            for view, written, _ in variant.launch.kernel.operands
+        )
+        budget = f"&{unit.namespace}::{budgets.names[variant.nests[0]]}"
+        rows.append(f"{{{budget}, {{{operands}}}}},")
+    most = max(len(variant.launch.kernel.operands) for variant in unit.variants)
+    return [cpp.Block(f"constexpr dslc::FlatVariant<{most}> kVariants[] =", rows, ";")]
+
+
 def _python_entry(unit: Unit) -> list[cpp.Node]:
     space = unit.namespace
+    more = "dslc::ToPlatform(*platform), kVariants, " if unit.is_flat else ""
     body: list[cpp.Node] = [f"{space}::Arguments args;"]
     shapes = []
     for number, parameter in enumerate(unit.parameters):
@@ -122,7 +139,7 @@ def _python_entry(unit: Unit) -> list[cpp.Node]:
         f"report->refusal = {space}::Tiling(dslc::ToPlatform(*platform), args, plan);",
         cpp.when("report->refusal != nullptr", "return 1;"),
         *shapes,
-        "dslc::ReportPlan(plan, *report);",
+        f"dslc::ReportPlan(plan, {more}*report);",
         *(["dslc::ReportSteps(plan, *report);"] if unit.has_steps else []),
         *_launch_on_target(unit),
         "return 0;",

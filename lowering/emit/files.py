@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from ..ir.unit import Unit
 from . import cpp, entry
+from .budgets import Budgets
 from .kernel import KernelFile
 from .scalars import headers_for
 from .tiling import tiling_file
@@ -18,7 +19,8 @@ _SUPPORT = os.path.join(os.path.dirname(os.path.dirname(__file__)), "support")
 def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
     stem = unit.stem
     data_file = f"{stem}_tiling_data.h"
-    tiling = tiling_file(unit, data, kernels.class_names)
+    budgets = Budgets(unit, kernels.class_names)
+    tiling = tiling_file(unit, data, budgets)
     planners = ["dslc_tiling.h"]
     if not all(nest.sweep.is_flat for nest in data.fields):
         planners = ["dslc_sweep.h"]
@@ -53,7 +55,7 @@ def files(unit: Unit, data: TilingData, kernels: KernelFile) -> dict[str, str]:
         includes += ["dslc_blas_handle.h", f"{stem}_api.h"]
         texts[f"{stem}_api.h"] = _routine_header(unit)
     texts[f"{stem}_host.asc"] = _file(
-        unit, "The entry points", _includes(includes), entry.entry_file(unit)
+        unit, "The entry points", _includes(includes), entry.entry_file(unit, budgets)
     )
     return texts | support_headers(texts.values())
 

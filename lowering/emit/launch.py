@@ -13,12 +13,13 @@ from ..ir.tile import Access, Nest
 from ..ir.unit import Unit, Variant
 from ..limits import MAX_CALL_STEPS
 from . import cpp
-from .blanks import Blanks
+from .blanks import COMMENT, Blanks
 from .budgets import Budgets, choices_name
 from .scalars import ScalarWriter
 from .tiling_data import TilingData
 
 _Lines = list[cpp.Node]
+_TOO_SMALL = "UB is too small for one tile"
 
 
 class LaunchWriter:
@@ -40,11 +41,40 @@ class LaunchWriter:
         self._scratch: dict[Scratch, Scalar] = {}  # its offset in the workspace
 
     def launch(self, launch: host.Launch) -> _Lines:
-        variants, kernel, scalar = (
-            self._unit.variants_of(launch),
-            launch.kernel,
-            self._scalar,
+        variants, kernel = self._unit.variants_of(launch), launch.kernel
+        body = self._flat(variants[0]) if self._unit.is_flat else self._any(variants)
+        tests = (scalars.compare(">", scalars.size(s.shape), 0) for s in kernel.stores)
+        work = functools.reduce(scalars.either, dict.fromkeys(tests))
+        guarded = (
+            cpp.Block("", body)
+            if work == scalars.TRUE
+            else cpp.when(self._scalar(work), *body)
         )
+        origins = self._blank(COMMENT, "origin", cpp.origin(launch.span).text)
+        return [*map(cpp.Comment, origins.split("\n")), guarded]
+
+    def _flat(self, variant: Variant) -> _Lines:
+        (nest,), size = variant.nests, self._scalar(variant.launch.kernel.size)
+        data, budget = f"launch.tiling.{self._data.fields[nest].member}", self._budget(
+            nest
+        )
+        added = cpp.call(
+            "plan.Add",
+            self._blank("uint64_t", "key", variant.key),
+            self._number(variant),
+            cpp.call("dslc::SplitTiles", "platform", budget, size),
+        )
+        too_small = f"return {cpp.string(_TOO_SMALL)};"
+        return [
+            cpp.when(f"dslc::MaxTile(platform, {budget}) == 0", too_small),
+            f"Launch& launch = {added};",
+            f"{data}.split = launch.split;",
+            *self._values(nest, data),
+            *["launch.tiling.variant = launch.variant;"] * self._data.has_variant,
+        ]
+
+    def _any(self, variants: list[Variant]) -> _Lines:
+        kernel, scalar = variants[0].launch.kernel, self._scalar
         added = cpp.call(
             "plan.Add",
             self._blank("uint64_t", "key", variants[0].key),
@@ -67,19 +97,12 @@ class LaunchWriter:
         else:
             body.append("const Launch blank = launch;")
             body += [self._trial(variant, variants) for variant in variants]
-        too_small = refusal(kernel.span, "UB is too small for one tile")
+        too_small = refusal(kernel.span, _TOO_SMALL)
         body.append(cpp.when("!plan.Accepts(launch)", too_small))
         body += self._clashes(variants)
         if self._unit.has_steps:
             body += self._listing(variants)
-        tests = (scalars.compare(">", scalars.size(s.shape), 0) for s in kernel.stores)
-        work = functools.reduce(scalars.either, dict.fromkeys(tests))
-        guarded = (
-            cpp.Block("", body)
-            if work == scalars.TRUE
-            else cpp.when(scalar(work), *body)
-        )
-        return [cpp.origin(launch.span), guarded]
+        return body
 
     def _listing(self, variants: list[Variant]) -> _Lines:
         """Puts the sweeps of a step, as it has been planned, in the table."""
@@ -178,17 +201,23 @@ class LaunchWriter:
             lines += planned if is_alone else [cpp.Block("", planned)]
         return lines
 
-    def _sweep(self, nest: Nest, launch: str, platform: str) -> _Lines:
-        sweep, scalar, fields = nest.sweep, self._scalar, self._data.fields[nest]
-        data, budget = f"{launch}.tiling.{fields.member}", self._blank(
-            "const dslc::Budget&", "budget", self._budgets.names[nest]
-        )
+    def _budget(self, nest: Nest) -> str:
+        return self._blank("const dslc::Budget&", "budget", self._budgets.names[nest])
+
+    def _values(self, nest: Nest, data: str) -> _Lines:
+        """Fills in a sweep's offsets, places and numbers."""
+        scalar, fields = self._scalar, self._data.fields[nest]
         values = {name: self._lowest(a) for a, name in fields.offsets.items()}
         for tensor, name in fields.places.items():
             values[name] = f"{scalar.argument(tensor)}.place"
         for (value, dtype), name in fields.immediates.items():
             values[name] = f"static_cast<{dtype.cpp}>({scalar(value)})"
-        lines: _Lines = [f"{data}.{name} = {value};" for name, value in values.items()]
+        return [f"{data}.{name} = {value};" for name, value in values.items()]
+
+    def _sweep(self, nest: Nest, launch: str, platform: str) -> _Lines:
+        sweep, scalar = nest.sweep, self._scalar
+        data = f"{launch}.tiling.{self._data.fields[nest].member}"
+        budget, lines = self._budget(nest), self._values(nest, data)
         if sweep.is_flat:
             size = scalar(scalars.size(sweep.shape))
             costs, spare = budget, []

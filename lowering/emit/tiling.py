@@ -3,7 +3,6 @@
 from ..dtypes import DType
 from ..ir import host, scalars
 from ..ir.needs import Need
-from ..ir.tile import Nest
 from ..ir.unit import Unit
 from ..limits import MAX_TURNS
 from ..names import Names, camel
@@ -18,9 +17,7 @@ from .tiling_data import TilingData
 _PARAMETERS = ["const dslc::Platform& platform", "Arguments& args", "Plan& plan"]
 
 
-def tiling_file(
-    unit: Unit, data: TilingData, class_names: dict[Nest, str]
-) -> list[cpp.Node]:
+def tiling_file(unit: Unit, data: TilingData, budgets: Budgets) -> list[cpp.Node]:
     operands = max(len(variant.launch.kernel.operands) for variant in unit.variants)
     launches = max(_most_launches(each.body) for each in unit.specialisations)
     members = [
@@ -34,7 +31,11 @@ def tiling_file(
         f"using Launch = dslc::Launch<TilingData, {operands}>;",
         f"using Plan = {plan};",
     ]
-    budgets = Budgets(unit, class_names)
+    if unit.is_flat:
+        types = [
+            "using Plan = dslc::FlatPlan<TilingData>;",
+            "using Launch = Plan::Chosen;",
+        ]
     return cpp.spaced(
         [
             [cpp.Block("struct Arguments", members, ";")],

@@ -25,8 +25,8 @@ def read_arguments(tested: Tested, for_tiling: bool) -> list[cpp.Node]:
     unit = tested.target.unit
     reads_outputs = for_tiling or not inputs_decide_dtypes(unit)
     made = {n: p for n, p in enumerate(outputs(unit)) if p.role == "out"}
-    read = _read_plain if is_plain(unit) else _read_any
-    nodes = read(unit, made if reads_outputs else {})
+    made = made if reads_outputs else {}
+    nodes = _read_plain(tested, made) if is_plain(unit) else _read_any(unit, made)
     checks = range_checks(unit)
     checks += [
         (
@@ -41,7 +41,10 @@ def read_arguments(tested: Tested, for_tiling: bool) -> list[cpp.Node]:
     return [f"{tested.namespace}::Arguments args;", *nodes, *misfits]
 
 
-def _read_plain(unit: Unit, made: dict[int, Tensor]) -> list[cpp.Node]:
+def _read_plain(tested: Tested, made: dict[int, Tensor]) -> list[cpp.Node]:
+    """Leaves out an attribute that no code looks at."""
+    unit, program = tested.target.unit, tested.target.program
+    code = program.files[f"{program.stem}_tiling.h"]
     reads = [
         cpp.call(
             "dslc::ReadTensor",
@@ -55,7 +58,11 @@ def _read_plain(unit: Unit, made: dict[int, Tensor]) -> list[cpp.Node]:
         f"dslc::ReadDType(context->GetOutputDesc({number}), args.{p.cpp_name})"
         for number, p in made.items()
     ]
-    reads += [_read_attribute(*each) for each in enumerate(unit.attributes)]
+    reads += [
+        _read_attribute(number, p)
+        for number, p in enumerate(unit.attributes)
+        if p.dtype == INT32 or re.search(rf"\bargs\.{p.cpp_name}\b", code)
+    ]
     failure = _refuse(f"an argument is missing, or has no {_VALID}")
     any_fails = " || ".join(f"!{read}" for read in reads)
     return [cpp.when(any_fails, failure)] if reads else []
@@ -132,7 +139,9 @@ def check_outputs(unit: Unit) -> list[cpp.Node]:
     return [check(*each) for each in enumerate(outputs(unit))]
 
 
-def copied_shapes(unit: Unit, inference: list[cpp.Node]) -> list[cpp.Node]:
+def copied_shapes(
+    unit: Unit, inference: list[cpp.Node], has_log: bool
+) -> list[cpp.Node]:
     """All of inference, if it only gives each output the shape of an input."""
     given = [p.cpp_name for p in inputs(unit)]
     sources = {name: name for name in given}
@@ -149,9 +158,11 @@ def copied_shapes(unit: Unit, inference: list[cpp.Node]) -> list[cpp.Node]:
         n: names.fresh(n, "Shape") for n in dict.fromkeys(map(sources.get, made)) if n
     }
     written = {name: names.fresh(name, "Shape") for name in made}
+    log = 'OP_LOGE(context->GetNodeName(), "an argument is missing")'
     missing = " || ".join(
         f"{n} == nullptr" for n in (*read.values(), *written.values())
     )
+    checked = cpp.call("OP_CHECK_IF", missing, log, "return ge::GRAPH_FAILED") + ";"
     return [
         *(
             f"const gert::Shape* {shape} = context->GetInputShape({given.index(name)});"
@@ -161,7 +172,7 @@ def copied_shapes(unit: Unit, inference: list[cpp.Node]) -> list[cpp.Node]:
             f"gert::Shape* {shape} = context->GetOutputShape({number});"
             for number, shape in enumerate(written.values())
         ),
-        cpp.when(missing, _refuse("an argument is missing")),
+        checked if has_log else cpp.when(missing, _refuse("an argument is missing")),
         *(f"*{written[name]} = *{read[sources[name]]};" for name in made),
     ]
 

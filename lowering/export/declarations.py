@@ -51,8 +51,11 @@ def declarations(text: str) -> tuple[Declaration, ...]:
 
 
 def mentions(text: str) -> set[str]:
-    """The names in some code. One that can only be a member's starts with a dot."""
-    found = set()
+    """The names in some code. One that can only be a member's starts with a dot.
+
+    So does the label of an initialiser, as in `{/* low */ 0}`.
+    """
+    found = {f".{label}" for label in re.findall(r"/\* (\w+) \*/", text)}
     words = ["", ""]
     for token in _code(text):
         if token["directive"] and not re.match(r"\s*#\s*include", token[0]):
@@ -76,7 +79,7 @@ def printed(some: Sequence[Declaration], wanted: Container[Declaration]) -> str:
             if any(counts for _, counts in inside):
                 groups[-1] += [*inside, (each.text, False)]
         elif each in wanted:
-            members = printed(each.members, wanted)
+            members = printed(each.members, wanted).removesuffix(",")  # of an enum
             groups[-1].append((each.text + members + each.closer, True))
         elif each.text.startswith("\n\n"):
             groups[-1].append(("\n\0", False))  # what follows takes over its blank line
@@ -194,13 +197,24 @@ def _scope(text: str, tokens: Sequence[_Token], start: int, end: int) -> Declara
     elif words[0] == "namespace":
         return Declaration(whole, frozenset(names))
     else:
-        members = tuple(_split(text, inside, begin, name))
+        members = _with_optional_data(list(_split(text, inside, begin, name)))
     return Declaration(
         _without_headings(text[start:begin]),
         frozenset(names),
         members=members,
         closer=text[_end_of(text, inside[-1]) : end],
     )
+
+
+def _with_optional_data(members: list[Declaration]) -> tuple[Declaration, ...]:
+    """The last data members may follow a comment "Only for ...:", and go together."""
+    for start, first in enumerate(members):
+        if first.is_data and first.text.lstrip().startswith("// Only for "):
+            some = list(itertools.takewhile(lambda each: each.is_data, members[start:]))
+            names = frozenset(f".{name}" for each in some for name in each.names)
+            together = Declaration("".join(each.text for each in some), names)
+            return (*members[:start], together, *members[start + len(some) :])
+    return tuple(members)
 
 
 def _enumerators(

@@ -72,7 +72,7 @@ def _tensor_arguments(tensor: Tensor, sample: Sample) -> list[cpp.Node]:
     member, arrays = f"args.{tensor.cpp_name}", sample.of(tensor).values()
     dtype = f"dslc::k{camel(sample.dtypes[tensor.name].name)}"
     values = [
-        braces(["dslc::Somewhere()", dtype, braces([len(a.shape), braces(a.shape)])])
+        braces(["nullptr", dtype, braces([len(a.shape), braces(a.shape)])])
         for a in arrays
     ]
     if tensor.is_list:

@@ -73,7 +73,7 @@ def _shapes(job: Job) -> str:
     return fill(
         job,
         "shapes.cpp",
-        copies=contexts.copied_shapes(unit, body),
+        copies=contexts.copied_shapes(unit, body, job.in_repository),
         function=[cpp.function("static const char* InferShapes", arguments, body)],
         read=contexts.read_arguments(job.tested[0], for_tiling=False),
         write_shapes=contexts.write_shapes(unit),

@@ -28,7 +28,8 @@ _FOR_ONE_ARCHITECTURE = re.compile(
     re.MULTILINE,
 )
 _USES = re.compile(r'\bdslc::|^#include "dslc_', re.MULTILINE)
-_FEW_LINES = 100  # so many go into the one file that uses them
+_FEW_LINES = 300  # so many go into the one file that uses them
+_LONG_PART = 100
 
 
 class Homes(NamedTuple):
@@ -161,7 +162,7 @@ def _code(headers: list[_Header], wanted: set[Declaration], space: str) -> str:
     parts = []
     for header in headers:
         if text := printed(header.declared, wanted).strip("\n"):
-            is_long = text.count("\n") > _FEW_LINES and len(headers) > 1
+            is_long = text.count("\n") > _LONG_PART and len(headers) > 1
             parts.append(f"{header.comment}\n{text}" if is_long else text)
     code = "\n\n".join(parts)
     space = f"namespace {space}::dslc"

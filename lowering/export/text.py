@@ -75,6 +75,7 @@ def _facts(job: Job, tested: Tested) -> dict[str, object]:
         "generated_api": job.generated_api,
         "plain": is_plain(unit),
         "steps": unit.has_steps,
+        "flat": any(target.unit.is_flat for target in job.targets),
         "outer_space": unit.namespace,
         "space": tested.namespace,
         "kernel_file": tested.kernel_file,

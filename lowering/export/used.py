@@ -2,10 +2,11 @@
 
 A declaration is used if used code has its name. So all overloads stay or go together,
 and what is left means what it meant. Data members stay with their class, since a brace
-list fills them by position.
+list fills them by position; but for the last ones, if a comment says what they are for.
 """
 
 import functools
+import re
 from collections.abc import Iterable, Sequence
 
 from .declarations import Declaration, mentions
@@ -13,9 +14,16 @@ from .declarations import Declaration, mentions
 _mentions = functools.lru_cache(maxsize=4096)(mentions)
 
 
+def _from_outside(text: str) -> set[str]:
+    """Code outside the namespace reaches only members without writing `dslc::`."""
+    qualified = " ".join(re.findall(r"\bdslc::([\w:]+)", text))
+    own = mentions(text)
+    return {f".{name.lstrip('.')}" for name in own} | (mentions(qualified) & own)
+
+
 def used(declared: Sequence[Declaration], users: Iterable[str]) -> set[Declaration]:
     """The declarations, members too, that the texts `users` need."""
-    names = {name for text in users for name in mentions(text)}
+    names = {name for text in users for name in _from_outside(text)}
     types = {name for each in declared if each.members for name in each.names}
     found: set[Declaration] = set()
 

@@ -13,13 +13,13 @@ class Speeds(NamedTuple):
     """The fields of dslc::Chip, and then those that only the compiler uses."""
 
     byte: float
+    core: float
+    crowding: float
     burst: float
     copy_call: float
     gathered_word: float
     moved_byte: float
     table_wait: float
-    core: float
-    crowding: float
     max_gap: int
     half_reach: int
     compact_copies: bool

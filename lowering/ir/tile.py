@@ -149,20 +149,20 @@ class Budget(NamedTuple):
     """The fields of dslc::Budget."""
 
     bytes_per_index: Fraction
-    bytes_per_kept: Fraction
     fixed_bytes: int
     ub_end: int
     align: int
     advised_align: int
-    kept_align: int
     tile_limit: int
     traffic: int
     may_double: bool
     load_ns: float
     vector_ns: float
     store_ns: float
-    row_ns: float
     tile_ns: float
+    bytes_per_kept: Fraction
+    kept_align: int
+    row_ns: float
 
 
 @attrs.frozen(eq=False)

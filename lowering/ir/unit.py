@@ -9,7 +9,7 @@ from ..chips import Chip
 from ..diagnostics import Span
 from ..interface import Choice
 from ..parameters import Attribute, Parameter, Tensor
-from . import host
+from . import host, scalars
 from .host import Launch, Specialisation
 from .sweeps import Schedule
 from .tile import Budget, Nest
@@ -27,6 +27,23 @@ class Variant(NamedTuple):
     budgets: tuple[Budget, ...] = ()  # as are these
     choices: tuple[Choice, ...] = ()
     buffers: int = 0  # if not 0, each queue has so many, and it serves only `choices`
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it is one flat sweep over all of each operand, and no more."""
+        kernel, (sweep, *others) = self.launch.kernel, self.schedule.sweeps
+        return (
+            sweep.is_flat
+            and not (others or sweep.leaf or self.choices or self.schedule.clashes)
+            and kernel.size == scalars.size(sweep.shape)
+            and all(
+                view.strides is None
+                and view.offset == scalars.ZERO
+                and multiple == 1
+                and kernel.facts.same(view.known_shape, sweep.shape)
+                for view, _, multiple in kernel.operands
+            )
+        )
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -60,6 +77,17 @@ class Unit:
     @functools.cached_property
     def has_steps(self) -> bool:
         return has_steps(self.parameters, self.specialisations)
+
+    @functools.cached_property
+    def is_flat(self) -> bool:
+        """Whether tiling has only to split one range of indices, whatever the call."""
+        launches = {id(variant.launch) for variant in self.variants}
+        return (
+            self.is_operator
+            and not self.has_steps
+            and len(launches) == len(self.variants)
+            and all(variant.is_flat for variant in self.variants)
+        )
 
     @functools.cached_property
     def device_loops(self) -> list[Span]:

@@ -87,6 +87,36 @@ void ReportPlan(const Plan& plan, DslcReport& report)
     }
 }
 
+// What a report needs to know of a variant, and a FlatPlan does not.
+template <int OPERANDS>
+struct FlatVariant {
+    const Budget* budget;
+    struct {
+        int32_t parameter;
+        bool written;
+        int64_t width;  // 0 past the last operand
+    } operands[OPERANDS];
+};
+
+template <typename TilingData, int OPERANDS>
+void ReportPlan(const FlatPlan<TilingData>& flat, const Platform& platform, const FlatVariant<OPERANDS>* variants,
+                DslcReport& report)
+{
+    Plan<Launch<TilingData, OPERANDS>, 1> plan;
+    if (const auto& chosen = flat.launches[0]; flat.count != 0) {
+        auto& launch = plan.Add(chosen.key, chosen.split.total);
+        launch.variant = chosen.variant;
+        for (const auto& [parameter, written, width] : variants[chosen.variant].operands) {
+            const View view = Dense(0, width, MakeShape({launch.size}));
+            if (width != 0) {
+                written ? launch.Writes(parameter, {}, view) : launch.Reads(parameter, {}, view);
+            }
+        }
+        PlanFlat(platform, *variants[chosen.variant].budget, launch.size, launch);
+    }
+    ReportPlan(plan, report);
+}
+
 template <typename Steps>
 void ReportSteps(const Steps& plan, DslcReport& report)
 {

@@ -1,7 +1,6 @@
 // Shapes and numbers for tiling code, with Python's meaning.
 #pragma once
 
-#include <cstdint>
 #include <initializer_list>
 
 #include "dslc_layout.h"
@@ -37,6 +36,7 @@ struct Tensor {
     void* data = nullptr;
     int32_t dtype = 0;
     Shape shape;
+    // Only for optional inputs, lists and temporaries:
     bool given = true;  // an optional one may not be
     int64_t place = 0;  // its index in its list, or for a temporary its offset in the workspace
 };

@@ -184,4 +184,22 @@ struct Plan {
     }
 };
 
+// The plan of an operator that has nothing to choose but the split of one range of indices.
+template <typename TilingData>
+struct FlatPlan {
+    struct Chosen {
+        uint64_t key;
+        uint32_t variant;
+        uint32_t cores;
+        Split split;
+        TilingData tiling;
+    } launches[1] = {};
+    int count = 0;  // 0 if there is nothing to do
+
+    Chosen& Add(uint64_t key, uint32_t variant, const Split& split)
+    {
+        return launches[count++] = {key, variant, split.cores, split, {}};
+    }
+};
+
 }  // namespace dslc

@@ -1,8 +1,6 @@
 // Chooses the cores and the tile. This is the only copy of that arithmetic.
 #pragma once
 
-#include <cstddef>
-
 #include "dslc_plan.h"
 
 namespace dslc {
@@ -18,37 +16,39 @@ constexpr double kL2BytesPerNs = 5000;
 
 // What tiling knows of an architecture. Times are rough, and in nanoseconds.
 struct Chip {
-    double byte;          // through one copy pipe
-    double burst;         // the least that a burst takes
-    double copyCall;      // and a call
-    double gatheredWord;  // on the vector pipe
-    double movedByte;     // likewise
-    double tableWait;     // what each tile loses where the scalar pipe has to wait for Gather's table
-    double core;          // a launch on n cores takes n * core + n * n * crowding, and a constant
+    double byte;  // through one copy pipe
+    double core;  // a launch on n cores takes n * core + n * n * crowding, and a constant
     double crowding;
-    int64_t maxGap;      // bytes between the bursts of one call
-    int64_t halfReach;   // bytes within which Gather finds 16-bit words
-    bool compactCopies;  // a call can pack its bursts in UB
+    // Only for data that is not flat:
+    double burst = 0;            // the least that a burst takes
+    double copyCall = 0;         // and a call
+    double gatheredWord = 0;     // on the vector pipe
+    double movedByte = 0;        // likewise
+    double tableWait = 0;        // what each tile loses where the scalar pipe has to wait for Gather's table
+    int64_t maxGap = 0;          // bytes between the bursts of one call
+    int64_t halfReach = 0;       // bytes within which Gather finds 16-bit words
+    bool compactCopies = false;  // a call can pack its bursts in UB
 };
 
 // What a sweep needs, as the compiler derived it from its buffers and instructions.
 struct Budget {
     const Chip* chip;
     double bytesPerIndex;  // of UB, for each index of the tile; operands that have a Route add their queues
-    double bytesPerKept;   // and for each kept index
     int64_t fixedBytes;    // and whatever the tile
     int64_t ubEnd;         // buffers end by this address
     int64_t align;         // a tile is a multiple of this
     int64_t advisedAlign;  // the multiple at which every operand is aligned as the chip likes it
-    int64_t keptAlign;     // the kept indices of a tile are a multiple of this
     int64_t tileLimit;     // what the instructions' fields allow
     int64_t traffic;       // bytes loaded and stored for each index
     bool mayDouble;        // its one queue can have four small buffers in place of two
     double loadNs;         // of one index, on each pipe
     double vectorNs;
     double storeNs;
-    double rowNs;   // of one more row that is reduced along the lanes
     double tileNs;  // of one more tile
+    // Only for reductions:
+    double bytesPerKept = 0;  // of UB, for each kept index
+    int64_t keptAlign = 1;    // the kept indices of a tile are a multiple of this
+    double rowNs = 0;         // of one more row that is reduced along the lanes
 
     // On a core's busiest pipe. The others add to the time only in the first and the last tile.
     double Pace() const { return Maximum(Maximum(loadNs, storeNs), Maximum(vectorNs, chip->byte)); }
@@ -69,7 +69,7 @@ inline int64_t MaxTile(const Platform& platform, const Budget& budget)
 {
     const int64_t room = RoomOf(platform, budget);
     const double fits = room <= 0 ? 0 : static_cast<double>(room) / Maximum(budget.bytesPerIndex, 1.0);
-    return Minimum(ToInt(fits), budget.tileLimit) / budget.align * budget.align;
+    return Minimum(static_cast<int64_t>(fits), budget.tileLimit) / budget.align * budget.align;
 }
 
 // The time of one index. Small buffers slow it, as each has to come back before the next tile can start.
@@ -102,8 +102,8 @@ inline int64_t CoresFor(const Platform& platform, const Budget& budget, int64_t 
 // flight at once; further ones wait for a buffer, and so have to be large.
 inline int64_t TilesFor(const Budget& budget, int64_t share)
 {
-    const int64_t large = Maximum(share / CeilDivide(kBytesPerTile, budget.traffic),
-                                  ToInt(static_cast<double>(share) * budget.Pace() / kSlowTileNs));
+    const double slow = Minimum<double>(static_cast<double>(share) * budget.Pace() / kSlowTileNs, kTilesPerCore);
+    const int64_t large = Maximum(share / CeilDivide(kBytesPerTile, budget.traffic), static_cast<int64_t>(slow));
     const int64_t most = Minimum(Maximum<int64_t>(large, budget.mayDouble ? 4 : 2), kTilesPerCore);
     const double unhidden = static_cast<double>(share) * budget.Others();
     int64_t tiles = 1;

@@ -59,7 +59,7 @@ def support_code():
 
 
 def assert_holds_what_was_tested(files, program):
-    """Each generated file whole, and of the support code no line that dslc lacks."""
+    """Each generated file whole, and of the support code nothing that dslc lacks."""
 
     def own_code(text):
         return tokens(re.search(r"(?ms)^namespace \w+_op {(.*)", text)[1])
@@ -74,8 +74,10 @@ def assert_holds_what_was_tested(files, program):
     blocks = r"(?ms)^namespace \w+::dslc {(.*?)^} // namespace"
     copied = "".join(re.findall(blocks, "".join(files.values())))
     assert "struct Split" in copied
-    for line in copied.splitlines():
-        assert "".join(tokens(line)).removesuffix("}") in support_code(), line
+    separated = re.sub(r"(?m)^(#.*|\w+:)$", r";\1;", copied)
+    for piece in re.split("[{};]", "".join(tokens(separated))):
+        parts = piece.split(",") if re.fullmatch(r"(\w+=\d+,?)+", piece) else [piece]
+        assert all(part in support_code() for part in parts), piece
 
 
 def assert_well_formed(files):

@@ -1,7 +1,7 @@
 """A folder holds the support code that it uses, under names of its own."""
 
 import pytest
-from export_support import check_syntax, exported, texts
+from export_support import check_syntax, exported, texts, tokens
 
 from dslc.lowering.export.declarations import declarations, printed
 from dslc.lowering.export.used import used
@@ -29,6 +29,9 @@ enum Counted { kC, kD };
 struct Box {
     int low;
     int high;
+    // Only for weights:
+    int mass = 0;
+    int density = 0;
     int Size() const { return high - low + kSecond; }
     int Unused() const { return kThird; }
 };
@@ -52,12 +55,17 @@ def kept(code):
 @pytest.mark.parametrize(
     ("code", "stays", "goes"),
     [
-        ("kFirst", ["// Of the first.", "kSecond"], ["kThird", "Box", "#if"]),
-        ("Box box;", ["int low", "int high", "operator<", "kSecond"], ["Unused"]),
-        ("Box box; box.Unused();", ["kThird = 3;  // as in"], ["Twice"]),
-        ('// Box\n"Box"; std::Twice(1); other.kFirst;', [], ["Box", "Twice", "kF"]),
-        ("Twice(1)", ["#if FAST", "a * 2", "#else", "a + a", "#endif"], ["Box"]),
-        ("kB + kD", ["kB = 5", "kC, kD"], ["kA"]),
+        ("dslc::kFirst", ["// Of the first.", "kSecond"], ["kThird", "Box", "#if"]),
+        (
+            "dslc::Box box;",
+            ["int low", "int high", "operator<", "kSecond"],
+            ["Unused", "mass"],
+        ),
+        ("dslc::Box box = {0, 1, /* mass */ 2};", ["int mass", "int density"], []),
+        ("dslc::Box box; box.Unused();", ["kThird = 3;  // as in"], ["Twice"]),
+        ('// dslc::Box\n"dslc::Box"; Twice(1); a.kFirst;', [], ["Box", "Twice", "kF"]),
+        ("dslc::Twice(1)", ["#if FAST", "a * 2", "#else", "a + a", "#endif"], ["Box"]),
+        ("dslc::kB + dslc::kD", ["kB = 5", "kC, kD"], ["kA"]),
     ],
 )
 def test_a_declaration_stays_if_used_code_names_it(code, stays, goes):
@@ -68,7 +76,7 @@ def test_a_declaration_stays_if_used_code_names_it(code, stays, goes):
 
 def test_reading_a_support_header_loses_nothing():
     def code(text):
-        return [line for line in text.split("\n") if line.partition("//")[0].strip()]
+        return [token for token in tokens(text) if token != ","]
 
     def with_members(some):
         return [all_ for each in some for all_ in (each, *with_members(each.members))]
@@ -89,6 +97,11 @@ def test_an_elementwise_kernel_is_short(tmp_path):
     assert lines_in(root, "op_kernel/") <= 450
     on_cores = "".join(texts(root / "op_kernel").values())
     assert "Platform" not in on_cores and "Shape" not in on_cores
+
+
+def test_real_is_no_longer_than_upstreams():
+    root = exported("real", "ops-math", "--soc", A2)
+    assert lines_in(root, "op_kernel/", "op_host/") <= 830
 
 
 def test_an_export_meets_nothing_of_a_release_that_copied_whole_headers(tmp_path):

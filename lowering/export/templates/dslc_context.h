@@ -25,13 +25,9 @@ inline bool ReadShape(const gert::StorageShape* given, Shape& shape)
     return given != nullptr && ReadShape(&given->GetStorageShape(), shape) && IsValid(shape);
 }
 
-// The host is told no addresses.
 inline bool ReadDType(const gert::CompileTimeTensorDesc* description, Tensor& tensor)
 {
-    tensor.data = Somewhere();
-    if (description != nullptr) {
-        tensor.dtype = description->GetDataType();
-    }
+    tensor.dtype = description == nullptr ? ge::DT_UNDEFINED : description->GetDataType();
     return description != nullptr;
 }
 
