@@ -1,4 +1,12 @@
-"""Real: the real part of a complex tensor, or a real tensor unchanged."""
+"""Real: the real part of a complex tensor, or a real tensor unchanged.
+
+Formula: output_i = \\operatorname{Re}(input_i)
+
+Args:
+    input: A complex tensor, or a real one.
+    output: Its real parts.
+    Tout: Not read, since the dtype of `input` decides that of `output`.
+"""
 
 from typing import Any, TypeVar
 

@@ -48,7 +48,13 @@ def fitted_to(folder: Folder, job: Job, notes: list[str]) -> Job:
             notes.append(
                 f"move {own} to op_api/, where the export's CMake looks for it"
             )
-        if folder.root.resolve().name != job.name:
+        place = folder.root.resolve()
+        if (
+            place.parent.parent.name == "experimental"
+            and place.parent.name.isidentifier()
+        ):
+            job = attrs.evolve(job, category=place.parent.name)
+        if place.name != job.name:
             notes.append(f"in {job.kind}, this folder must be named {job.name}")
     return job
 

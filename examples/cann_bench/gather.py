@@ -1,4 +1,14 @@
-"""The elements along `dim` that `index` names. Its other axes may be shorter."""
+"""The elements along `dim` that `index` names. Its other axes may be shorter.
+
+Formula: y[i, j, k] = x[i, index[i, j, k], k], for dim = 1
+
+Args:
+    x: The tensor that is read.
+    index: Positions along `dim`. A negative one counts from the end, and one that is
+        out of range gives 0. Along any other axis it is no longer than `x`.
+    y: The elements, in the shape of `index`.
+    dim: The axis that `index` counts along.
+"""
 
 import math
 from typing import Any, TypeVar
@@ -25,6 +35,6 @@ def gather(x: dl.In[T], index: dl.In[N], y: dl.Out[T], dim: int = 0) -> None:
     dl.require(index.ndim == x.ndim and -x.ndim <= dim < x.ndim)
     shape = list(index.shape)
     shape[dim] = x.shape[dim]
-    dl.require(all(part <= whole for part, whole in zip(shape, x.shape)))
+    dl.require(all(a <= b for a, b in zip(shape, x.shape)), "`index` must fit in `x`")
     strides = [math.prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
     y.assign(dl.take_along_axis(dl.as_strided(x, shape, strides), index, dim))

@@ -1,4 +1,15 @@
-"""The squared error of a prediction: of each element, summed, or averaged."""
+"""The squared error of a prediction: of each element, summed, or averaged.
+
+Formula:
+    loss = (predict - label) ** 2
+    y = loss, sum(loss) or mean(loss), by `reduction`
+
+Args:
+    predict: The predicted values.
+    label: The true values.
+    y: The loss: of the inputs' shape for "none", and else of shape [1].
+    reduction: What becomes of the elements' losses.
+"""
 
 from typing import Any, Literal, TypeVar
 

@@ -190,8 +190,9 @@ class LaunchWriter:
         for each in variant.schedule.scratch:
             offset = Scalar("variable", "int", (), f"{each.name}_at", id(each))
             self._scratch[each] = offset
-            size = scalars.integer("*", scalars.size(each.shape), each.dtype.size)
-            reserved = cpp.call(f"{launch}.Reserve", scalar(size))
+            count = scalar(scalars.size(each.shape))
+            width = self._blank("int64_t", "width", each.dtype.size)
+            reserved = cpp.call(f"{launch}.Reserve", count, width)
             lines.append(f"const int64_t {scalar.declare(offset)} = {reserved};")
         for nest in variant.nests:
             planned = self._sweep(nest, launch, platform)

@@ -86,7 +86,8 @@ def _functions(unit: Unit, data: TilingData, budgets: Budgets) -> list[list[cpp.
     functions: list[list[cpp.Node]] = []
     calls: dict[int, str] = {}
     names = Names()
-    for group in _alike(unit, data, budgets):
+    groups = _alike(unit, data, budgets)
+    for group in groups:
         first = unit.specialisations[next(iter(group))]
         taken = _Writer(unit, data, budgets, Blanks())
         taken.function_body(first.body)
@@ -98,11 +99,8 @@ def _functions(unit: Unit, data: TilingData, budgets: Budgets) -> list[list[cpp.
                 [*doc, cpp.function("inline const char* Tiling", _PARAMETERS, body)]
             ]
         types = dict.fromkeys(camel(dtype.name) for dtype in first.signature)
-        name = names.fresh(
-            "TilingLike" + "".join(types)
-            if len(group) > 1
-            else "Tiling" + "".join(types)
-        )
+        stem = "TilingLike" if len(group) > 1 else "Tiling"
+        name = names.fresh(stem + "".join(types) if len(groups) > 1 else "CheckAndPlan")
         parameters = [*_PARAMETERS, *sharing.parameters]
         functions.append([cpp.function(f"inline const char* {name}", parameters, body)])
         for number, more in zip(group, sharing.arguments, strict=True):

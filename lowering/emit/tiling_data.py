@@ -30,6 +30,8 @@ class TilingData:
         self._members: dict[tuple[str, int], str] = {}
         self._homes = unit.homes
         self._loops = unit.device_loops
+        names = {nest.sweep.name for each in unit.variants for nest in each.nests}
+        self._shared_name = "flat" if unit.is_flat and len(names) > 1 else ""
         self.fields: dict[Nest, Fields] = {}
         for variant in unit.variants:
             taken: Counter[str] = Counter()
@@ -68,7 +70,8 @@ class TilingData:
             ):
                 immediates[operand] = declare(operand.dtype.cpp, operand.value.name)
         if tuple(lines) not in self._structs:
-            self._structs[tuple(lines)] = self._types.fresh(camel(sweep.name), "Data")
+            name = camel(self._shared_name or sweep.name)
+            self._structs[tuple(lines)] = self._types.fresh(name, "Data")
         struct = self._structs[tuple(lines)]
         taken[struct] += 1
         if (struct, taken[struct]) not in self._members:

@@ -65,6 +65,10 @@ class _Speaker:
                 return [self._say("for_each", *names, s) for s in self.sentences(each)]
             case ast.Compare() if words := self._comparison(test):
                 return [words]
+            case ast.Compare(first, [_, _, *_] as relations, others):
+                links = zip([first, *others], relations, others, strict=False)
+                tests = (ast.Compare(a, [relation], [b]) for a, relation, b in links)
+                return [each for link in tests for each in self.sentences(link)]
         return [self._say("requires", ast.unparse(test))]
 
     def _comparison(self, test: ast.Compare) -> str | None:
@@ -87,6 +91,10 @@ class _Speaker:
                 if relations[0] in ("above", "at_least"):
                     nouns = self._listed(list(map(self._noun, some)), "and")
                     return say(relations[0], nouns, self._noun(least))
+        owner = _owner(sides[-1], "ndim")
+        is_negated = ast.unparse(sides[0]) == f"-{ast.unparse(sides[-1])}"
+        if relations == ["at_most", "below"] and owner and is_negated:
+            return say("an_axis", self._noun(sides[1]), owner)
         if relations == ["at_most", "at_most"]:
             low, subject, high = map(self._noun, sides)
             return say("between", subject, low, high)
@@ -95,7 +103,8 @@ class _Speaker:
         first, second = map(self._noun, sides)
         if self._number(sides[0]) is not None:
             return say(_MIRRORED.get(relations[0], relations[0]), second, first)
-        return say(relations[0], first, second)
+        is_alike = relations == ["equal"] and self._number(sides[1]) is None
+        return say("alike" if is_alike else relations[0], first, second)
 
     def _listed(self, nouns: list[str], word: str) -> str:
         *others, last = nouns

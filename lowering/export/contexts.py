@@ -188,6 +188,22 @@ def write_shapes(unit: Unit) -> list[cpp.Node]:
     return [write(*each) for each in enumerate(outputs(unit))]
 
 
+def copied_dtypes(unit: Unit) -> list[cpp.Node]:
+    """All of inference, if each output has one dtype, or always that of one input."""
+    if not is_plain(unit):
+        return []
+    given, nodes = [dtypes_of(unit, p) for p in inputs(unit)], []
+    for number, dtypes in enumerate(dtypes_of(unit, p) for p in outputs(unit)):
+        if len(set(dtypes)) == 1:
+            value = ge_type(dtypes[0])
+        elif dtypes in given:
+            value = f"context->GetInputDataType({given.index(dtypes)})"
+        else:
+            return []
+        nodes.append(f"context->SetOutputDataType({number}, {value});")
+    return [*nodes, "return ge::GRAPH_SUCCESS;"]
+
+
 def infer_dtypes(unit: Unit) -> list[cpp.Node]:
     """Where the inputs leave a choice, the graph must give the outputs' dtypes."""
     given, made = inputs(unit), outputs(unit)

@@ -17,6 +17,11 @@ def type_name(dtype: DType) -> str:
     return dtype.acl_name.removeprefix("ACL_")
 
 
+def page_name(dtype: DType) -> str:
+    """As upstream's pages spell it."""
+    return type_name(dtype).replace("BF16", "BFLOAT16")
+
+
 def ge_type(dtype: DType) -> str:
     return f"ge::DT_{type_name(dtype)}"
 

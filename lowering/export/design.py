@@ -12,7 +12,7 @@ from ..ir import host, scalars
 from ..ir.tile import Phase
 from ..ir.unit import Unit
 from ..parameters import Tensor
-from .definition import type_name
+from .definition import page_name
 from .job import Job, Sample, Target
 from .pages import shared_values
 from .text import fill, say, table
@@ -138,7 +138,7 @@ def _architecture(job: Job, target: Target, number: int) -> str:
 
 
 def _dtypes(unit: Unit, kernel: KernelFacts) -> str:
-    return ", ".join(map(type_name, unit.specialisations[kernel.signature].signature))
+    return ", ".join(map(page_name, unit.specialisations[kernel.signature].signature))
 
 
 def _buffer(job: Job, buffer: Buffer) -> str:
@@ -275,7 +275,7 @@ def _host_chart(job: Job, unit: Unit, shown: list[int]) -> str:
     if unit.is_operator:
         start = chart.node(say(job, "dtype_step"), [(start, "")], "{}")
     for each in (unit.specialisations[number] for number in shown):
-        label = ", ".join(map(type_name, each.signature)) if unit.is_operator else ""
+        label = ", ".join(map(page_name, each.signature)) if unit.is_operator else ""
         ends = draw(each.body, [(start, label)], ScalarWriter(unit.parameters))
         finished.extend(ends)
     chart.node(say(job, "return_step"), finished, "([])")

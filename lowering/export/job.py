@@ -130,6 +130,7 @@ class Job:
     has_reference: bool  # if not, the samples' results are the simulator's
     source: str  # the operator's file, in the folder of its sources
     chosen_family: str | None = None
+    category: str = ""  # the folder of experimental/ that the export is in
     own_op_api: str = ""  # the folder's hand-written op_api/, if it has one
     own_calls_inner: bool = False  # which calls the generated aclnnInner functions
     own_readme: bool = False  # the family's README is someone else's

@@ -12,7 +12,7 @@ from ..limits import MAX_ITEMS
 from ..names import plain
 from ..parameters import Attribute, Parameter, Tensor
 from .constraints import constraints
-from .definition import type_name
+from .definition import page_name
 from .docstring import described
 from .examples import c_types, example
 from .job import Job, dtypes_of
@@ -91,7 +91,7 @@ def shared_values(job: Job) -> dict[str, Value]:
     if job.kind == "ops-blas":  # which builds a folder for every chip of its kind
         archs = {target.unit.chip.arch for target in job.targets}
         served = {chip.family for chip in CHIPS if chip.arch in archs}
-    products = [(say(job, f), "√" if f in served else "-") for f in _FAMILIES]
+    products = [(say(job, f), "√" if f in served else "×") for f in _FAMILIES]
     rows = [(plain(p.name), *_describe(job, p)) for p in unit.parameters]
     heading = "parameters" if unit.is_operator else "routine_parameters"
     if not unit.is_operator:
@@ -107,7 +107,7 @@ def shared_values(job: Job) -> dict[str, Value]:
             job, "limits.md", **_notes(job), checked=bullets(constraints(job))
         ),
         "repository": job.kind.removeprefix("ops-"),
-        "category": "activation" if job.kind == "ops-nn" else "math",
+        "category": job.category or ("activation" if job.kind == "ops-nn" else "math"),
         "soc": unit.chip.name,
         "soc_family": unit.chip.family,
         "entry_source": shlex.quote(_entry_source(job)),
@@ -130,7 +130,8 @@ def _describe(job: Job, parameter: Parameter) -> tuple[str, ...]:
         note = _with_meaning(job, parameter, say(job, where))
         return say(job, role), c_types(unit)[parameter], note
     if isinstance(parameter, Tensor):
-        names = ", ".join(dict.fromkeys(map(type_name, dtypes_of(unit, parameter))))
+        dtypes = dict.fromkeys(dtypes_of(unit, parameter))
+        names = say(job, "comma").join(map(page_name, dtypes))
         note = _with_meaning(job, parameter, _tensor_note(job, parameter))
         return say(job, parameter.role), note or say(job, "undescribed"), names, "ND"
     kind = snake_name(parameter.in_cann.graph).upper()
@@ -184,17 +185,22 @@ def _text(string: str) -> str:
 
 
 def _shape(job: Job, parameter: Tensor) -> str:
-    """An output's shape, in words where it is simple, else as the author set it."""
+    """An output's shape. Unless that is simple, a docstring says it better."""
+    is_described = parameter.name in described(job.unit).parameters
 
     def in_words(statement: host.SetShape) -> str:
         leaves: list[Scalar] = list(statement.shape.walk())
         if statement.shape == scalars.shape():
             return say(job, "scalar_shape")
+        extents = statement.shape.arguments
+        if statement.shape.op == "shape" and all(each.is_constant for each in extents):
+            return say(job, "fixed_shape", [each.value for each in extents])
         if any(
             each.op not in ("shape_of", "broadcast") or each.symbol in job.unit.homes
             for each in leaves
         ):
-            return f"`{statement.span.text.strip()}`"
+            line = statement.span.text.strip()
+            return "" if is_described else say(job, "shaped_by", line)
         names = [f"`{each.symbol}`" for each in leaves if each.op == "shape_of"]
         key = "same_shape" if len(names) == 1 else "broadcast_shape"
         return say(job, key, ", ".join(names))
@@ -207,7 +213,10 @@ def _shape(job: Job, parameter: Tensor) -> str:
         if isinstance(statement, host.SetShape)
         and homes.get(statement.parameter, statement.parameter) == parameter.name
     )
-    return "<br>".join(dict.fromkeys(found))
+    ways = list(dict.fromkeys(found))
+    if len(ways) > 1:
+        return "" if is_described else "<br>".join([say(job, "one_of_shapes"), *ways])
+    return "".join(ways)
 
 
 def _combinations(job: Job) -> str:
@@ -215,6 +224,6 @@ def _combinations(job: Job) -> str:
     rows = []
     for number, each in enumerate(unit.specialisations):
         keys = {v.key: None for v in unit.variants if v.signature == number}
-        rows.append((*map(type_name, each.signature), ", ".join(map(str, keys)) or "-"))
+        rows.append((*map(page_name, each.signature), ", ".join(map(str, keys)) or "-"))
     names = "|".join(plain(parameter.name) for parameter in unit.tensors)
     return table(job, "combinations", rows, names)

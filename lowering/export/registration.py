@@ -82,7 +82,8 @@ def _shapes(job: Job) -> str:
 
 
 def _dtypes(job: Job) -> str:
-    return fill(job, "dtypes.cpp", cases=contexts.infer_dtypes(job.unit))
+    copies, cases = contexts.copied_dtypes(job.unit), contexts.infer_dtypes(job.unit)
+    return fill(job, "dtypes.cpp", copies=copies, cases=cases)
 
 
 def _definition(job: Job) -> str:

@@ -13,7 +13,7 @@ from ..emit import cpp
 from ..emit.scalars import CPP_TYPES, ScalarWriter, tensor_variable
 from ..emit.tiling import has_dtype
 from ..ir import host, scalars
-from ..ir.needs import Need
+from ..ir.needs import Message, Need
 from ..ir.scalars import Scalar
 from ..ir.unit import Unit
 from ..limits import MAX_TURNS
@@ -31,6 +31,8 @@ _PARTIAL = {
 }
 # What these make of a shape that is partly unknown has no meaning.
 _ALL_OR_NOTHING = ("to_shape", "dense_strides", "fitted_strides", "flipped")
+# These shape nothing, and differ from dtype to dtype. Tiling checks them.
+_FOR_THE_CORES = (Need.POSITIONS_FIT, Need.FITS_DTYPE)
 _STOP = "return nullptr;"
 # These may trap unless the requirements before them hold.
 _GUARDED = ("//", "%", "<<", ">>")
@@ -154,6 +156,8 @@ def _without_dead_code(block: host.Block) -> host.Block:
             case host.SetShape(name, used):
                 live.add(tensor_variable(name))
                 use(used)
+            case host.Require(implied=Message(need=need)) if need in _FOR_THE_CORES:
+                return None
             case host.Require(used) | host.SetLength(_, used):
                 use(used)
             case host.Assign() | host.Element() | host.Temporary():

@@ -68,12 +68,12 @@ struct Schedule {
     const char* lastResort = nullptr;  // what a sweep does in a scalar loop, if any does
     Summary main;
 
-    // Returns the offset of so many bytes of the workspace.
-    int64_t Reserve(int64_t bytes)
+    // Returns the offset of so many elements in the workspace.
+    int64_t Reserve(int64_t count, int64_t width = 1)
     {
         constexpr uint64_t kAlignment = 512;
         const uint64_t offset = workspaceBytes;
-        workspaceBytes += (static_cast<uint64_t>(bytes) + kAlignment - 1) / kAlignment * kAlignment;
+        workspaceBytes += (static_cast<uint64_t>(count * width) + kAlignment - 1) / kAlignment * kAlignment;
         return static_cast<int64_t>(offset);
     }
 

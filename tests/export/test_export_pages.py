@@ -29,7 +29,8 @@ def scale(
     dl.require(x.shape == bias.shape and 1 <= x.ndim <= MOST)
     dl.require(x.shape[-1] % 2 == 0 and gain in (2, 4))
     dl.require(bias.shape == x.shape, "give a bias for each element")
-    dl.require(1 <= x.ndim <= MOST)
+    dl.require(1 <= x.ndim <= MOST and x.size == bias.size)
+    dl.require(-x.ndim <= gain - 3 < x.ndim and 0 < gain < 5)
     y.assign(checked(x) * gain + bias)
 '''
 LIMITS = """
@@ -117,7 +118,7 @@ def test_the_pages_have_the_docstring_as_text(english):
     for path in ("README.md", "docs/aclnnScale.md"):
         page = texts(english)[path]
         assert "Scales &lt;b>and&lt;/b> shifts." in page
-        assert "```text\ny = gain * x + bias\n```" in page
+        assert "  ```text\n  y = gain * x + bias\n  ```" in page
         assert r"| x | Input | What is scaled \| shifted. |" in page
         assert "| The factor. The default is 2. |" in page
         assert "Misspelt" not in page
@@ -133,7 +134,17 @@ def test_each_constraint_is_in_words_once(english):
         "- the last extent of `x` must be a multiple of 2",
         "- `gain` must be 2 or 4",
         "- give a bias for each element",
+        "- the size of `x` must equal the size of `bias`",
+        "- `gain - 3` must be an axis of `x`, counted from the end if it is negative",
+        "- `gain` must be greater than 0",
+        "- `gain` must be less than 5",
     ]
+
+
+def test_the_commands_name_the_category_that_the_folder_is_in(source, tmp_path):
+    root = tmp_path / "experimental/loss/scale"
+    cli("export", source, "--as", "ops-nn", "-o", root)
+    assert "--singleop=experimental/loss/scale/examples" in texts(root)["README.md"]
 
 
 def test_the_sources_go_along_and_export_the_same(english, source, tmp_path):
