@@ -86,7 +86,7 @@ class IntegerAssembler(Assembler):
     # Elementwise operations
 
     def fill(self, operand: Operand, form: Form) -> Ref:
-        if isinstance(operand, Ref) or operand.dtype.size != 8:
+        if isinstance(operand, Ref) or operand.dtype not in (INT64, UINT64):
             return super().fill(operand, form)
         if self._by_words(operand):
             return self._join(self._split(form, operand), operand.dtype)

@@ -189,6 +189,13 @@ CASES = {
         short("y[t] = «x[t] * 2»", "x: dl.In[dl.float64], y: dl.Out[dl.float64]"),
         "float64",
     ),
+    "float64 total": (
+        "E401",
+        operator(
+            "y.assign(«dl.max(x)»)", "x: dl.In[dl.float64], y: dl.Out[dl.float64]"
+        ),
+        "float64",
+    ),
     "wrapped float": (
         "E104",
         short("y[t] = «x[t].astype(dl.int8, wrap=True)».astype(f32)"),
