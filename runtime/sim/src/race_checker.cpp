@@ -361,7 +361,7 @@ private:
             const uint64_t before = region.begin > 0;
             beside = Region::Solid(region.begin - before, before + region.run + 1);
         }
-        index.Sweep(beside, [&](const Past& past) {
+        index.SweepAlike(beside, [&](const Past& past) {
             if (past.call.core != call.core || past.call.pipe != call.pipe || past.call.mode != call.mode ||
                 past.path != current.path) {
                 return false;

@@ -113,8 +113,24 @@ public:
     template <typename Visit>
     void Sweep(const Region& region, const Visit& visit)
     {
+        SweepPitches({1, UINT64_MAX}, region, visit);
+    }
+
+    // The same, but may pass over entries that `region` does not cover, unless both are single runs.
+    template <typename Visit>
+    void SweepAlike(const Region& region, const Visit& visit)
+    {
+        SweepPitches({region.count == 1 ? 1 : region.pitch, region.pitch + 1}, region, visit);
+    }
+
+private:
+    using Key = std::pair<uint64_t, uint64_t>;
+
+    template <typename Visit>
+    void SweepPitches(Span pitches, const Region& region, const Visit& visit)
+    {
         const Span extent = {region.begin, region.End()};
-        for (auto at = groups_.begin(); at != groups_.end();) {
+        for (auto at = groups_.lower_bound({pitches.begin, 0}); at != groups_.end() && at->first.first < pitches.end;) {
             Group& group = at->second;
             if (group.hull.begin < extent.end && extent.begin < group.hull.end) {
                 const uint64_t pitch = at->first.first;
@@ -130,9 +146,6 @@ public:
             at = group.entries.empty() ? groups_.erase(at) : std::next(at);
         }
     }
-
-private:
-    using Key = std::pair<uint64_t, uint64_t>;
 
     struct Group {
         std::multimap<Key, Entry> entries;  // By phase and address.

@@ -49,26 +49,27 @@ std::vector<Record> Merge(Type type, const UbView* const lists[], const uint16_t
 {
     uint16_t* const taken = TheRegisters().mergeCounts;
     std::fill_n(taken, kLists, 0);
+    Record heads[kLists];
+    int64_t ranks[kLists];
+    const auto advance = [&](uint32_t list) {
+        const bool isLeft = taken[list] < lengths[list];
+        heads[list] = isLeft ? LoadRecord(*lists[list], skipped + taken[list]) : Record{};
+        ranks[list] = isLeft ? Rank(type, heads[list]) : INT64_MIN;
+    };
+    for (uint32_t list = 0; list < kLists; ++list) {
+        advance(list);
+    }
     std::vector<Record> merged;
     for (;;) {
-        uint32_t best = kLists;
-        Record head;
-        for (uint32_t list = 0; list < kLists; ++list) {
-            if (taken[list] < lengths[list]) {
-                const Record record = LoadRecord(*lists[list], skipped + taken[list]);
-                if (best == kLists || Rank(type, record) > Rank(type, head)) {
-                    best = list;
-                    head = record;
-                }
-            }
-        }
-        if (best == kLists) {
+        const auto best = static_cast<uint32_t>(std::max_element(ranks, ranks + kLists) - ranks);  // The first such.
+        if (ranks[best] == INT64_MIN) {
             return merged;
         }
-        merged.push_back(head);
+        merged.push_back(heads[best]);
         if (++taken[best] == lengths[best] && stopWhenExhausted) {
             return merged;
         }
+        advance(best);
     }
 }
 
