@@ -1,5 +1,6 @@
 """NumPy's side of the language's element types."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from .errors import ArgumentError
 _PARTS = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
 
 
+@functools.lru_cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
     """The dtype of that name. Only two need ml_dtypes, which is slow to import."""
     if name in ("bfloat16", "complex32"):
@@ -18,6 +20,12 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name))
         return dtype
     return np.dtype(name)
+
+
+@functools.lru_cache(typed=True)
+def name_of(dtype: np.dtype[Any]) -> str:
+    """`dtype.name`, which NumPy works out anew each time, and slowly."""
+    return dtype.name
 
 
 def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -49,7 +57,7 @@ def unmasked(
 
 def is_floating(dtype: np.dtype[Any]) -> bool:
     """Whether the type is a real or complex floating-point one."""
-    return dtype.kind in "fc" or dtype.name == "bfloat16"
+    return dtype.kind in "fc" or name_of(dtype) == "bfloat16"
 
 
 def parts(array: NDArray[Any]) -> NDArray[Any]:

@@ -73,6 +73,9 @@ class KernelFacts(NamedTuple):
     reduces: bool = False
     sweeps: tuple[SweepFacts, ...] = ()
 
+    def __hash__(self) -> int:  # the buffers' fractions are slow to hash
+        return hash((self.cpp_name, self.key))
+
 
 class Options(NamedTuple):
     """Choices that change the generated text."""

@@ -36,11 +36,11 @@ class Program(NamedTuple):
 
     @property
     def tensors(self) -> tuple[Tensor, ...]:
-        return tuple(self.unit.tensors)
+        return self.unit.tensors
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:
-        return tuple(self.unit.attributes)
+        return self.unit.attributes
 
     @property
     def api_name(self) -> str:

@@ -1,12 +1,11 @@
 """ACL through ctypes: one wrapper for the vendor's library and for the simulator."""
 
-import contextlib
 import ctypes
 import enum
 import json
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable
 from ctypes import (
     POINTER,
     c_char_p,
@@ -18,9 +17,11 @@ from ctypes import (
     c_void_p,
 )
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from .errors import AclError, KernelFault, ToolchainError
+
+_Result = TypeVar("_Result")
 
 _REPEATED_INIT = 100002
 _NO_CONTEXT = 107002
@@ -68,6 +69,7 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "aclrtRecordEvent": (c_int, [c_void_p, c_void_p]),
     "aclrtEventElapsedTime": (c_int, [POINTER(c_float), c_void_p, c_void_p]),
     "aclrtDestroyEvent": (c_int, [c_void_p]),
+    "dslcSimBorrow": (c_int, [POINTER(c_void_p), c_size_t, c_void_p, c_int]),
     "dslcSimSetLimits": (None, [c_uint32, c_uint32]),
     "dslcSimTakeFault": (c_char_p, []),
 }
@@ -96,6 +98,7 @@ class Acl:
         self.path = path
         self.device = device
         self._library = load_library(path)
+        self._functions: dict[str, Any] = {}
         self._context: int | None = None  # the device's default one, once it is known
         self.simulated = hasattr(self._library, "dslcSimTakeFault")
         self._process = os.getpid()
@@ -128,51 +131,42 @@ class Acl:
             self._call("aclrtGetDevice", device)
         return device.value
 
-    @contextlib.contextmanager
-    def on_device(self) -> Iterator[None]:
-        """Puts the calling thread on the device, then back where it was.
-
-        torch_npu remembers a thread's device, and would not notice a move. A thread
-        that had no context stays, since ACL has no call to leave one.
-        """
-        before = self._thread_context()
-        if before is not None and before == self._context:
-            yield
-            return
-        self._call("aclrtSetDevice", self.device)
-        try:
-            self._context = self._thread_context()
-            yield
-        finally:
-            if before is not None:
-                self._call("aclrtSetCurrentContext", before)
+    def on_device(self) -> "Visit":
+        """Puts the calling thread on the device for a `with` block."""
+        return Visit(self)
 
     def call(self, name: str, *arguments: object) -> None:
         """Calls an ACL function on the device, and raises if it fails."""
-        with self.on_device():
+        before = self._arrive()
+        try:
             self._call(name, *arguments)
+        finally:
+            self._leave(before)
 
     def copy(self, target: int, source: int, size: int, direction: Direction) -> None:
         """Copies bytes at once, without waiting for any stream."""
         if size:
             self.call("aclrtMemcpy", target, size, source, size, direction)
 
-    @contextlib.contextmanager
-    def launching(self, cores: int, ub_bytes: int) -> Iterator[None]:
-        """Surrounds a `<<<>>>`, and raises its error, since it returns none.
+    def launch(
+        self, cores: int, ub_bytes: int, action: Callable[[], _Result]
+    ) -> _Result:
+        """Does an action with a `<<<>>>`, and raises its error, since it returns none.
 
         The simulator holds the launch to a chip of this size.
         """
-        with self.on_device():
-            self._take_last_error()  # someone else's failed call is not this launch's
-            if self.simulated:
-                self._function("dslcSimSetLimits")(cores, ub_bytes)
-            try:
-                yield
-            finally:
-                if self.simulated:
-                    self._function("dslcSimSetLimits")(0, 0)
-            self.check("a launch", self._take_last_error())
+        take_last_error = self._function("aclrtGetLastError")
+        limit = self._function("dslcSimSetLimits") if self.simulated else _no_limit
+        before = self._arrive()
+        try:
+            take_last_error(_THREAD_LEVEL)  # another's failed call is not this one's
+            limit(cores, ub_bytes)
+            result = action()
+            self.check("a launch", take_last_error(_THREAD_LEVEL))
+            return result
+        finally:
+            limit(0, 0)
+            self._leave(before)
 
     def check(self, action: str, status: int) -> None:
         """Turns a status into an exception that carries the runtime's message."""
@@ -190,31 +184,96 @@ class Acl:
             raise KernelFault(report["message"], report["kind"], report)
         raise KernelFault(message)
 
+    def _arrive(self) -> int | None:
+        """Puts the calling thread on the device. Returns the context to go back to.
+
+        torch_npu remembers a thread's device, and would not notice a move. A thread
+        that had no context stays, since ACL has no call to leave one.
+        """
+        before = self._thread_context()
+        if before is not None and before == self._context:
+            return None
+        self._call("aclrtSetDevice", self.device)
+        self._context = self._thread_context()
+        return before
+
+    def _leave(self, before: int | None) -> None:
+        if before is not None:
+            self._call("aclrtSetCurrentContext", before)
+
     def _thread_context(self) -> int | None:
         context = c_void_p()
         status = self._function("aclrtGetCurrentContext")(context)
-        self.check("aclrtGetCurrentContext", 0 if status == _NO_CONTEXT else status)
+        if status not in (0, _NO_CONTEXT):
+            self.check("aclrtGetCurrentContext", status)
         return context.value
 
-    def _take_last_error(self) -> int:
-        return int(self._function("aclrtGetLastError")(_THREAD_LEVEL))
-
     def _call(self, name: str, *arguments: object) -> None:
-        self.check(name, self._function(name)(*arguments))
+        if status := self._function(name)(*arguments):
+            self.check(name, status)
 
     def _function(self, name: str) -> Any:
-        if self.lost_in_fork:
+        if not self.simulated and self.lost_in_fork:
             raise AclError(
                 "an NPU cannot be used after a fork; start the process with "
                 "multiprocessing's 'spawn' method"
             )
+        return self._functions.get(name) or self._bind(name)
+
+    def _bind(self, name: str) -> Any:
         try:
             function = getattr(self._library, name)
         except AttributeError:
             raise ToolchainError(f"{self.path} has no function {name}") from None
-        if function.argtypes is None:
-            function.restype, function.argtypes = _PROTOTYPES[name]
+        function.restype, function.argtypes = _PROTOTYPES[name]
+        self._functions[name] = function
         return function
+
+
+def _no_limit(cores: int, ub_bytes: int) -> None:
+    """A chip is as large as it is."""
+
+
+def _checked_size(size: int) -> int:
+    if not 0 <= size < 2**63:
+        raise AclError(f"cannot allocate {size} bytes of device memory")
+    return size or 1  # ACL refuses a size of zero
+
+
+class Visit:
+    """The calling thread's stay on a device, and the memory that lasts as long."""
+
+    def __init__(self, acl: Acl) -> None:
+        self._acl = acl
+        self._addresses: list[int] = []
+
+    def __enter__(self) -> Self:
+        self._before = self._acl._arrive()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            statuses = [*map(self._acl._function("aclrtFree"), self._addresses)]
+            self._acl.check("aclrtFree", next(filter(None, statuses), 0))
+        finally:
+            self._acl._leave(self._before)
+
+    def allocate(self, size: int) -> int:
+        """The address of uninitialised memory."""
+        return self._take("aclrtMalloc", _checked_size(size), _HUGE_FIRST)
+
+    def lend(self, host: int, size: int, writable: bool) -> int:
+        """The address of the simulator's memory for which these host bytes stand.
+
+        They must outlast the visit. If `writable`, the device may change them.
+        """
+        return self._take("dslcSimBorrow", size, host, writable)
+
+    def _take(self, name: str, *arguments: int) -> int:
+        pointer = c_void_p()
+        self._acl._call(name, pointer, *arguments)
+        self._addresses.append(address := pointer.value or 0)
+        return address
 
 
 def _release(acl: Acl, destroy: str, handle: int) -> None:
@@ -253,10 +312,8 @@ class Buffer(_Resource):
     """Uninitialised device memory; `handle` is its address."""
 
     def __init__(self, acl: Acl, size: int) -> None:
-        if not 0 <= size < 2**63:
-            raise AclError(f"cannot allocate {size} bytes of device memory")
-        # ACL refuses a size of zero.
-        super().__init__(acl, "aclrtMalloc", "aclrtFree", max(size, 1), _HUGE_FIRST)
+        rounded = _checked_size(size)
+        super().__init__(acl, "aclrtMalloc", "aclrtFree", rounded, _HUGE_FIRST)
         self.size = size
 
 

@@ -23,7 +23,9 @@ _SOURCES = Path(__file__).with_name("sim")
 _LIBRARY = "libdslc_sim.so"
 # The chip never fuses a multiply and an add unless asked, and kernels pun types freely.
 _COMMON_FLAGS = ("-fPIC", "-pthread", "-ffp-contract=off", "-fno-strict-aliasing")
-_SIMULATOR_FLAGS = ("-std=c++17", "-O2", *_COMMON_FLAGS)
+_SIMULATOR_FLAGS = ("-std=c++17", "-O2", "-fno-semantic-interposition", *_COMMON_FLAGS)
+# x86's wider vectors give the same bits sooner. Each names a flag and a CPU's feature.
+_VECTOR_FEATURES = ("avx2", "fma")
 # With these, the compiler reads headers that the translator has not followed.
 _UNFOLLOWED = ("-include", "-imacros", "-isystem", "-iquote", "-idirafter")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.MULTILINE)
@@ -100,12 +102,13 @@ class SimulatorToolchain:
             if name.startswith("include/")
         }
         self._digest = cache.digest_files(self._files)
+        self._flags = (*_SIMULATOR_FLAGS, *_vector_flags())
 
     @property
     def acl_library(self) -> Path:
         """The simulator as a shared library with ACL's C interface."""
-        flags = [f"-Wl,-soname,{_LIBRARY}", "-Wl,-z,defs"]
-        key = [self._digest, *_SIMULATOR_FLAGS]
+        flags = [f"-Wl,-soname,{_LIBRARY}", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions"]
+        key = [self._digest, *self._flags]
         return self._link_shared(_LIBRARY, key, self._simulator_objects, flags)
 
     def build_library(
@@ -201,7 +204,7 @@ class SimulatorToolchain:
 
     def _compile_simulator(self, name: str) -> Path:
         files = self._with_includes(name)
-        flags = [*_SIMULATOR_FLAGS, "-Iinclude", "-Isrc", "-c", name, "-ounit.o"]
+        flags = [*self._flags, "-Iinclude", "-Isrc", "-c", name, "-ounit.o"]
 
         def fill(folder: Path) -> None:
             cache.write_files(folder, files)
@@ -246,6 +249,15 @@ class SimulatorToolchain:
 def simulator_toolchain() -> SimulatorToolchain:
     """The process's toolchain: one process loads one simulator."""
     return SimulatorToolchain(host_compiler())
+
+
+def _vector_flags() -> list[str]:
+    try:
+        with open("/proc/cpuinfo", encoding="ascii", errors="replace") as lines:
+            features = next((n.split() for n in lines if n.startswith("flags")), [])
+    except OSError:
+        return []
+    return [f"-m{name}" for name in _VECTOR_FEATURES if name in features]
 
 
 @functools.cache

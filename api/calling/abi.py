@@ -1,6 +1,7 @@
 """Python's side of lowering/support/dslc_call.h, the C interface of a built program."""
 
 import ctypes
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
@@ -25,7 +26,7 @@ _NONE = Fraction(0)
 _LIES = ("dense", "broadcast", "compact", "gathered")  # dslc::Lie
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, cache_hash=True)
 class Platform:
     """The chip as the generated tiling is to see it."""
 
@@ -82,8 +83,7 @@ class Launch:
     step: int  # what one turn of a core's loop takes, at most
     period: int  # if not 0, no turn crosses a multiple of it
     kernel: KernelFacts = attrs.field(repr=False)
-    # The kernel's, with the count of copies that this launch takes.
-    buffers: tuple[Buffer, ...] = attrs.field(repr=False)
+    _record: bytes = attrs.field(repr=False)  # the main sweep's DslcSweep
     operands: tuple[Operand, ...] = attrs.field(repr=False)
     sweeps: int = attrs.field(default=1, repr=False)
     main_sweep: int = attrs.field(default=0, repr=False)  # the one that sizes are of
@@ -93,6 +93,12 @@ class Launch:
     last_resort: str = attrs.field(default="", repr=False)  # what a scalar loop does
     # If it has any, `kernel` and the sizes are those of the largest.
     steps: tuple[Step, ...] = attrs.field(default=(), repr=False)
+
+    @property
+    def buffers(self) -> tuple[Buffer, ...]:
+        """The kernel's, with the count of copies that this launch takes."""
+        declared = self.kernel.sweeps[self.main_sweep].buffers
+        return tuple(_buffers(declared, _Sweep.from_buffer_copy(self._record)))
 
     @property
     def kernels(self) -> list[KernelFacts]:
@@ -216,17 +222,27 @@ class _Target(ctypes.Structure):
     _fields_ = (("stream", c_void_p), ("workspace", c_void_p))
 
 
+@functools.lru_cache
+def _record_of(platform: Platform) -> _Platform:
+    return _Platform(**attrs.asdict(platform))
+
+
 class EntryPoint:
     """The function that plans and launches a program. Both may refuse the arguments."""
 
     def __init__(self, program: Program, library: Path) -> None:
         self._program = program
         self._function = load_library(library)[f"dslc_{program.stem}_call"]
-        self._function.argtypes = [c_void_p] * 4
+        records = (_Platform, Argument, _Report, _Target)
+        self._function.argtypes = [ctypes.POINTER(each) for each in records]
 
     def plan(self, platform: Platform, arguments: Sequence[Argument]) -> Plan:
         """Launches nothing. Sets the shapes of the outputs among `arguments`."""
-        report = self._call(platform, arguments, None)
+        packed = (Argument * len(arguments))(*arguments)
+        report = self._call(platform, packed, None)
+        for argument, planned in zip(arguments, packed, strict=True):
+            argument.rank, argument.shape = planned.rank, planned.shape
+            argument.integer = planned.integer
         kernels = self._program.kernels
         steps = tuple(
             Step(kernels[s.variant], s.wave, s.first_core, s.cores, s.indices)
@@ -245,29 +261,21 @@ class EntryPoint:
         times: int = 1,
     ) -> None:
         """Queues the kernels on `stream`, so many times with little Python between."""
-        self._call(platform, arguments, _Target(stream, workspace), times)
+        packed = (Argument * len(arguments))(*arguments)
+        self._call(platform, packed, _Target(stream, workspace), times)
 
     def _call(
         self,
         platform: Platform,
-        arguments: Sequence[Argument],
+        arguments: "ctypes.Array[Argument]",
         target: _Target | None,
         times: int = 1,
     ) -> _Report:
-        packed, report = (Argument * len(arguments))(*arguments), _Report()
-        pointers = (
-            ctypes.byref(_Platform(**attrs.asdict(platform))),
-            packed,
-            ctypes.byref(report),
-            None if target is None else ctypes.byref(target),
-        )
+        record, report = _record_of(platform), _Report()
         for _ in range(times):
-            if self._function(*pointers) != 0:
+            if self._function(record, arguments, report, target) != 0:
                 reason = (report.refusal or b"refused").decode(errors="replace")
                 raise ArgumentError(reason)
-        for argument, planned in zip(arguments, packed, strict=True):
-            argument.rank, argument.shape = planned.rank, planned.shape
-            argument.integer = planned.integer
         return report
 
     def _launch(self, raw: _Launch, steps: tuple[Step, ...]) -> Launch:
@@ -297,7 +305,7 @@ class EntryPoint:
             step=main.step,
             period=main.period,
             kernel=kernel,
-            buffers=tuple(_buffers(kernel.sweeps[main.number].buffers, main)),
+            record=bytes(main),
             operands=tuple(operands),
             sweeps=raw.sweeps,
             main_sweep=main.number,

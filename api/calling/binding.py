@@ -1,6 +1,7 @@
 """Matches a Python call to an operator's parameters, and checks each value's type."""
 
 import math
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import suggest
 from dslc.lowering.dtypes import BY_NAME, DType
+from dslc.lowering.ir.unit import Unit
 from dslc.lowering.parameters import (
     Attribute,
     AttributeValue,
@@ -19,7 +21,7 @@ from dslc.lowering.parameters import (
 )
 from dslc.lowering.program import Program
 
-from ..arrays import refuse_masked
+from ..arrays import name_of, refuse_masked
 from ..errors import ArgumentError
 from .abi import MAX_RANK
 from .device import DeviceArray
@@ -54,20 +56,47 @@ class Binding:
     lengths: Mapping[str, int] = attrs.Factory(dict)  # of the tensor lists given
 
 
+class _Prototype:
+    """What binding asks of a program's parameters at every call."""
+
+    def __init__(self, program: Program) -> None:
+        is_routine = program.kind == "routine"
+        self.roles = {p.name: p.role for p in program.parameters}
+        self.positional = [
+            name
+            for name, role in self.roles.items()
+            if is_routine or role in ("in", "inout")
+        ]
+        self.required = [
+            p.name for p in program.parameters if _is_required(p, is_routine)
+        ]
+        self.plain = [p for p in program.tensors if p.is_scalar or p.on_host]
+        self.signatures: dict[object, Mapping[str, DType]] = {}  # by what decided them
+
+
+_PROTOTYPES: weakref.WeakKeyDictionary[Unit, _Prototype] = weakref.WeakKeyDictionary()
+
+
+def _prototype(program: Program) -> _Prototype:
+    if (known := _PROTOTYPES.get(program.unit)) is None:
+        known = _PROTOTYPES[program.unit] = _Prototype(program)
+    return known
+
+
 def by_name(
     program: Program, positional: Sequence[object], keywords: Mapping[str, object]
 ) -> dict[str, object]:
     """Each argument under its parameter's name; `dtype=` stays as it is."""
-    named, extra = dict(keywords), {}
+    named, extra, prototype = dict(keywords), {}, _prototype(program)
     if program.kind == "operator":
-        own = {parameter.name: parameter.role for parameter in program.parameters}
+        own = prototype.roles
         if "dtype" not in own:
             extra["dtype"] = named.pop("dtype", None)
         # One array for an output that is itself called `out` is for that one alone.
         is_all = own.get("out") == "out" and isinstance(named.get("out"), tuple | None)
         if is_all or "out" not in own:
             _spread_outputs(program, named.pop("out", None), named)
-    return _by_name(program, positional, named) | extra
+    return _by_name(program, prototype, positional, named) | extra
 
 
 def bind(
@@ -89,26 +118,22 @@ def bind_named(
     stated: Mapping[str, str] | None = None,
 ) -> Binding:
     """`bind`, for the result of `by_name`."""
-    has_own = any(parameter.name == "dtype" for parameter in program.parameters)
-    output_dtype = None if has_own else given.get("dtype")
+    prototype = _prototype(program)
+    output_dtype = None if "dtype" in prototype.roles else given.get("dtype")
     arrays, lengths, known = _tensors(program, given)
-    known = {**(stated or {}), **known}
+    if stated:
+        known = {**stated, **known}
     if output_dtype is not None:
         known = _with_output_dtype(program, known, output_dtype)
-    signatures = matching_signatures(program, known)
-    open_outputs = [
-        f"`{p.name}` may be {listed([s[p.name].name for s in signatures])}"
-        for p in program.tensors
-        if p.role == "out" and len({s[p.name] for s in signatures}) > 1
-    ]
-    if open_outputs and program.kind == "operator" and 0 not in lengths.values():
-        raise ArgumentError(f"{'; '.join(open_outputs)}: choose by dtype= or out=")
-    dtypes = max(signatures, key=lambda row: _room_for_numbers(program, row))
+    key = (has_empty_list := 0 in lengths.values(), *known.items())
+    if (dtypes := prototype.signatures.get(key)) is None:
+        dtypes = _signature(program, known, has_empty_list)
+        prototype.signatures[key] = dtypes
     scalars = {
         p.name: attribute_value(p, given.get(p.name, p.default))
         for p in program.attributes
     }
-    for p in program.tensors:
+    for p in prototype.plain:
         value = given.get(p.name)
         is_absent = value is None and p.optional
         if p.on_host and is_absent:
@@ -116,17 +141,27 @@ def bind_named(
         elif p.on_host:
             flat = value.reshape(-1) if isinstance(value, np.ndarray) else value
             scalars[p.name] = list_value(p.name, p.on_host, flat, dtypes[p.name])
-        elif p.is_scalar:
+        else:
             arrays[p.name] = (
                 None if is_absent else scalar_array(p.name, value, dtypes[p.name])
             )
     return Binding(arrays, dtypes, scalars, lengths)
 
 
-def _room_for_numbers(program: Program, row: Mapping[str, DType]) -> int:
-    """Where no array decides, plain numbers take the widest dtype that they may."""
-    plain = (p for p in program.tensors if p.is_scalar or p.on_host)
-    return sum(row[p.name].size for p in plain)
+def _signature(
+    program: Program, known: Mapping[str, str], has_empty_list: bool
+) -> dict[str, DType]:
+    signatures = matching_signatures(program, known)
+    open_outputs = [
+        f"`{p.name}` may be {listed([s[p.name].name for s in signatures])}"
+        for p in program.tensors
+        if p.role == "out" and len({s[p.name] for s in signatures}) > 1
+    ]
+    if open_outputs and program.kind == "operator" and not has_empty_list:
+        raise ArgumentError(f"{'; '.join(open_outputs)}: choose by dtype= or out=")
+    # Where no array decides, plain numbers take the widest dtype that they may.
+    plain = _prototype(program).plain
+    return max(signatures, key=lambda row: sum(row[p.name].size for p in plain))
 
 
 def _tensors(
@@ -137,26 +172,25 @@ def _tensors(
     lengths, known = {}, {}
     for parameter in program.tensors:
         name, value = parameter.name, given.get(parameter.name)
-        own: dict[str, Array | None] = {}
         if parameter.is_array:
-            own = {name: _array(program, parameter, name, value)}
+            arrays[name] = array = _array(program, parameter, name, value)
+            if array is not None:
+                known[name] = name_of(array.dtype)
         elif parameter.is_list and not (value is None and parameter.role == "out"):
             own = _list(program, parameter, value)
+            arrays |= own
             lengths[name] = len(own)
+            dtypes = {key: name_of(a.dtype) for key, a in own.items() if a is not None}
+            for key, dtype in dtypes.items():
+                if known.setdefault(name, dtype) != dtype:
+                    raise ArgumentError(
+                        f"the tensors of `{name}` must have one dtype, but "
+                        f"`{name}[0]` is {known[name]} and `{key}` is {dtype}"
+                    )
         elif parameter.on_host and isinstance(value, np.ndarray):
             column = program.tensors.index(parameter)
             if any(row[column].name == value.dtype.name for row in program.signatures):
                 known[name] = value.dtype.name
-        for key, array in own.items():
-            if (
-                array is not None
-                and known.setdefault(name, array.dtype.name) != array.dtype.name
-            ):
-                raise ArgumentError(
-                    f"the tensors of `{name}` must have one dtype, but "
-                    f"`{name}[0]` is {known[name]} and `{key}` is {array.dtype.name}"
-                )
-        arrays |= own
     return arrays, lengths, known
 
 
@@ -217,14 +251,14 @@ def _spread_outputs(program: Program, out: object, named: dict[str, object]) -> 
 
 
 def _by_name(
-    program: Program, positional: Sequence[object], named: Mapping[str, object]
+    program: Program,
+    prototype: _Prototype,
+    positional: Sequence[object],
+    named: Mapping[str, object],
 ) -> dict[str, object]:
-    is_routine = program.kind == "routine"
-    names = [parameter.name for parameter in program.parameters]
-    in_order = [
-        p.name for p in program.parameters if is_routine or p.role in ("in", "inout")
-    ]
+    names, in_order = prototype.roles, prototype.positional
     if len(positional) > len(in_order):
+        is_routine = program.kind == "routine"
         rest = "" if is_routine else "; attributes and out= are keywords"
         raise ArgumentError(
             f"got {len(positional)} positional arguments for "
@@ -238,12 +272,7 @@ def _by_name(
         if name in given:
             raise ArgumentError(f"`{name}` is given twice")
         given[name] = value
-    missing = [
-        f"`{p.name}`"
-        for p in program.parameters
-        if p.name not in given and _is_required(p, is_routine)
-    ]
-    if missing:
+    if missing := [f"`{name}`" for name in prototype.required if name not in given]:
         raise ArgumentError(f"no value for {', '.join(missing)}")
     return given
 
@@ -272,12 +301,13 @@ def _array(program: Program, parameter: Tensor, name: str, value: Any) -> Array 
     is_made = parameter.role == "out" and not parameter.is_list
     if value is None and (program.kind == "routine" or is_made or parameter.optional):
         return None
-    if not isinstance(value, np.ndarray | DeviceArray | Placeholder):
+    if not isinstance(value, (np.ndarray, DeviceArray, Placeholder)):
         if written or not hasattr(value, "__array__"):
             kind = "None" if value is None else type(value).__name__
             raise ArgumentError(f"`{name}` must be a NumPy or device array, not {kind}")
         value = np.asanyarray(value)
-    refuse_masked(value, f"`{name}`")
+    if type(value) is not np.ndarray:
+        refuse_masked(value, f"`{name}`")
     if program.kind == "operator" and len(value.shape or ()) > MAX_RANK:
         rank = len(value.shape or ())
         raise ArgumentError(f"`{name}` has rank {rank}; the most is {MAX_RANK}")

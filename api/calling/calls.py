@@ -3,8 +3,9 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Iterator, Mapping
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -13,16 +14,16 @@ from numpy.typing import NDArray
 from dslc.lowering.limits import MAX_ITEMS
 from dslc.lowering.parameters import AttributeValue, Parameter, Tensor, element_name
 from dslc.lowering.program import Program
-from dslc.runtime.acl import Buffer, Direction
+from dslc.runtime.acl import Buffer, Direction, Visit
 from dslc.runtime.waiting import wait_for
 
 from ..arrays import native, numpy_dtype
 from ..errors import ArgumentError
-from .abi import Argument, EntryPoint, Platform
+from .abi import Argument, EntryPoint, Plan, Platform
 from .backends import Backend, npu
 from .binding import Array, Binding, Placeholder, size_in_bytes
 from .device import DeviceArray, allocate
-from .placement import Region, check_operands, find_regions, is_plain, showing_shapes
+from .placement import Region, check_operands, is_plain, shared_regions, showing_shapes
 
 # A plan needs addresses before anything is allocated. These are far from any real one,
 # and from each other.
@@ -30,6 +31,16 @@ _PLANNED_BASE = 1 << 60
 _PLANNED_PITCH = 1 << 48
 # A call that moves no more ends in a moment, and is not worth an interruptible wait.
 _BRIEF_ELEMENTS = 1 << 17
+_MOST_REMEMBERED = 64
+
+
+class _Accepted(NamedTuple):
+    """What planning and checking a call have found."""
+
+    plan: Plan
+    outputs: Mapping[str, Placeholder]
+    lengths: Mapping[str, int]
+    written: tuple[str, ...]
 
 
 @attrs.frozen
@@ -40,6 +51,8 @@ class Machine:
     entry_point: EntryPoint
     backend: Backend
     platform: Platform
+    # Recent calls, by all that their plans and checks depend on.
+    accepted: dict[object, _Accepted] = attrs.field(factory=dict, eq=False, repr=False)
 
     def fitted_to(self, arrays: Mapping[str, Array | None]) -> "Machine":
         """On the NPU that holds the device arrays, with no more cores than it has."""
@@ -62,6 +75,7 @@ class Machine:
 class Call:
     """Making one raises every `ArgumentError`; nothing is launched before `run`.
 
+    `results` are the tensor parameters that it may write, and `written` their arrays.
     `arrays` has a `Placeholder` for each output that the caller did not supply, and
     `lengths` the length of every list of tensors.
     """
@@ -69,43 +83,40 @@ class Call:
     def __init__(self, machine: Machine, binding: Binding) -> None:
         self.program = program = machine.program
         self.binding = binding
-        self.arrays = dict(binding.arrays)
+        self.results = program.unit.results
+        self.arrays = arrays = dict(binding.arrays)
         self.lengths = dict(binding.lengths)
-        for name, array in binding.arrays.items():
-            if isinstance(array, DeviceArray) and array.backend != machine.backend.name:
+        self._has_device_array = False
+        facts: list[object] = []
+        for name, array in arrays.items():
+            if not isinstance(array, DeviceArray):
+                facts.append((name,) if array is None else (name, array.shape))
+            elif array.backend == machine.backend.name:
+                facts.append((name, array.shape, array.pointer))
+                self._has_device_array = True
+            else:
                 raise ArgumentError(
                     f"`{name}` is on the back end {array.backend}, "
                     f"but this operator runs on {machine.backend.name}"
                 )
-        outputs = [
-            p for p in self.results if p.role == "out" and program.kind == "operator"
-        ]
-        for p in outputs:
-            if not p.is_list and self.arrays[p.name] is None:
-                self.arrays[p.name] = Placeholder(
-                    numpy_dtype(binding.dtypes[p.name].name)
-                )
-        self.machine = machine = machine.fitted_to(self.arrays)
-        regions = find_regions(program, self.arrays)
-        bases = [_PLANNED_BASE + i * _PLANNED_PITCH for i in range(len(regions))]
-        addresses = self._addresses(self.arrays, regions, bases)
-        arguments = self._arguments(addresses)
-        with showing_shapes(program, self.arrays):
-            self.plan = machine.entry_point.plan(machine.platform, arguments)
-        for output in outputs:
-            self._settle_output(output, arguments[program.parameters.index(output)])
-        if not program.unit.has_steps:  # whose tiling has checked this, step by step
-            check_operands(program, self.plan.launches, self.arrays, addresses)
-
-    @property
-    def results(self) -> tuple[Tensor, ...]:
-        """The tensor parameters that the call may write."""
-        return tuple(p for p in self.program.tensors if p.role != "in")
-
-    @property
-    def written(self) -> list[str]:
-        """The names of their arrays."""
-        return [name for each in self.results for name in self.names_of(each)]
+        self.machine = machine = machine.fitted_to(arrays)
+        self._shared = shared_regions(program, arrays)
+        key = (
+            machine.entry_point,
+            machine.platform,
+            # As text, since -0.0 == 0.0.
+            repr((binding.scalars, binding.lengths, self._shared)),
+            *binding.dtypes.values(),
+            *facts,
+        )
+        if (accepted := machine.accepted.get(key)) is None:
+            if len(machine.accepted) >= _MOST_REMEMBERED:
+                machine.accepted.clear()
+            accepted = machine.accepted[key] = self._accept()
+        self.plan = accepted.plan
+        arrays.update(accepted.outputs)
+        self.lengths.update(accepted.lengths)
+        self.written = accepted.written
 
     def names_of(self, tensor: Tensor) -> list[str]:
         """Of a parameter's arrays."""
@@ -143,18 +154,8 @@ class Call:
         self, arrays: Mapping[str, Array | None]
     ) -> Iterator[Mapping[str, int]]:
         """Holds `arrays` in device memory, and gives the address of each."""
-        acl = self.machine.backend.acl
-        regions = find_regions(self.program, arrays)
-        with contextlib.ExitStack() as held:
-            buffers = (Buffer(acl, _size(region, arrays)) for region in regions)
-            bases = [held.enter_context(buffer).handle for buffer in buffers]
-            addresses = self._addresses(arrays, regions, bases)
-            for name, array in self.binding.arrays.items():
-                if isinstance(array, np.ndarray):
-                    host = np.ascontiguousarray(array, native(array.dtype))
-                    source, target = host.ctypes.data, addresses[name]
-                    acl.copy(target, source, host.nbytes, Direction.TO_DEVICE)
-            yield addresses
+        with self.machine.backend.acl.on_device() as visit:
+            yield self._placed(arrays, functools.partial(self._hold, visit, arrays))
 
     def launch(
         self,
@@ -166,8 +167,10 @@ class Call:
         """Queues the kernels for tensors at these device addresses."""
         machine, platform = self.machine, self.machine.platform
         acl, arguments = machine.backend.acl, self._arguments(addresses)
-        with acl.launching(platform.cores, platform.ub_bytes):
-            machine.entry_point.launch(platform, arguments, stream, workspace, times)
+        queue = functools.partial(
+            machine.entry_point.launch, platform, arguments, stream, workspace, times
+        )
+        acl.launch(platform.cores, platform.ub_bytes, queue)
 
     def launch_and_wait(self, addresses: Mapping[str, int]) -> None:
         """Launches on this thread's stream, with a workspace if one is needed."""
@@ -186,6 +189,34 @@ class Call:
         operands = (each for launch in self.plan.launches for each in launch.operands)
         is_small = sum(each.count for each in operands) <= _BRIEF_ELEMENTS
         return is_small and not self.program.unit.device_loops
+
+    def _accept(self) -> _Accepted:
+        """Plans the call, and makes every check that needs its plan."""
+        program, arrays = self.program, self.arrays
+        outputs = [
+            p for p in self.results if p.role == "out" and program.kind == "operator"
+        ]
+        for p in outputs:
+            if not p.is_list and arrays[p.name] is None:
+                dtype = numpy_dtype(self.binding.dtypes[p.name].name)
+                arrays[p.name] = Placeholder(dtype)
+        bases = itertools.count(_PLANNED_BASE, _PLANNED_PITCH)
+        addresses = self._placed(arrays, lambda _: next(bases))
+        arguments = self._arguments(addresses)
+        with showing_shapes(program, arrays):
+            plan = self.machine.entry_point.plan(self.machine.platform, arguments)
+        for output in outputs:
+            self._settle_output(output, arguments[program.parameters.index(output)])
+        if not program.unit.has_steps:  # whose tiling has checked this, step by step
+            check_operands(program, plan.launches, arrays, addresses)
+        made = {
+            name: array
+            for name, array in arrays.items()
+            if isinstance(array, Placeholder)
+            and array is not self.binding.arrays.get(name)
+        }
+        written = (name for each in self.results for name in self.names_of(each))
+        return _Accepted(plan, made, dict(self.lengths), tuple(written))
 
     def _settle_output(self, output: Tensor, planned: Argument) -> None:
         if not output.is_list:
@@ -216,9 +247,9 @@ class Call:
         if not isinstance(array, Placeholder):
             return array
         assert array.shape is not None
-        if any(isinstance(other, DeviceArray) for other in self.arrays.values()):
+        if self._has_device_array:
             return allocate(self.machine.backend, array.shape, array.dtype)
-        return np.empty(array.shape, array.dtype)
+        return np.zeros(array.shape, array.dtype)
 
     def _download(self, address: int, array: NDArray[Any]) -> None:
         host = array if is_plain(array) else np.empty(array.shape, native(array.dtype))
@@ -227,17 +258,43 @@ class Call:
         if host is not array:
             array[...] = host
 
-    @staticmethod
-    def _addresses(
-        arrays: Mapping[str, Array | None], regions: list[Region], bases: list[int]
+    def _placed(
+        self, arrays: Mapping[str, Array | None], place: Callable[[Region], int]
     ) -> dict[str, int]:
-        addresses = {
-            name: array.pointer if isinstance(array, DeviceArray) else 0
-            for name, array in arrays.items()
-        }
-        for region, base in zip(regions, bases, strict=True):
-            addresses |= {name: base + at for name, at in region.offsets.items()}
+        """The address of each array. `place` finds room for those of the host."""
+        addresses = {}
+        for name, array in arrays.items():
+            if array is None:
+                addresses[name] = 0
+            elif isinstance(array, DeviceArray):
+                addresses[name] = array.pointer
+            elif name not in addresses:
+                region = self._shared.get(name) or {name: 0}
+                base = place(region)
+                for each, offset in region.items():
+                    addresses[each] = base + offset
         return addresses
+
+    def _hold(
+        self, visit: Visit, arrays: Mapping[str, Array | None], region: Region
+    ) -> int:
+        """Device memory that holds what the caller gave of a region's arrays."""
+        acl, given = self.machine.backend.acl, self.binding.arrays
+        if acl.simulated and len(region) == 1:
+            # The simulator needs no copy of a new array, or of one that is only read.
+            (name,) = region
+            array = arrays[name]
+            if isinstance(array, np.ndarray) and array.size and is_plain(array):
+                is_new = array is not given.get(name)
+                if is_new or name not in self.written:
+                    return visit.lend(array.ctypes.data, array.nbytes, is_new)
+        base = visit.allocate(_size(region, arrays))
+        for name, offset in region.items():
+            if isinstance(array := given.get(name), np.ndarray):
+                host = np.ascontiguousarray(array, native(array.dtype))
+                source = host.ctypes.data
+                acl.copy(base + offset, source, host.nbytes, Direction.TO_DEVICE)
+        return base
 
     def _arguments(self, addresses: Mapping[str, int]) -> list[Argument]:
         return [self._argument(p, addresses) for p in self.program.parameters]
@@ -251,17 +308,19 @@ class Call:
             argument = _of_value(self.binding.scalars[name])
             argument.dtype, argument.rank = dtype, 1 if argument.data else -1
             return argument
-        own = []
-        for each in self.names_of(parameter):
-            array = self.arrays[each]
-            shape: tuple[int, ...] = ()  # a routine's tensors are bare pointers
-            if array is not None and self.program.kind == "operator":
-                shape = array.shape or ()
-            rank = -1 if array is None and parameter.optional else len(shape)
-            own.append(Argument(addresses[each], dtype, rank, shape))
-        if parameter.is_list:
-            return Argument.holding((Argument * MAX_ITEMS)(*own), len(own), dtype)
-        return own[0]
+        if not parameter.is_list:
+            return self._tensor(parameter, name, addresses[name], dtype)
+        names = self.names_of(parameter)
+        own = [self._tensor(parameter, each, addresses[each], dtype) for each in names]
+        return Argument.holding((Argument * MAX_ITEMS)(*own), len(own), dtype)
+
+    def _tensor(self, of: Tensor, name: str, address: int, dtype: int) -> Argument:
+        array = self.arrays[name]
+        if array is None:
+            return Argument(address, dtype, -1 if of.optional else 0)
+        if self.program.kind == "routine" or not array.shape:  # a bare pointer
+            return Argument(address, dtype)
+        return Argument(address, dtype, len(array.shape), array.shape)
 
 
 def _of_value(value: AttributeValue) -> Argument:
@@ -281,6 +340,6 @@ def _of_value(value: AttributeValue) -> Argument:
 def _size(region: Region, arrays: Mapping[str, Array | None]) -> int:
     return max(
         offset + int(size_in_bytes(array))
-        for name, offset in region.offsets.items()
+        for name, offset in region.items()
         if (array := arrays[name]) is not None
     )

@@ -7,7 +7,6 @@ import types
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import attrs
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
@@ -18,44 +17,45 @@ from dslc.lowering.program import Program
 from ..errors import ArgumentError
 from .abi import Launch, Operand
 from .binding import Array, size_in_bytes
-from .device import DeviceArray
 
 _RULE = "operands must be identical or share no element"
+_FEW_ARRAYS = 8
+
+# Host arrays that go to one allocation, and the offset in bytes of each.
+Region = Mapping[str, int]
 
 
-@attrs.frozen
-class Region:
-    """Host arrays that go to one allocation, and the offset in bytes of each."""
-
-    offsets: Mapping[str, int]
-
-
-def find_regions(program: Program, arrays: Mapping[str, Array | None]) -> list[Region]:
-    """Groups the arrays that are not yet on the device.
+def shared_regions(
+    program: Program, arrays: Mapping[str, Array | None]
+) -> dict[str, Region]:
+    """The region of each host array that has no allocation to itself.
 
     Where a written array shares host memory with another, they share device memory in
     the same way, so a kernel sees what it would see if called from C.
     """
-    roles = {p.name: p.role for p in program.tensors}
-    written = {name for name in arrays if roles[parameter_name(name)] != "in"}
     hosts = {name: a for name, a in arrays.items() if isinstance(a, np.ndarray)}
-    groups = {
-        name: {name}
-        for name, array in arrays.items()
-        if array is not None and not isinstance(array, DeviceArray)
-    }
-    for first, second in _neighbours(hosts):
+    results = [p.name for p in program.unit.results if p.is_list or p.name in hosts]
+    if not results:
+        return {}
+    written = {name for name in hosts if parameter_name(name) in results}
+    groups: dict[str, set[str]] = {}
+    is_few = len(hosts) <= _FEW_ARRAYS
+    for first, second in (
+        itertools.combinations(hosts, 2) if is_few else _neighbours(hosts)
+    ):
         a, b = hosts[first], hosts[second]
-        if {first, second} & written and np.shares_memory(a, b):
+        if (first in written or second in written) and np.shares_memory(a, b):
             if not (is_plain(a) and is_plain(b)) and _layout(a) != _layout(b):
                 raise ArgumentError(f"`{first}` and `{second}` overlap: {_RULE}")
-            merged = groups[first] | groups[second]
+            merged = groups.get(first, {first}) | groups.get(second, {second})
             groups.update(dict.fromkeys(merged, merged))
-    regions = []
-    for names in dict.fromkeys(tuple(sorted(group)) for group in groups.values()):
-        starts = {n: hosts[n].ctypes.data if n in hosts else 0 for n in names}
-        base = min(starts.values())
-        regions.append(Region({name: start - base for name, start in starts.items()}))
+    regions: dict[str, Region] = {}
+    for name, group in groups.items():
+        if name not in regions:
+            starts = {each: hosts[each].ctypes.data for each in sorted(group)}
+            base = min(starts.values())
+            region = {each: start - base for each, start in starts.items()}
+            regions |= dict.fromkeys(group, region)
     return regions
 
 
@@ -130,11 +130,16 @@ def check_operands(
                 f"`{name}` is too short: it has {size_in_bytes(array) // size} "
                 f"elements, and the call needs {-(-needed // size)}"
             )
+    placed = []
     for name, operand in operands:
-        if _span(operand)[0] < 0:
+        start, end = _span(operand)
+        if start < 0:
             raise ArgumentError(f"the call reaches before the start of `{name}`")
-    for (first, a), (second, b) in itertools.combinations(operands, 2):
-        if first == second or not (a.written or b.written):
+        placed.append((name, operand, addresses[name] + start, addresses[name] + end))
+    for one, other in itertools.combinations(placed, 2):
+        (first, a, a_start, a_end), (second, b, b_start, b_end) = one, other
+        are_apart = a_end <= b_start or b_end <= a_start
+        if are_apart or first == second or not (a.written or b.written):
             continue
         ours, theirs = _runs(addresses[first], a), _runs(addresses[second], b)
         identical = (_layout(ours), a.order) == (_layout(theirs), b.order) and (

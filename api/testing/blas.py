@@ -42,9 +42,12 @@ def call_routine(
     try:
         given = None if case.has_null_handle else handle
         platform = operator.machine.platform
-        with backend.acl.launching(platform.cores, platform.ub_bytes):
+
+        def queue() -> int:
             library.aclblasSetStream(handle, ctypes.c_void_p(backend.stream.handle))
-            status = library[operator.program.public_name](given, *arguments)
+            return int(library[operator.program.public_name](given, *arguments))
+
+        status = backend.acl.launch(platform.cores, platform.ub_bytes, queue)
         backend.stream.synchronize()
         return Status(status)
     finally:

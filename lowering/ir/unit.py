@@ -62,13 +62,18 @@ class Unit:
     variants: tuple[Variant, ...]
     prints: tuple[Span, ...] = ()  # which leave nothing in the generated code
 
-    @property
-    def tensors(self) -> list[Tensor]:
-        return [each for each in self.parameters if isinstance(each, Tensor)]
+    @functools.cached_property
+    def tensors(self) -> tuple[Tensor, ...]:
+        return tuple(each for each in self.parameters if isinstance(each, Tensor))
 
-    @property
-    def attributes(self) -> list[Attribute]:
-        return [each for each in self.parameters if isinstance(each, Attribute)]
+    @functools.cached_property
+    def results(self) -> tuple[Tensor, ...]:
+        """The tensors that a call may write."""
+        return tuple(each for each in self.tensors if each.role != "in")
+
+    @functools.cached_property
+    def attributes(self) -> tuple[Attribute, ...]:
+        return tuple(each for each in self.parameters if isinstance(each, Attribute))
 
     @property
     def any_pointers(self) -> list[Attribute]:

@@ -201,6 +201,26 @@ def test_wrong_routine_arguments(ccopy, change, words):
     assert not y.any()
 
 
+@pytest.mark.parametrize("place", [np.array, lambda a: dslc.to_device(a, "sim")])
+def test_a_call_like_an_earlier_one_is_still_checked(ccopy, place):
+    x, y = place(vector(8)), place(vector(8))
+    ccopy(4, x[:4], 1, y[:4], 1)
+    with pytest.raises(dslc.ArgumentError, match="overlap"):
+        ccopy(4, x[:4], 1, x[1:5], 1)
+    with pytest.raises(dslc.ArgumentError, match="too short"):
+        ccopy(4, x[:4], 1, y[:3], 1)
+    with pytest.raises(dslc.ArgumentError, match="too short"):
+        ccopy(4, x[:4], 2, y[:4], 1)
+    with pytest.raises(dslc.ArgumentError, match="x is not None"):
+        ccopy(4, None, 1, y[:4], 1)
+
+
+def test_repeated_calls_return_arrays_of_their_own(real):
+    first, second = real(X), real(read_only(X[::-1].copy()))
+    assert_same_bits(first, X.real)
+    assert_same_bits(second, X.real[::-1])
+
+
 def test_arrays_stay_on_the_device_across_chips():
     x = dslc.to_device(X, "sim")
     y = load("real", A950)(load("real", A2)(x))

@@ -22,6 +22,8 @@ def run(case, **env):
         "recovery",
         "threads",
         "huge_allocation",
+        "recycled_memory",
+        "borrowed_memory",
         "limits",
     ],
 )

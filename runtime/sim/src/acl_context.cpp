@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cinttypes>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -45,7 +44,7 @@ uint32_t Limited(uint32_t own, uint32_t limit) { return limit == 0 ? own : std::
 
 enum class Side : uint8_t { HOST, DEVICE, EITHER };
 
-// Checks one end of a copy, and opens it if it is device memory.
+// Checks one end of a copy.
 aclError Reach(const char* function, const char* role, const void* pointer, size_t bytes, Side side)
 {
     const uint64_t address = AddressOf(pointer);
@@ -63,7 +62,6 @@ aclError Reach(const char* function, const char* role, const void* pointer, size
         return Refuse(ACL_ERROR_INVALID_PARAM, function,
                       Format("the %s's %zu bytes at %p are not within one live allocation", role, bytes, pointer));
     }
-    Open(*allocation);
     return ACL_SUCCESS;
 }
 
@@ -105,7 +103,10 @@ public:
     {
         const aclError error = Check();
         if (error == ACL_SUCCESS && bytes_ != 0) {
-            std::memmove(dst_, src_, bytes_);
+            const void* from = LocateToRead(AddressOf(src_));
+            if (void* to = LocateToWrite(AddressOf(dst_), bytes_); to != from) {
+                std::memmove(to, from, bytes_);
+            }
         }
         return error;
     }
@@ -130,7 +131,7 @@ public:
     {
         const aclError error = Reach(function_, "destination", dst_, bytes_, Side::EITHER);
         if (error == ACL_SUCCESS && bytes_ != 0) {
-            std::memset(dst_, value_, bytes_);
+            std::memset(LocateToWrite(AddressOf(dst_), bytes_), value_, bytes_);
         }
         return error;
     }
@@ -148,6 +149,18 @@ aclError CheckAllocation(const char* function, void** pointer, size_t bytes)
         return RefuseNull(function);
     }
     return bytes == 0 ? Refuse(ACL_ERROR_INVALID_PARAM, function, "the size is 0") : RequireContext(function);
+}
+
+aclError Allocate(const char* function, void** pointer, size_t bytes, const Loan& loan)
+{
+    const DeviceLock lock;
+    if (const aclError error = CheckAllocation(function, pointer, bytes)) {
+        return error;
+    }
+    *pointer = reinterpret_cast<void*>(AllocateDevice(bytes, loan));
+    return *pointer != nullptr ? ACL_SUCCESS
+                               : Refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, function,
+                                        Format("the device has no room for %zu bytes", bytes));
 }
 
 }  // namespace
@@ -169,7 +182,7 @@ aclError RefuseNull(const char* function) { return Refuse(ACL_ERROR_INVALID_PARA
 bool SelectChip(const Chip& chip)
 {
     const DeviceLock lock;
-    std::snprintf(g_socName, sizeof(g_socName), "%s", chip.soc);
+    std::strncpy(g_socName, chip.soc, sizeof(g_socName) - 1);
     g_chip = chip;
     g_chip.soc = g_socName;
     return true;
@@ -282,14 +295,12 @@ aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo info, int64_t* va
 
 aclError aclrtMalloc(void** pointer, size_t bytes, aclrtMemMallocPolicy)
 {
-    const DeviceLock lock;
-    if (const aclError error = CheckAllocation(__func__, pointer, bytes)) {
-        return error;
-    }
-    *pointer = reinterpret_cast<void*>(AllocateDevice(bytes));
-    return *pointer != nullptr ? ACL_SUCCESS
-                               : Refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, __func__,
-                                        Format("the device has no room for %zu bytes", bytes));
+    return Allocate(__func__, pointer, bytes, {});
+}
+
+int dslcSimBorrow(void** pointer, size_t bytes, void* host, int writable)
+{
+    return Allocate(__func__, pointer, bytes, {static_cast<uint8_t*>(host), writable != 0});
 }
 
 aclError aclrtMallocAlign32(void** pointer, size_t bytes, aclrtMemMallocPolicy policy)

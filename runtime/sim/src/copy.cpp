@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core.h"
+#include "device.h"
 
 namespace dslc_sim {
 namespace {
@@ -41,8 +42,6 @@ struct Pass {
     int64_t gm;
     int64_t ub;
 };
-
-uint8_t* GmData(const GmView& view) { return reinterpret_cast<uint8_t*>(view.address); }
 
 std::vector<Pass> Passes(DataCopyMVType direction, const char* name, Site site)
 {
@@ -200,9 +199,15 @@ void Load(const UbView& dst, const GmView& src, const Transfer& transfer, const 
     if (!Issue(op)) {
         return;
     }
+    const bool isPadded = filler.slot != (filler.compact ? transfer.count : 1) * transfer.bytes;
     for (const Pass& pass : passes) {
-        LoadPass(UbData(dst) + pass.ub, GmData(src) + pass.gm, transfer, filler);
-        MarkPass(UbShadow(dst) + pass.ub, transfer, filler);
+        LoadPass(UbData(dst) + pass.ub, LocateToRead(src.Advanced(pass.gm).address), transfer, filler);
+        if (isPadded) {
+            MarkPass(UbShadow(dst) + pass.ub, transfer, filler);
+        }
+    }
+    if (!isPadded) {
+        MarkWritten(op);
     }
 }
 
@@ -248,7 +253,7 @@ void Store(const GmView& dst, const UbView& src, const Transfer& transfer, Site 
         return;
     }
     for (const Pass& pass : passes) {
-        uint8_t* to = GmData(dst) + pass.gm;
+        uint8_t* to = LocateToWrite(dst.Advanced(pass.gm).address);
         const uint8_t* from = UbData(src) + pass.ub;
         if (mode == Mode::WRITE) {
             Move(to, transfer.gmPitch, from, transfer.ubPitch, transfer.count, transfer.bytes);
@@ -508,6 +513,7 @@ void LoadNd(const UbView& dst, const GmView& src, const NdAxis* axes, uint32_t d
     if (!Issue(op)) {
         return;
     }
+    const uint8_t* const source = LocateToRead(src.address);
     ForEachRow(padded, dims, [&](const uint64_t* row) {
         uint64_t to[5];
         uint64_t from[5];
@@ -519,7 +525,7 @@ void LoadNd(const UbView& dst, const GmView& src, const NdAxis* axes, uint32_t d
                 from[dim] = std::clamp(to[dim], left, left + sizes[dim] - 1) - left;
                 pad |= from[dim] + left != to[dim];
             }
-            const void* element = GmData(src) + offset(from, true);
+            const void* element = source + offset(from, true);
             std::memcpy(UbData(dst) + offset(to, false), pad && !nearest ? &constant : element, width);
         }
     });
@@ -543,12 +549,13 @@ void FillGm(const char* name, const GmView& dst, uint64_t count, uint32_t width,
     if (!Issue(op)) {
         return;
     }
+    uint8_t* const target = LocateToWrite(dst.address);
     uint8_t block[kBlockBytes];
     FillBlock(block, Repeated(pattern, width));
     for (uint64_t at = 0; at < count * width; at += kBlockBytes) {
         const uint64_t bytes = std::min<uint64_t>(kBlockBytes, count * width - at);
-        mode == Mode::WRITE ? Move(GmData(dst) + at, bytes, block, bytes, 1, bytes)
-                            : StoreAtomically(GmData(dst) + at, block, bytes);
+        mode == Mode::WRITE ? Move(target + at, bytes, block, bytes, 1, bytes)
+                            : StoreAtomically(target + at, block, bytes);
     }
     Order(Pipe::MTE3, Pipe::MTE3, site);
 }

@@ -9,6 +9,7 @@
 #include "dslc_sim/instruction.h"
 #include "dslc_sim/queue.h"
 #include "listener.h"
+#include "written_spans.h"
 
 namespace dslc_sim {
 
@@ -102,7 +103,8 @@ struct LoopFlag {
 struct Core {
     uint32_t index = 0;
     uint8_t* ub = nullptr;
-    uint8_t* shadow = nullptr;
+    uint8_t* shadow = nullptr;  // Bits are set in it only through UbShadow and MarkWritten, which keep the next true.
+    WrittenSpans written;
     int64_t ubTouched = 0;  // UB from here up is still as the core found it.
     Site origin = {};
     Call latest;
@@ -174,9 +176,28 @@ struct LaunchState {
     std::vector<Warning> reported;  // So that a loop warns once.
 };
 
+// The scheduler sets these. Every instruction asks for them several times.
+[[gnu::visibility("hidden")]] extern LaunchState* g_launch;
+[[gnu::visibility("hidden")]] extern Core* g_core;
+[[noreturn]] void DieOutsideKernel();
+
 // Each ends the process with a message if no kernel is running.
-LaunchState& CurrentLaunch();
-Core& CurrentCore();
+inline LaunchState& CurrentLaunch()
+{
+    if (g_launch == nullptr) {
+        DieOutsideKernel();
+    }
+    return *g_launch;
+}
+
+inline Core& CurrentCore()
+{
+    if (g_core == nullptr) {
+        DieOutsideKernel();
+    }
+    return *g_core;
+}
+
 bool InKernel();
 // Notes a call as the running core's latest, which is also when a core that ran too long is stopped.
 Core& Enter(const char* name, Site site);

@@ -3,13 +3,17 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <cstring>
 #include <map>
+#include <utility>
+
+#include "report.h"
 
 namespace dslc_sim {
 namespace {
 
 constexpr uint64_t kPage = 64 * 1024;  // No host's page is larger.
-constexpr uint64_t kHugePage = 2 * 1024 * 1024;
 constexpr uint64_t kSlack = 4096;
 constexpr uint64_t kCapacity = uint64_t{1} << 40;
 // Huge pages make dense copies fast, but sparse use of a larger allocation would cost too much memory with them.
@@ -64,6 +68,51 @@ uint64_t FindRoom(uint64_t from, uint64_t bytes, uint64_t alignment)
     return address + bytes + kPage <= g_arenaEnd ? address : 0;
 }
 
+void AdvisePages(uint64_t address, uint64_t mapped)
+{
+    const bool huge = mapped > kHugePage && mapped <= kLargestWithHugePages;
+    madvise(reinterpret_cast<void*>(address), mapped, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+// For an allocation with no backing. The trial opening finds out now whether the host would refuse it later.
+bool PreparePages(uint64_t address, uint64_t mapped)
+{
+    void* pages = reinterpret_cast<void*>(address);
+    if (mprotect(pages, mapped, PROT_READ | PROT_WRITE) != 0) {
+        return false;
+    }
+    mprotect(pages, mapped, PROT_NONE);
+    AdvisePages(address, mapped);
+    return true;
+}
+
+// New device memory reads as zeros, whatever its backing held.
+void ClearStale(Allocation& allocation, uint64_t from)
+{
+    if (from < allocation.stale) {
+        std::memset(allocation.backing.pages + from, 0, allocation.stale - from);
+    }
+    allocation.stale = 0;
+}
+
+uint8_t* Locate(uint64_t address, bool toWrite, uint64_t replaced)
+{
+    Allocation* allocation = FindAllocation(address);
+    if (allocation == nullptr) {
+        return reinterpret_cast<uint8_t*>(address);
+    }
+    const uint64_t offset = address - allocation->address;
+    if (allocation->backing.pages != nullptr) {
+        ClearStale(*allocation, offset == 0 ? replaced : 0);
+        return allocation->backing.pages + offset;
+    }
+    if (allocation->loan.host != nullptr && (allocation->loan.writable || !toWrite)) {
+        return allocation->loan.host + offset;
+    }
+    Open(*allocation);
+    return reinterpret_cast<uint8_t*>(address);
+}
+
 void CloseAll()
 {
     for (; g_open != nullptr; g_open = g_open->nextOpen) {
@@ -96,7 +145,7 @@ DeviceLock::DeviceLock() { Lock(); }
 
 DeviceLock::~DeviceLock() { Unlock(); }
 
-uint64_t AllocateDevice(uint64_t bytes)
+uint64_t AllocateDevice(uint64_t bytes, const Loan& loan)
 {
     ReserveArena();
     InstallSignalHandlers();
@@ -109,14 +158,15 @@ uint64_t AllocateDevice(uint64_t bytes)
     if (address == 0) {
         address = FindRoom(g_arenaBegin, mapped, alignment);
     }
-    // The trial opening finds out now whether the host would refuse it later.
-    void* pages = reinterpret_cast<void*>(address);
-    if (address == 0 || mprotect(pages, mapped, PROT_READ | PROT_WRITE) != 0) {
+    if (address == 0) {
         return 0;
     }
-    mprotect(pages, mapped, PROT_NONE);
-    madvise(pages, mapped, bytes >= kHugePage && bytes <= kLargestWithHugePages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    Allocations()[address] = {address, bytes, mapped, ++g_allocationCount, false, nullptr};
+    const Backing backing = loan.host != nullptr ? Backing{} : TakeBacking(mapped);
+    if (backing.pages == nullptr && loan.host == nullptr && !PreparePages(address, mapped)) {
+        return 0;
+    }
+    Allocations()[address] = {address, bytes,   mapped, ++g_allocationCount, false, nullptr,
+                              true,    backing, loan,   backing.used};
     g_allocated += bytes;
     g_cursor = address + mapped;
     return address;
@@ -129,8 +179,13 @@ bool FreeDevice(uint64_t address)
         return false;
     }
     CloseAll();
-    Reserve(address, at->second.mapped);
-    g_allocated -= at->second.bytes;
+    const Allocation& allocation = at->second;
+    if (allocation.backing.pages != nullptr) {
+        GiveBack({allocation.backing.pages, allocation.backing.size, std::max(allocation.bytes, allocation.stale)});
+    } else if (allocation.loan.host == nullptr) {
+        Reserve(address, allocation.mapped);
+    }
+    g_allocated -= allocation.bytes;
     Allocations().erase(at);
     return true;
 }
@@ -149,12 +204,28 @@ bool IsDeviceAddress(uint64_t address) { return g_arenaBegin <= address && addre
 
 void Open(Allocation& allocation)
 {
-    if (!allocation.open) {
-        mprotect(reinterpret_cast<void*>(allocation.address), allocation.mapped, PROT_READ | PROT_WRITE);
-        allocation.open = true;
-        allocation.nextOpen = g_open;
-        g_open = &allocation;
+    if (allocation.open) {
+        return;
     }
+    ClearStale(allocation, 0);
+    void* pages = reinterpret_cast<void*>(allocation.address);
+    const Backing backing = std::exchange(allocation.backing, {});
+    if (backing.pages != nullptr ? !MoveBacking(backing, allocation.mapped, allocation.address)
+                                 : mprotect(pages, allocation.mapped, PROT_READ | PROT_WRITE) != 0) {
+        Die("the host cannot map any more device memory");
+    }
+    if (allocation.loan.host != nullptr) {
+        AdvisePages(allocation.address, allocation.mapped);
+        std::memcpy(pages, allocation.loan.host, allocation.bytes);
+        allocation.loan = {};
+    }
+    allocation.open = true;
+    allocation.nextOpen = g_open;
+    g_open = &allocation;
 }
+
+const uint8_t* LocateToRead(uint64_t address) { return Locate(address, false, 0); }
+
+uint8_t* LocateToWrite(uint64_t address, uint64_t replaced) { return Locate(address, true, replaced); }
 
 }  // namespace dslc_sim

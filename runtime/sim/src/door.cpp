@@ -106,7 +106,8 @@ bool CheckGmOperand(const Core& core, const Instruction& instruction, const Acce
         Raise({Kind::MISALIGNED, Misalignment(access, view.address), call(), {}, place()});
     }
     const uint64_t begin = allocation->address;
-    if (!extent.Within(begin, begin + allocation->bytes)) {
+    const bool isWithin = extent.Within(begin, begin + allocation->bytes);
+    if (!isWithin) {
         const std::string overrun = Overrun(access, extent, begin, begin + allocation->bytes, "allocation");
         Fault fault = {Kind::OUT_OF_BOUNDS, overrun, call(), {}, place()};
         const uint64_t padded = PaddedBytes(*allocation);
@@ -120,19 +121,27 @@ bool CheckGmOperand(const Core& core, const Instruction& instruction, const Acce
             Raise(fault);
         }
     }
-    Open(*allocation);
+    // Copies locate their bytes. The scalar unit uses addresses, and only an open allocation has slack.
+    if (instruction.pipe == Pipe::S || !isWithin) {
+        Open(*allocation);
+    }
     return extent.Within(begin, begin + allocation->mapped);
 }
 
-bool RegionWritten(const uint8_t* shadow, const Region& region)
+bool RegionWritten(Core& core, const Region& region)
 {
-    // Short runs are quicker to scan together with their gaps, which are usually written too.
-    if (region.count > 1 && region.pitch <= 4 * kBlockBytes &&
-        AllWritten(shadow + region.begin, region.End() - region.begin)) {
+    const Span extent = {region.begin, region.End()};
+    if (core.written.Holds(extent.begin, extent.end)) {
+        return true;
+    }
+    // Runs are quicker to scan together with their gaps, which are usually written too.
+    if ((region.count == 1 || region.pitch <= std::max<uint64_t>(4 * kBlockBytes, 2 * region.run)) &&
+        AllWritten(core.shadow + extent.begin, extent.end - extent.begin)) {
+        core.written.Add(extent.begin, extent.end);
         return true;
     }
     for (uint64_t index = 0; index < region.count; ++index) {
-        if (!AllWritten(shadow + region.Run(index).begin, region.run)) {
+        if (!AllWritten(core.shadow + region.Run(index).begin, region.run)) {
             return false;
         }
     }
@@ -188,10 +197,10 @@ Fault Uninitialised(const char* summary, const Call& call, const UbView& view, S
     return fault;
 }
 
-void CheckStoredBytes(const Core& core, const Instruction& instruction, const Access& access)
+void CheckStoredBytes(Core& core, const Instruction& instruction, const Access& access)
 {
     const Region region = Region::Of(access);
-    if (RegionWritten(core.shadow, region)) {
+    if (RegionWritten(core, region)) {
         return;
     }
     bool warned = false;
@@ -223,12 +232,18 @@ void Declare(Instruction& instruction, const Access& access)
     }
 }
 
+// Each instruction leaves its list's memory to the next.
+std::vector<Access>& g_spareAccesses = *new std::vector<Access>;
+
 }  // namespace
 
 Instruction::Instruction(Pipe pipeIn, const char* nameIn, Site siteIn) : pipe(pipeIn), name(nameIn), site(siteIn)
 {
-    accesses.reserve(4);
+    accesses.swap(g_spareAccesses);
+    accesses.clear();
 }
+
+Instruction::~Instruction() { accesses.swap(g_spareAccesses); }
 
 Instruction& Instruction::Reads(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment)
 {
@@ -253,6 +268,7 @@ bool Issue(const Instruction& instruction)
 {
     Core& core = Enter(instruction.name, instruction.site);
     LaunchState& launch = CurrentLaunch();
+    core.written.Resume();
     for (const Access& access : instruction.accesses) {
         if (!(access.space == Space::UB ? CheckUbOperand(core, instruction, access)
                                         : CheckGmOperand(core, instruction, access))) {
@@ -290,7 +306,12 @@ void Announce(SyncEvent::Op op, Pipe pipe, SyncEvent::Family family, uint64_t ch
 
 uint8_t* UbData(const UbView& view) { return CurrentCore().ub + view.address; }
 
-uint8_t* UbShadow(const UbView& view) { return CurrentCore().shadow + view.address; }
+uint8_t* UbShadow(const UbView& view)
+{
+    Core& core = CurrentCore();
+    core.written.Suspend();
+    return core.shadow + view.address;
+}
 
 bool AllWritten(const uint8_t* shadow, uint64_t bytes)
 {
@@ -299,21 +320,28 @@ bool AllWritten(const uint8_t* shadow, uint64_t bytes)
 
 bool SourcesWritten(const Instruction& instruction)
 {
-    const uint8_t* shadow = CurrentCore().shadow;
-    return std::none_of(instruction.accesses.begin(), instruction.accesses.end(), [shadow](const Access& access) {
-        return access.space == Space::UB && access.mode == Mode::READ && !RegionWritten(shadow, Region::Of(access));
+    Core& core = CurrentCore();
+    return std::none_of(instruction.accesses.begin(), instruction.accesses.end(), [&core](const Access& access) {
+        return access.space == Space::UB && access.mode == Mode::READ && !RegionWritten(core, Region::Of(access));
     });
 }
 
 void MarkWritten(const Instruction& instruction, uint8_t bits)
 {
-    uint8_t* shadow = CurrentCore().shadow;
+    Core& core = CurrentCore();
+    if (bits != 0) {
+        core.written.Suspend();
+    }
     for (const Access& access : instruction.accesses) {
-        if (access.space == Space::UB && access.mode == Mode::WRITE) {
-            const Region region = Region::Of(access);
-            for (uint64_t index = 0; index < region.count; ++index) {
-                std::memset(shadow + region.Run(index).begin, bits, region.run);
-            }
+        const Region region = Region::Of(access);
+        if (access.space != Space::UB || access.mode != Mode::WRITE || core.written.Holds(region.begin, region.End())) {
+            continue;
+        }
+        for (uint64_t index = 0; index < region.count; ++index) {
+            std::memset(core.shadow + region.Run(index).begin, bits, region.run);
+        }
+        if (region.count == 1) {
+            core.written.Add(region.begin, region.End());
         }
     }
 }

@@ -1,5 +1,6 @@
 // Finds `race` and `core-overlap` by happens-before. Each pipe's work is cut into epochs by its signals; a clock says
 // up to which epoch each pipe's work is known to be finished. Past accesses are kept as strided regions, not per byte.
+#include <map>
 #include <memory>
 
 #include "region.h"
@@ -38,11 +39,19 @@ struct Past {
     ScalarPath path;
 };
 
-struct History {
-    RegionIndex<Past> reads;
-    RegionIndex<Past> writes;  // Atomic ones too.
+// The latest epoch of each pipe among some accesses.
+struct Latest : Clock {
+    void Add(const Past& past) { (*this)[past.call.pipe] = std::max((*this)[past.call.pipe], past.epoch); }
+};
 
-    RegionIndex<Past>& Of(Mode mode) { return mode == Mode::READ ? reads : writes; }
+using Index = RegionIndex<Past, Latest>;
+using Group = Outline<Latest>;
+
+struct History {
+    Index reads;
+    Index writes;  // Atomic ones too.
+
+    Index& Of(Mode mode) { return mode == Mode::READ ? reads : writes; }
 };
 
 // A loop's scalar accesses that walk along UB. Up to `clearEnd` they can race with nothing, so they are not checked one
@@ -247,6 +256,19 @@ private:
         return past.epoch <= state.KnownTo(call.pipe)[past.call.pipe] || OrderedByHardware(past.call.pipe, call.pipe);
     }
 
+    // Of accesses that are all this core's.
+    static bool AllFinished(CoreState& state, const Group& group, Pipe pipe)
+    {
+        const Clock& known = state.KnownTo(pipe);
+        for (int other = 0; other < kPipeCount; ++other) {
+            if (group.summary.epochs[other] > known.epochs[other] &&
+                !OrderedByHardware(static_cast<Pipe>(other), pipe)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     void Check(CoreState& state, const Past& current, const Access& access)
     {
         // What a write to UB covers needs no keeping: whatever would race with it races with the write.
@@ -259,10 +281,14 @@ private:
             }
             return supersedes && current.region.Covers(past.region);
         };
+        const auto matters = [&](const Group& group) {
+            return access.space == Space::GM || (supersedes && group.MayBeCoveredBy(current.region)) ||
+                   !AllFinished(state, group, current.call.pipe);
+        };
         History& history = access.space == Space::UB ? state.ub : gm_;
-        history.writes.Sweep(current.region, meet);
+        history.writes.Sweep(current.region, matters, meet);
         if (access.mode != Mode::READ) {
-            history.reads.Sweep(current.region, meet);
+            history.reads.Sweep(current.region, matters, meet);
             if (access.space == Space::GM) {
                 CheckLines(state, current, lines_);
                 if (IsCachedStore(current)) {
@@ -311,9 +337,10 @@ private:
             end = Finished(state, past, call) ? end : std::min(end, past.region.begin);
             return false;
         };
-        state.ub.writes.Sweep(ahead, meet);
+        const auto matters = [&](const Group& group) { return !AllFinished(state, group, call.pipe); };
+        state.ub.writes.Sweep(ahead, matters, meet);
         if (call.mode != Mode::READ) {
-            state.ub.reads.Sweep(ahead, meet);
+            state.ub.reads.Sweep(ahead, matters, meet);
         }
         return end;
     }
@@ -338,9 +365,10 @@ private:
     }
 
     // A scalar store reaches GM as a whole cache line, over whatever another core wrote to the rest of it.
-    static void CheckLines(CoreState& state, const Past& current, RegionIndex<Past>& index)
+    static void CheckLines(CoreState& state, const Past& current, Index& index)
     {
-        index.Sweep(current.region, [&](const Past& past) {
+        const auto any = [](const Group&) { return true; };
+        index.Sweep(current.region, any, [&](const Past& past) {
             if (past.call.core != current.call.core && !Finished(state, past, current.call)) {
                 if (const Span shared = past.region.Shared(current.region)) {
                     const uint64_t line = shared.begin / kCacheLineBytes * kCacheLineBytes;
@@ -352,7 +380,7 @@ private:
     }
 
     // Drops what the new access stands in for, and joins it to the runs beside it that the same call has just made.
-    static void Remember(RegionIndex<Past>& index, Past current)
+    static void Remember(Index& index, Past current)
     {
         const Region region = current.region;
         const Call& call = current.call;
@@ -361,7 +389,10 @@ private:
             const uint64_t before = region.begin > 0;
             beside = Region::Solid(region.begin - before, before + region.run + 1);
         }
-        index.SweepAlike(beside, [&](const Past& past) {
+        const auto matters = [&](const Group& group) {
+            return (region.count == 1 && group.pitch == 1) || group.MayBeCoveredBy(region);
+        };
+        index.Sweep(beside, matters, [&](const Past& past) {
             if (past.call.core != call.core || past.call.pipe != call.pipe || past.call.mode != call.mode ||
                 past.path != current.path) {
                 return false;
@@ -378,7 +409,7 @@ private:
 
     std::vector<std::unique_ptr<CoreState>> cores_;
     History gm_;
-    RegionIndex<Past> lines_;  // The cache lines of scalar stores.
+    Index lines_;  // The cache lines of scalar stores.
     std::map<std::pair<SyncEvent::Family, uint64_t>, Clocks> channels_;
     uint64_t roundsLeft_ = 0;  // The barriers that some core has gone on from.
 };

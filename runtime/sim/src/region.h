@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
+#include <utility>
+#include <vector>
 
 #include "dslc_sim/instruction.h"
+#include "sorted_list.h"
 
 namespace dslc_sim {
 
@@ -90,10 +92,26 @@ private:
     }
 };
 
+// What is known of all the entries of a group. It may err towards entries that have gone.
+template <typename Summary>
+struct Outline {
+    uint64_t pitch;  // 1 for single runs.
+    uint64_t longestRun = 0;
+    uint64_t shortestExtent = UINT64_MAX;
+    uint64_t longestExtent = 0;
+    Span hull = {UINT64_MAX, 0};
+    Summary summary = {};  // It is shown each entry, by Add.
+
+    bool MayBeCoveredBy(const Region& region) const
+    {
+        return shortestExtent <= region.End() - region.begin && (region.count == 1 || region.pitch == pitch);
+    }
+};
+
 // Entries, each with a `region`, arranged so that a search meets few that it shares no byte with. They are grouped by
 // pitch and rough size, and sorted by where in the pitch they start, then by address: so neither the rows of a matrix
 // nor its columns are all looked at.
-template <typename Entry>
+template <typename Entry, typename Summary>
 class RegionIndex {
 public:
     void Add(const Entry& entry)
@@ -101,78 +119,108 @@ public:
         const Region& region = entry.region;
         const uint64_t extent = region.End() - region.begin;
         const uint64_t pitch = region.count == 1 ? 1 : region.pitch;
-        Group& group = groups_[{pitch, __builtin_clzll(extent) / 2}];
-        group.entries.emplace(Key{region.begin % pitch, region.begin}, entry);
+        Group& group = GroupOf({pitch, __builtin_clzll(extent) / 2});
+        group.items.Insert({{pitch == 1 ? 0 : region.begin % pitch, region.begin}, region.End(), Keep(entry)});
         group.longestRun = std::max(group.longestRun, region.run);
+        group.summary.Add(entry);
+        group.shortestExtent = std::min(group.shortestExtent, extent);
         group.longestExtent = std::max(group.longestExtent, extent);
         group.hull = {std::min(group.hull.begin, region.begin), std::max(group.hull.end, region.End())};
     }
 
     // Calls `visit` on every entry that shares a byte with `region`, and on some others that lie in its extent. Drops
-    // those for which it returns true.
-    template <typename Visit>
-    void Sweep(const Region& region, const Visit& visit)
+    // those for which it returns true. Leaves out each group whose Outline is not `wanted`.
+    template <typename Wanted, typename Visit>
+    void Sweep(const Region& region, const Wanted& wanted, const Visit& visit)
     {
-        SweepPitches({1, UINT64_MAX}, region, visit);
-    }
-
-    // The same, but may pass over entries that `region` does not cover, unless both are single runs.
-    template <typename Visit>
-    void SweepAlike(const Region& region, const Visit& visit)
-    {
-        SweepPitches({region.count == 1 ? 1 : region.pitch, region.pitch + 1}, region, visit);
+        const Span extent = {region.begin, region.End()};
+        for (Group& group : groups_) {
+            if (group.hull.end <= extent.begin || extent.end <= group.hull.begin || !wanted(group)) {
+                continue;
+            }
+            const uint64_t pitch = group.pitch;
+            const uint64_t width = region.run + group.longestRun - 1;
+            const bool narrow = width < pitch && (region.count == 1 || region.pitch % pitch == 0);
+            const uint64_t first = narrow ? (region.begin % pitch + pitch - (group.longestRun - 1)) % pitch : 0;
+            const uint64_t last = narrow ? first + width : pitch;
+            Sweep(group, {first, std::min(last, pitch)}, extent, visit);
+            if (last > pitch) {
+                Sweep(group, {0, last - pitch}, extent, visit);
+            }
+            if (group.items.Empty()) {
+                static_cast<Outline<Summary>&>(group) = {pitch};
+            }
+        }
     }
 
 private:
     using Key = std::pair<uint64_t, uint64_t>;
 
-    template <typename Visit>
-    void SweepPitches(Span pitches, const Region& region, const Visit& visit)
+    struct Item {
+        Key key;  // The phase and the address.
+        uint64_t end;
+        size_t entry;
+    };
+
+    struct Group : Outline<Summary> {
+        Key key;  // The pitch, and the size class of the extent.
+        SortedList<Item> items;
+    };
+
+    Group& GroupOf(Key key)
     {
-        const Span extent = {region.begin, region.End()};
-        for (auto at = groups_.lower_bound({pitches.begin, 0}); at != groups_.end() && at->first.first < pitches.end;) {
-            Group& group = at->second;
-            if (group.hull.begin < extent.end && extent.begin < group.hull.end) {
-                const uint64_t pitch = at->first.first;
-                const uint64_t width = region.run + group.longestRun - 1;
-                const bool narrow = width < pitch && (region.count == 1 || region.pitch % pitch == 0);
-                const uint64_t first = narrow ? (region.begin % pitch + pitch - (group.longestRun - 1)) % pitch : 0;
-                const uint64_t last = narrow ? first + width : pitch;
-                group.Sweep({first, std::min(last, pitch)}, extent, visit);
-                if (last > pitch) {
-                    group.Sweep({0, last - pitch}, extent, visit);
-                }
+        const auto isBefore = [key](const Group& group) { return group.key < key; };
+        auto at = std::partition_point(groups_.begin(), groups_.end(), isBefore);
+        if (at != groups_.end() && at->key == key) {
+            return *at;
+        }
+        // A few empty groups are kept, since a loop fills the same ones again and again.
+        constexpr size_t kFewGroups = 16;
+        if (groups_.size() >= kFewGroups) {
+            const auto isEmpty = [](const Group& group) { return group.items.Empty(); };
+            groups_.erase(std::remove_if(groups_.begin(), groups_.end(), isEmpty), groups_.end());
+            at = std::partition_point(groups_.begin(), groups_.end(), isBefore);
+        }
+        return *groups_.insert(at, {{key.first}, key, {}});
+    }
+
+    size_t Keep(const Entry& entry)
+    {
+        if (dropped_.empty()) {
+            entries_.push_back(entry);
+            return entries_.size() - 1;
+        }
+        const size_t index = dropped_.back();
+        dropped_.pop_back();
+        entries_[index] = entry;
+        return index;
+    }
+
+    template <typename Visit>
+    void Sweep(Group& group, Span phases, Span extent, const Visit& visit)
+    {
+        SortedList<Item>& items = group.items;
+        const uint64_t lowest = extent.begin - std::min(extent.begin, group.longestExtent - 1);
+        auto at = items.From({phases.begin, lowest});
+        while (!items.IsEnd(at) && items[at].key.first < phases.end) {
+            const Item& item = items[at];
+            const auto [phase, begin] = item.key;
+            if (begin < lowest) {
+                at = items.From({phase, lowest});
+            } else if (begin >= extent.end) {
+                at = phase + 1 < phases.end ? items.From({phase + 1, lowest}) : items.End();
+            } else if (item.end > extent.begin && visit(entries_[item.entry])) {
+                dropped_.push_back(item.entry);
+                at = items.Erase(at);
+            } else {
+                at = items.Next(at);
             }
-            at = group.entries.empty() ? groups_.erase(at) : std::next(at);
         }
     }
 
-    struct Group {
-        std::multimap<Key, Entry> entries;  // By phase and address.
-        uint64_t longestRun = 0;
-        uint64_t longestExtent = 0;
-        Span hull = {UINT64_MAX, 0};
-
-        template <typename Visit>
-        void Sweep(Span phases, Span extent, const Visit& visit)
-        {
-            const uint64_t lowest = extent.begin - std::min(extent.begin, longestExtent - 1);
-            auto at = entries.lower_bound({phases.begin, lowest});
-            while (at != entries.end() && at->first.first < phases.end) {
-                const auto [phase, begin] = at->first;
-                if (begin < lowest) {
-                    at = entries.lower_bound({phase, lowest});
-                } else if (begin >= extent.end) {
-                    at = phase + 1 < phases.end ? entries.lower_bound({phase + 1, lowest}) : entries.end();
-                } else {
-                    at =
-                        at->second.region.End() > extent.begin && visit(at->second) ? entries.erase(at) : std::next(at);
-                }
-            }
-        }
-    };
-
-    std::map<Key, Group> groups_;  // By pitch, which is 1 for a single run, and by the size class of the extent.
+    std::vector<Group> groups_;  // By their keys.
+    std::vector<Entry> entries_;
+    std::vector<size_t> dropped_;  // The places in `entries_` that are free.
 };
 
 }  // namespace dslc_sim

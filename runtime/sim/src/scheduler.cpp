@@ -306,8 +306,10 @@ bool Resume(Scheduler& scheduler, Slot* slot)
 {
     slot->ready = nullptr;
     scheduler.running = slot;
+    g_core = slot->core;
     swapcontext(&scheduler.context, &slot->context);
     scheduler.running = nullptr;
+    g_core = nullptr;
     if (scheduler.signal != 0) {
         RecordSignal(scheduler, *slot);
     }
@@ -361,11 +363,6 @@ double ThreadSeconds()
     RaiseFatal({Kind::DEADLOCK, summary, loop.test, {}, {}, kSlowHelp});
 }
 
-[[noreturn]] void DieOutsideKernel()
-{
-    Die("a device function was called from host code; launch the kernel with <<<blocks, nullptr, stream>>>");
-}
-
 }  // namespace
 
 void InstallSignalHandlers()
@@ -375,20 +372,12 @@ void InstallSignalHandlers()
     }
 }
 
-LaunchState& CurrentLaunch()
-{
-    if (g_scheduler == nullptr) {
-        DieOutsideKernel();
-    }
-    return g_scheduler->launch;
-}
+LaunchState* g_launch = nullptr;
+Core* g_core = nullptr;
 
-Core& CurrentCore()
+void DieOutsideKernel()
 {
-    if (g_scheduler == nullptr || g_scheduler->running == nullptr) {
-        DieOutsideKernel();
-    }
-    return *g_scheduler->running->core;
+    Die("a device function was called from host code; launch the kernel with <<<blocks, nullptr, stream>>>");
 }
 
 bool InKernel() { return RunningSlot() != nullptr; }
@@ -488,6 +477,7 @@ bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel, Listener* 
     }
     scheduler.kernel = &kernel;
     g_scheduler = &scheduler;
+    g_launch = &scheduler.launch;
     {
         const Watchdog watchdog;
         RunBlocks(scheduler);
@@ -502,6 +492,7 @@ bool RunLaunch(const LaunchConfig& config, const BoundKernel& kernel, Listener* 
         delete listener;
     }
     g_scheduler = nullptr;
+    g_launch = nullptr;
     return !scheduler.abandoned;
 }
 

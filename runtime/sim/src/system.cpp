@@ -97,7 +97,7 @@ void Dump(const GmView& view, uint32_t label, uint32_t count, uint32_t width, De
     const Allocation* allocation = FindAllocation(view.address);
     const auto room =
         allocation == nullptr ? 0 : static_cast<int64_t>(allocation->address + allocation->bytes - view.address);
-    DumpElements("GM", reinterpret_cast<const uint8_t*>(view.address), label,
+    DumpElements("GM", LocateToRead(view.address), label,
                  static_cast<uint32_t>(std::clamp<int64_t>(room / width, 0, count)), width, decode);
 }
 

@@ -30,6 +30,9 @@ void UnpackBits(uint8_t* flags, const uint8_t* bits, size_t count)
 
 void ClearInactive(uint8_t* flags, const Lanes& lanes, const Batch& batch)
 {
+    if (lanes.AllActive() && batch.first < lanes.masked) {
+        return;
+    }
     for (uint32_t repeat = 0; repeat < batch.repeats; ++repeat) {
         uint8_t* row = flags + repeat * lanes.perRepeat;
         uint32_t next = 0;
@@ -60,25 +63,32 @@ std::optional<Lanes> CompareLanesOf(const Call& call, const Extent& extent, Type
     return repeats == 0 ? std::nullopt : std::optional(Lanes::Leading(perRepeat, repeats, perRepeat));
 }
 
-void ChooseLanes(uint32_t bits, uint8_t* dst, const uint8_t* flags, const uint8_t* a, const uint8_t* b, size_t count)
+// `choices` has a bit for each lane, which is set for `a`.
+void ChooseLanes(uint32_t bits, void* dst, const uint8_t* choices, const void* a, const void* b, size_t count)
 {
-    uint8_t taken[kBatchRepeats * kRepeatBytes];
-    uint8_t difference[kBatchRepeats * kRepeatBytes];
-    SpreadFlags(taken, flags, bits, count, true);
-    const size_t bytes = count * bits / 8;
-    Compute(Op::XOR, {}, Type::U8, Type::U8, difference, a, b, bytes);
-    Compute(Op::AND, {}, Type::U8, Type::U8, difference, difference, taken, bytes);
-    Compute(Op::XOR, {}, Type::U8, Type::U8, dst, difference, b, bytes);
+    VisitWidth(bits, [=](auto zero) {
+        using T = decltype(zero);
+        for (size_t first = 0; first < count; first += 8) {
+            const T eight = choices[first / 8];
+            InGroups<8>(std::min<size_t>(8, count - first), [=](size_t, size_t lane) {
+                static constexpr T kBits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+                const T x = static_cast<const T*>(a)[first + lane];
+                const T y = static_cast<const T*>(b)[first + lane];
+                static_cast<T*>(dst)[first + lane] = (eight & kBits[lane]) != 0 ? x : y;
+            });
+        }
+    });
 }
 
-// One flag a lane from the compare register, whose bits serve every repeat.
-void UnpackRegister(Plane plane, uint8_t* flags, const Lanes& lanes, const Batch& batch)
+// A bit for each lane from the compare register, whose bits serve every repeat.
+const uint8_t* RepeatRegister(Plane plane, uint8_t* choices, const Lanes& lanes, const Batch& batch)
 {
     const Registers& registers = TheRegisters();
+    const uint8_t* const bits = plane == Plane::DATA ? registers.compareMask : registers.compareMaskShadow;
     for (uint32_t repeat = 0; repeat < batch.repeats; ++repeat) {
-        UnpackBits(flags + repeat * lanes.width,
-                   plane == Plane::DATA ? registers.compareMask : registers.compareMaskShadow, lanes.width);
+        std::memcpy(choices + repeat * lanes.width / 8, bits, lanes.width / 8);
     }
+    return choices;
 }
 
 uint64_t CompareRegisterValue(uint32_t bits)
@@ -141,7 +151,6 @@ void Compare(const Call& call, CMPMODE mode, const Extent& extent, const UbView*
         std::fill_n(registers.compareMaskShadow, kCompareMaskBytes, 0);
     }
     uint8_t* const bits = dst != nullptr ? UbData(*dst) : registers.compareMask;
-    uint8_t* const shadow = dst != nullptr ? UbShadow(*dst) : registers.compareMaskShadow;
     const bool written = SourcesWritten(instruction);
     const Modes modes = CurrentModes();
     lanes->EachBatch([&](const Batch& batch) {
@@ -151,14 +160,18 @@ void Compare(const Call& call, CMPMODE mode, const Extent& extent, const UbView*
                      batch.count);
         ClearInactive(flags, *lanes, batch);
         PackBits(bits + batch.first * bitBytes, flags, count);
-        std::memset(flags, 0, count);
         if (!written) {
+            uint8_t* const shadow = dst != nullptr ? UbShadow(*dst) : registers.compareMaskShadow;
+            std::memset(flags, 0, count);
             FlagUnwritten(flags, left.Read(Plane::SHADOW, batch), BitsOf(a.type), batch.count);
             FlagUnwritten(flags, right.Read(Plane::SHADOW, batch), BitsOf(a.type), batch.count);
             ClearInactive(flags, *lanes, batch);
+            PackBits(shadow + batch.first * bitBytes, flags, count);
         }
-        PackBits(shadow + batch.first * bitBytes, flags, count);
     });
+    if (written) {
+        MarkWritten(instruction);
+    }
 }
 
 void Select(const Call& call, SELMODE mode, const Extent& extent, const Operand& dst, const UbView* choices,
@@ -211,21 +224,23 @@ void Select(const Call& call, SELMODE mode, const Extent& extent, const Operand&
 
     const bool written = !fromRegister && SourcesWritten(instruction);
     lanes->EachBatch([&](const Batch& batch) {
-        uint8_t flags[kBatchRepeats * kMostLanes];
-        const auto unpack = [&](Plane plane) {
-            fromRegister ? UnpackRegister(plane, flags, *lanes, batch)
-                         : UnpackBits(flags, mask.Read(plane, batch), batch.count);
+        uint8_t repeated[kBatchRepeats * kMostLanes / 8];
+        const auto choicesIn = [&](Plane plane) {
+            return fromRegister ? RepeatRegister(plane, repeated, *lanes, batch) : mask.Read(plane, batch);
         };
+        // The mask may lie in dst.
+        uint8_t chosen[sizeof(repeated)];
+        std::memcpy(chosen, choicesIn(Plane::DATA), CeilDiv(batch.count, 8));
         const auto choose = [&](Plane plane) {
-            ChooseLanes(bits, to.Target(plane, batch), flags, left.Read(plane, batch), right.Read(plane, batch),
+            ChooseLanes(bits, to.Target(plane, batch), chosen, left.Read(plane, batch), right.Read(plane, batch),
                         batch.count);
         };
-        unpack(Plane::DATA);
         choose(Plane::DATA);
         to.Commit(Plane::DATA, batch);
         if (!written) {
             choose(Plane::SHADOW);
-            unpack(Plane::SHADOW);
+            uint8_t flags[kBatchRepeats * kMostLanes];
+            UnpackBits(flags, choicesIn(Plane::SHADOW), batch.count);
             SpreadFlags(to.Target(Plane::SHADOW, batch), flags, bits, batch.count, false);
             to.Commit(Plane::SHADOW, batch);
         }

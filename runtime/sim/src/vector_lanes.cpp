@@ -244,7 +244,8 @@ const uint8_t* Stream::Read(Plane plane, const Batch& batch)
     if (IsTensor() && dense_) {
         return Target(plane, batch);
     }
-    if (!std::exchange(filled_[static_cast<int>(plane)], true)) {
+    const bool hasGaps = !IsTensor() || lanes_.runCount != 1 || lanes_.runs[0].count != lanes_.width;
+    if (hasGaps && !std::exchange(filled_[static_cast<int>(plane)], true)) {
         uint64_t element = plane == Plane::DATA ? scalar_ : 0;
         if (form_ == Operand::Form::FIRST_ELEMENT) {
             std::memcpy(&element, Base(plane, view_), bits_ / 8);
@@ -253,10 +254,11 @@ const uint8_t* Stream::Read(Plane plane, const Batch& batch)
             element |= element << bits;
         }
         const uint64_t lanes = std::min<uint64_t>(lanes_.Repeats(), kBatchRepeats) * lanes_.perRepeat;
-        const size_t bytes = std::min<uint64_t>(CeilDiv(lanes * bits_, 128) * 16, sizeof(staged_[0]));
-        const uint64_t pair[] = {element, element};
-        for (size_t at = 0; at < bytes; at += sizeof(pair)) {
-            std::memcpy(staged + at, pair, sizeof(pair));
+        const size_t bytes = std::min<uint64_t>(CeilDiv(lanes * bits_, 8), sizeof(staged_[0]));
+        uint64_t line[8];
+        std::fill(std::begin(line), std::end(line), element);
+        for (size_t at = 0; at < bytes; at += sizeof(line)) {
+            std::memcpy(staged + at, line, sizeof(line));
         }
     }
     if (IsTensor()) {
@@ -283,6 +285,8 @@ uint64_t Stream::RepeatReach(uint64_t repeat) const
     EachPiece(repeat, [&](uint64_t offset, uint32_t, uint32_t bytes) { reach = std::max(reach, offset + bytes); });
     return reach;
 }
+
+uint64_t Stream::WidestReach() const { return std::max(RepeatReach(0), RepeatReach(lanes_.Repeats() - 1)); }
 
 uint64_t Stream::Reach() const
 {
@@ -316,6 +320,15 @@ Stream::Overlap Stream::OverlapWithDestination(const Stream& dst) const
     if (view_.address == dst.view_.address && bits_ == dst.bits_ && blockStride_ == dst.blockStride_ &&
         pitch_ == dst.pitch_ && pitch_ >= RepeatReach(0)) {
         return overlap;
+    }
+    // Other columns of the same rows.
+    if (blockStride_ == 1 && dst.blockStride_ == 1 && pitch_ == dst.pitch_ && pitch_ != 0 &&
+        (view_.address | dst.view_.address | pitch_) % kBlockBytes == 0) {
+        const auto pitch = static_cast<int64_t>(pitch_);
+        const auto ahead = static_cast<uint64_t>(((view_.address - dst.view_.address) % pitch + pitch) % pitch);
+        if (ahead >= dst.WidestReach() && ahead + WidestReach() <= pitch_) {
+            return overlap;
+        }
     }
     std::vector<bool> written(static_cast<size_t>(std::max(end(dst), end(*this))) / kBlockBytes + 1);
     for (uint64_t repeat = 0; repeat < lanes_.Repeats(); ++repeat) {

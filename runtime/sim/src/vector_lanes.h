@@ -131,6 +131,7 @@ private:
     void EachPiece(uint64_t repeat, Visitor visit) const;
     void Transfer(Plane plane, const Batch& batch, bool store);
     uint64_t RepeatReach(uint64_t repeat) const;
+    uint64_t WidestReach() const;
     uint32_t BlocksOf(uint64_t repeat, uint64_t* blocks) const;
 
     const char* name_;
@@ -143,7 +144,7 @@ private:
     uint64_t scalar_ = 0;
     bool dense_;
     bool filled_[2] = {};
-    alignas(16) uint8_t staged_[2][kBatchRepeats * kRepeatBytes];
+    alignas(64) uint8_t staged_[2][kBatchRepeats * kRepeatBytes];
 };
 
 // Reports a source that the documented rules do not let share bytes with the destination. Returns whether the repeats

@@ -65,11 +65,11 @@ void ComputeFloats(Op op, float* d, const float* a, const float* b, size_t n)
 {
     switch (op) {
         case Op::ADD:
-            return Apply<float, float>(d, a, b, n, [](float x, float y) { return x + y; });
+            return Apply<float, float>(d, a, b, n, [](float x, float y) { return Plus(x, y); });
         case Op::SUB:
             return Apply<float, float>(d, a, b, n, [](float x, float y) { return x - y; });
         case Op::MUL:
-            return Apply<float, float>(d, a, b, n, [](float x, float y) { return x * y; });
+            return Apply<float, float>(d, a, b, n, [](float x, float y) { return Times(x, y); });
         case Op::DIV:
             return Apply<float, float>(d, a, b, n, [](float x, float y) { return x / y; });
         case Op::MAX:

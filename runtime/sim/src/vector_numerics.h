@@ -36,27 +36,37 @@ void CompareLanes(AscendC::CMPMODE mode, const Modes& modes, Type type, uint8_t*
                   size_t count);
 
 // Temporaries hold this many lanes: a whole number of repeats for every type.
-constexpr size_t kChunk = 512;
+constexpr size_t kChunk = 1024;
 
-// dst[i] = function(a[i], b[i]). Fixed-size groups through a local array are what -O2 vectorises.
-template <typename Out, typename In, typename Function>
-[[gnu::flatten]] void Apply(void* dst, const void* a, const void* b, size_t count, Function function)
+// Calls visit(first, lane) for each index first + lane below `count`, in groups of a fixed size, which are what -O2
+// vectorises. No lane may read what an earlier one writes.
+template <size_t kGroup, typename Visitor>
+[[gnu::flatten]] void InGroups(size_t count, Visitor visit)
 {
-    constexpr size_t kGroup = 16 / std::min(sizeof(Out), sizeof(In));
+    size_t first = 0;
+    for (; first + kGroup <= count; first += kGroup) {
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+        for (size_t lane = 0; lane < kGroup; ++lane) {
+            visit(first, lane);
+        }
+    }
+    for (size_t lane = 0; lane < count % kGroup; ++lane) {
+        visit(first, lane);
+    }
+}
+
+// dst[i] = function(a[i], b[i]).
+template <typename Out, typename In, typename Function>
+void Apply(void* dst, const void* a, const void* b, size_t count, Function function)
+{
     auto* out = static_cast<Out*>(dst);
     const auto* left = static_cast<const In*>(a);
     const auto* right = static_cast<const In*>(b);
-    size_t i = 0;
-    for (; i + kGroup <= count; i += kGroup) {
-        Out group[kGroup];
-        for (size_t j = 0; j < kGroup; ++j) {
-            group[j] = static_cast<Out>(function(left[i + j], right[i + j]));
-        }
-        std::memcpy(out + i, group, sizeof(group));
-    }
-    for (; i < count; ++i) {
-        out[i] = static_cast<Out>(function(left[i], right[i]));
-    }
+    InGroups<64 / std::min(sizeof(Out), sizeof(In))>(count, [=](size_t first, size_t lane) {
+        out[first + lane] = static_cast<Out>(function(left[first + lane], right[first + lane]));
+    });
 }
 
 template <typename Out, typename In, typename Function>
@@ -96,6 +106,10 @@ inline float Choose(bool condition, float a, float b)
 {
     return BitCast<float>(Blend(condition, BitCast<uint32_t>(a), BitCast<uint32_t>(b)));
 }
+
+// Of two NaNs these keep the first, in whichever order the compiler takes the operands.
+inline float Plus(float a, float b) { return a + Choose(a != a, 0, b); }
+inline float Times(float a, float b) { return a * Choose(a != a, 0, b); }
 
 // The chips' maximum and minimum: NaN wins, and -0 is below +0.
 inline float Larger(float a, float b)

@@ -96,7 +96,7 @@ public:
     Value Add(Value a, Value b) const
     {
         if constexpr (kFloating) {
-            return type_ == Type::F32 ? a + b : HalfFormat::Widen(static_cast<uint16_t>(Stored(a + b)));
+            return type_ == Type::F32 ? Plus(a, b) : HalfFormat::Widen(static_cast<uint16_t>(Stored(Plus(a, b))));
         } else {
             return static_cast<Value>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
         }

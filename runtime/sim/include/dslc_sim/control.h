@@ -1,6 +1,7 @@
 // The simulator's own C entry points, for programs that drive it. Each acts on the calling thread.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -10,6 +11,10 @@ extern "C" {
 // Later launches and platform queries see a chip with no more cores and UB than this. `ubBytes` is the size as the
 // host is told it. 0 means the chip's own.
 void dslcSimSetLimits(uint32_t cores, uint32_t ubBytes);
+
+// As aclrtMalloc and a copy from `host`, which must not change until aclrtFree, since the copy is put off for as long
+// as it can be. If `writable`, the device may write to `host` itself, which makes a copy back there free.
+int dslcSimBorrow(void** pointer, size_t bytes, void* host, int writable);
 
 // The key that TILING_KEY_IS compares with in later launches, unless the macro TILING_KEY_VAR fixes it.
 void dslcSimSetTilingKey(uint64_t key);

@@ -67,6 +67,9 @@ enum class ScalarPath : uint8_t { NONE, CACHED, UNCACHED, POLL };
 
 struct Instruction {
     Instruction(Pipe pipe, const char* name, Site site);
+    Instruction(const Instruction&) = default;
+    Instruction& operator=(const Instruction&) = default;
+    ~Instruction();
 
     // `operand` and the instruction's name must be string literals. Empty ranges are dropped.
     Instruction& Reads(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment = kBlockBytes);
@@ -94,7 +97,7 @@ void Order(Pipe from, Pipe to, Site site);
 uint8_t* UbData(const UbView& view);
 
 // One shadow byte for each byte of UB, with a bit set for each bit that holds no written value. An instruction carries
-// it from the source bits that a destination bit depends on.
+// it from the source bits that a destination bit depends on. The pointer serves until the next Issue.
 uint8_t* UbShadow(const UbView& view);
 constexpr uint8_t kUnwritten = 0xff;
 
