@@ -16,7 +16,7 @@ import attrs
 from .. import dtypes
 from ..diagnostics import Code, Span, error
 from ..ir import host, scalars
-from ..ir.kernel import Value, View
+from ..ir.kernel import LeafCall, Map, Reduce, Value, View, in_order, through_scratch
 from ..ir.needs import Need
 from ..ir.scalars import ITEM_KINDS, Scalar
 from ..limits import MAX_ITEMS
@@ -29,6 +29,7 @@ State = dict[str, Thing]  # what the loop may change, by name
 #: Checks one turn, given its number. Gives the next state, or None if it returns.
 Turn = Callable[[Scalar, State], State | None]
 
+_FEW_OPERATIONS = 8  # so many cost about as much as a trip through the workspace
 
 # What a number of the host becomes, if the cores have to change it.
 _ON_DEVICE = {"bool": dtypes.BOOL, "int": dtypes.INT64, "float": dtypes.FLOAT32}
@@ -42,6 +43,7 @@ class Loop:
     span: Span
     count: Scalar | None = None
     test: Callable[[State], Scalar | Value] | None = None
+    uses: State = attrs.Factory(dict)  # what it names and does not change
 
 
 class _Outcome(NamedTuple):
@@ -67,8 +69,28 @@ def run(context: Context, loop: Loop, state: State) -> State:
             for name, thing in start.items()
         }
         if all(widened[name] is start[name] for name in start):
-            return _check(context, loop, start, outcome.launches).carried
+            break
         start = widened
+    kept = _worth_keeping(context, loop, start) if outcome.on_device else {}
+    carried = _check(context, loop, start | kept, outcome.launches).carried
+    return {name: carried[name] for name in start}
+
+
+def _worth_keeping(context: Context, loop: Loop, start: State) -> State:
+    """The values from above that a turn should load, rather than work out again."""
+    costly = {name: thing for name, thing in loop.uses.items() if _is_costly(thing)}
+    if not costly:
+        return {}
+    with trial(context):
+        read = _check(context, loop, start | costly, launches_too=True).read
+    return {name: value for name, value in costly.items() if name in read}
+
+
+def _is_costly(thing: Thing) -> bool:
+    values = in_order([thing], through_scratch) if isinstance(thing, Value) else []
+    return sum(isinstance(each, Map) for each in values) > _FEW_OPERATIONS or any(
+        isinstance(each, Reduce | LeafCall) for each in values
+    )
 
 
 @contextlib.contextmanager

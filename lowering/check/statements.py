@@ -356,9 +356,11 @@ def _host_loop(
     state = {
         name: before[name] for name in changed if name in before and name not in own
     }
+    named = (name for each in node.iter_subtrees() for name in bound_names(each))
+    uses = {n: before[n] for n in named if n in before and n not in changed}
     try:
         _check_host_loop(context, node, span)
-        loop = host_loops.Loop(turn, span, count, holds if test else None)
+        loop = host_loops.Loop(turn, span, count, holds if test else None, uses)
         state = host_loops.run(context, loop, state)
     except (CompileError, AlreadyReported):
         frame.names = before | dict.fromkeys(changed, Unusable())
