@@ -54,6 +54,7 @@ from .dtypes import (
     uint32,
     uint64,
 )
+from .masks import flatnonzero
 from .maths.error_function import erf, erfc
 from .maths.exponential import expm1, log1p, log2, log10, logaddexp, pow, sigmoid
 from .maths.hyperbolic import arccosh, arcsinh, arctanh, cosh, sinh, tanh
@@ -257,6 +258,7 @@ __all__ = [
     "expand_dims",
     "expm1",
     "finfo",
+    "flatnonzero",
     "flip",
     "float16",
     "float32",

@@ -23,7 +23,7 @@ _FOREIGN = """
 # The generated code's own variables.
 _OURS = """
     args arguments handle launch pipe plan platform status stream tiling workspace
-    split variant boxes rows tile count offset row columns walker stepTable
+    split variant boxes rows tile count offset row columns walker stepTable outputShapes
 """
 _RESERVED = frozenset(f"{_KEYWORDS} {_FOREIGN} {_OURS}".split())
 _LONGEST = 60

@@ -1,5 +1,6 @@
 """What an operator or a routine takes, and how each route spells its type."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
 import attrs
@@ -66,6 +67,7 @@ class Tensor(_Named):
     is_scalar: bool = False  # dl.Scalar: callers pass a number, the cores load it
     on_host: AttributeType | None = None  # dl.HostIn: the list that host code reads
     c_type: str | None = None  # of a routine's array, if its `c_types` give one
+    is_counted: bool = False  # an output whose length may depend on the data
 
     is_tensor = True
 
@@ -111,6 +113,10 @@ class Attribute(_Named):
 
 
 Parameter: TypeAlias = Tensor | Attribute
+
+
+def counted(parameters: Iterable[Parameter]) -> list[Tensor]:
+    return [p for p in parameters if isinstance(p, Tensor) and p.is_counted]
 
 
 def element_name(name: str, index: int) -> str:

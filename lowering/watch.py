@@ -23,7 +23,8 @@ class Place(NamedTuple):
 
 class Slot(NamedTuple):
     output: str
-    kind: Literal["array", "number", "shape"]  # a shape is its item's
+    # A shape is its item's. A mask selects from the slot before it.
+    kind: Literal["array", "number", "shape", "mask"]
 
 
 class Record(NamedTuple):

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dslc.lowering.ir.host import SHAPE_WORDS
 from dslc.lowering.limits import MAX_ITEMS
 from dslc.lowering.parameters import AttributeValue, Parameter, Tensor, element_name
 from dslc.lowering.program import Program
@@ -77,7 +78,8 @@ class Call:
 
     `results` are the tensor parameters that it may write, and `written` their arrays.
     `arrays` has a `Placeholder` for each output that the caller did not supply, and
-    `lengths` the length of every list of tensors.
+    `lengths` the length of every list of tensors. An output whose length depends on the
+    data has its greatest shape there.
     """
 
     def __init__(self, machine: Machine, binding: Binding) -> None:
@@ -141,13 +143,40 @@ class Call:
         After a fault, no NumPy array has changed.
         """
         arrays = {name: self._made(name) for name in self.arrays}
+        counts = {}
         if self.plan.launches:
             with self.on_device(arrays) as addresses:
-                self.launch_and_wait(addresses)
+                counts = self.launch_and_wait(addresses)
                 for name in self.written:
                     if isinstance(array := arrays[name], np.ndarray):
                         self._download(addresses[name], array)
-        return {name: arrays[name] for name in self.written}
+        return self.shortened({name: arrays[name] for name in self.written}, counts)
+
+    def counts_in(self, read: Callable[[int], NDArray[Any]]) -> dict[str, int]:
+        """The true length of each output that has room for more.
+
+        `read` gives so many bytes from the start of the workspace, after the launch.
+        """
+        outputs = self.program.unit.counted
+        if not outputs:
+            return {}
+        records = read(8 * SHAPE_WORDS * len(outputs)).view(np.int64)
+        return {
+            each.name: int(length)
+            for each, length in zip(outputs, records[1::SHAPE_WORDS], strict=True)
+            if (array := self.arrays[each.name]) is not None and array.shape
+        }
+
+    def shortened(
+        self, arrays: Mapping[str, Any], counts: Mapping[str, int]
+    ) -> dict[str, Any]:
+        """With their true lengths. A new NumPy array does not keep the spare room."""
+        found = dict(arrays)
+        for name, count in counts.items():
+            found[name] = part = arrays[name][:count]
+            if isinstance(part, np.ndarray) and self.binding.arrays[name] is None:
+                found[name] = part.copy()
+        return found
 
     @contextlib.contextmanager
     def on_device(
@@ -172,8 +201,11 @@ class Call:
         )
         acl.launch(platform.cores, platform.ub_bytes, queue)
 
-    def launch_and_wait(self, addresses: Mapping[str, int]) -> None:
-        """Launches on this thread's stream, with a workspace if one is needed."""
+    def launch_and_wait(self, addresses: Mapping[str, int]) -> dict[str, int]:
+        """Launches on this thread's stream, with a workspace if one is needed.
+
+        Returns the true lengths of the outputs, as `counts_in` does.
+        """
         backend, size = self.machine.backend, self.plan.workspace_bytes
         with Buffer(backend.acl, size) if size else contextlib.nullcontext() as held:
             try:
@@ -184,6 +216,9 @@ class Call:
                     backend.stream.synchronize()
                 else:
                     wait_for(backend.stream)
+            return self.counts_in(
+                lambda size: self._download(workspace or 0, np.empty(size, np.uint8))
+            )
 
     def _is_brief(self) -> bool:
         operands = (each for launch in self.plan.launches for each in launch.operands)
@@ -251,12 +286,13 @@ class Call:
             return allocate(self.machine.backend, array.shape, array.dtype)
         return np.zeros(array.shape, array.dtype)
 
-    def _download(self, address: int, array: NDArray[Any]) -> None:
+    def _download(self, address: int, array: NDArray[Any]) -> NDArray[Any]:
         host = array if is_plain(array) else np.empty(array.shape, native(array.dtype))
         acl = self.machine.backend.acl
         acl.copy(host.ctypes.data, address, host.nbytes, Direction.TO_HOST)
         if host is not array:
             array[...] = host
+        return array
 
     def _placed(
         self, arrays: Mapping[str, Array | None], place: Callable[[Region], int]

@@ -55,7 +55,8 @@ class Crossing:
                 if dense is not tensor:
                     tensor.copy_(dense)
                 torch.autograd.graph.increment_version(tensor)
-                results[name] = tensor
+                is_whole = tuple(result.shape) == tuple(tensor.shape)
+                results[name] = tensor if is_whole else tensor[: len(result)]
             elif given is None and isinstance(result, np.ndarray):
                 results[name] = _as_tensor(result)
         return results
@@ -88,7 +89,10 @@ class Crossing:
         return array
 
     def _queue(self, call: Call) -> dict[str, Any]:
-        """Queues the kernels and returns. PyTorch frees memory in stream order."""
+        """Queues the kernels and returns. PyTorch frees memory in stream order.
+
+        It waits only for a length that depends on the data.
+        """
         torch, device = _torch(), self._device
         dense = {}
         for name, array in call.arrays.items():
@@ -100,6 +104,7 @@ class Crossing:
                 dense[name] = _as_tensor(array).to(device)
             elif array is not None:
                 raise ArgumentError(f"`{name}` must be a tensor on {device} too")
+        counts = {}
         if call.plan.launches:
             size = call.plan.workspace_bytes
             workspace = torch.empty(size, dtype=torch.uint8, device=device)
@@ -108,7 +113,8 @@ class Crossing:
             # Reading the handle drains torch_npu's task queue, so it comes last.
             stream = _torch_npu().npu.current_stream(device).npu_stream
             call.launch(addresses, stream, workspace.data_ptr() if size else None)
-        return {name: dense.get(name) for name in call.written}
+            counts = call.counts_in(lambda size: workspace[:size].cpu().numpy())
+        return call.shortened({name: dense.get(name) for name in call.written}, counts)
 
 
 class _Borrowed(DeviceArray):

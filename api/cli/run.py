@@ -133,7 +133,7 @@ def _save(
 
 
 def _clues(operator: Operator, call: Call, outputs: list[dict[str, Any]]) -> list[str]:
-    wrong = next((each for each in outputs if each["passed"] is False), None)
+    wrong = next((each for each in outputs if "first_wrong" in each), None)
     if wrong is None:
         return []
     from ..testing.clues import clues
@@ -152,6 +152,8 @@ def _judge(
     facts = _facts(name, actual)
     if expected is None:
         return {**facts, "passed": None}
+    if actual.shape != expected.shape:
+        return {**facts, "passed": False, "expected_shape": list(expected.shape)}
     comparison = compare(actual, expected, exact=exact)
     verdict: dict[str, Any] = {
         "passed": comparison.passed,
@@ -178,6 +180,8 @@ def _value_in_words(value: dict[str, Any]) -> str:
 def _in_words(output: dict[str, Any]) -> str:
     if output["passed"] is None:
         verdict = "not judged, since the operator has no reference"
+    elif "expected_shape" in output:
+        verdict = f"is WRONG: its shape should be {output['expected_shape']}"
     elif not output["passed"]:
         first = output["first_wrong"]
         verdict = (

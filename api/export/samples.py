@@ -221,8 +221,11 @@ class Sampler:
             if standard and not call.moves_only:
                 tolerance = Tolerance(standard.rtol, standard.atol)
             if name in expected:
-                verdict = compare(results[name], after, exact=call.moves_only)
-                self.disagrees |= not verdict.passed
+                self.disagrees |= results[name].shape != after.shape or not (
+                    compare(results[name], after, exact=call.moves_only).passed
+                )
+            if name in results and after.shape != array.shape:  # zeros fill its room
+                after = np.concatenate([after, np.zeros_like(array[len(after) :])])
             described[name] = Array(
                 dtype, array.shape, before[name], _listed(after), tolerance
             )

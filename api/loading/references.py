@@ -108,7 +108,12 @@ def _of_operator(
         assert array is not None and array.shape is not None
         if result.dtype.kind in "OSU":
             found = f"a {type(returned).__name__} that holds no numbers"
-        elif result.shape not in (array.shape, ()):
+        elif parameter.is_counted and not _may_be_part(result.shape, array.shape):
+            found = (
+                f"shape {result.shape}, where the operator has room for {array.shape}"
+            )
+            advice = "only the first extent of an output can depend on the data"
+        elif not parameter.is_counted and result.shape not in (array.shape, ()):
             found = f"shape {result.shape}, where the operator has {array.shape}"
             advice = (
                 f"if the reference is right, set `{parameter.name}.shape = ...` in the "
@@ -118,11 +123,16 @@ def _of_operator(
             found = f"complex numbers, where the operator has {array.dtype}"
             advice = "return the real part, or give the output a complex dtype"
         else:
-            expected[name] = np.broadcast_to(result, array.shape)
+            shape = result.shape if parameter.is_counted else array.shape
+            expected[name] = np.broadcast_to(result, shape)
             continue
         message = f"for `{name}`, the reference gave {found}"
         raise error(Code.MODULE_FAILED, parameter.span, message, advice)
     return expected
+
+
+def _may_be_part(shape: tuple[int, ...], most: tuple[int, ...]) -> bool:
+    return len(shape) == len(most) and shape[1:] == most[1:] and shape <= most
 
 
 def _by_array(call: Call, parameter: Tensor, given: Any) -> dict[str, Any]:

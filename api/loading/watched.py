@@ -3,7 +3,7 @@
 import collections
 import contextlib
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import attrs
@@ -135,17 +135,22 @@ class Watcher:
         records, log = list(watch.records), []
         while items[LOG]:
             record = records[items[LOG].popleft().shape[1]]
-            log.append(_Logged(record, list(_pieces(record, items))))
+            log.append(_Logged(record, _pieces(record, items)))
         return log
 
 
-def _pieces(record: Record, items: Mapping[str, Any]) -> Iterator[Any]:
+def _pieces(record: Record, items: Mapping[str, Any]) -> list[Any]:
+    found: list[Any] = []
     for piece in record.pieces:
         if isinstance(piece, str):
-            yield piece
-        else:
-            item = items[piece.output].popleft()
-            yield item.shape if piece.kind == "shape" else item
+            found.append(piece)
+            continue
+        item = items[piece.output].popleft()
+        if piece.kind == "mask":
+            whole = found.pop()
+            item = None if whole is None or item is None else whole[item]
+        found.append(item.shape if piece.kind == "shape" else item)
+    return found
 
 
 def _run(call: Call, program: Program, watch: Watch) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Judges what a call wrote against the reference. docs/testing.md has the rules."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -67,6 +68,15 @@ class Judge:
                 raise
             self.expected = {}
 
+    def expected_for(self, name: str, actual: NDArray[Any]) -> NDArray[Any]:
+        """A length may hang on a close call, which float32 may decide either way."""
+        if self.expected[name].shape != actual.shape and self._precision == "auto":
+            with contextlib.suppress(CompileError):
+                narrow = self._in_float32[name]
+                if narrow.shape == actual.shape and not self._has_float64():
+                    self.expected[name] = convert(narrow, actual.dtype)
+        return self.expected[name]
+
     def judge(
         self, name: str, actual: NDArray[Any]
     ) -> tuple[Verdict, NDArray[np.intp]]:
@@ -125,11 +135,10 @@ class Judge:
     ) -> NDArray[np.bool_]:
         """Which of these misses any float32 implementation would be allowed."""
         explained = np.zeros(at.size, bool)
-        dtypes = {dtype.part.name for dtype in self._call.binding.dtypes.values()}
-        if self._call.moves_only or "float64" in dtypes:
+        if self._call.moves_only or self._has_float64():
             return explained
         try:
-            narrow = np.ravel(self._in_float32[name])[at]
+            narrow = self._pick(self._in_float32, name, at)
             explained[:] = True
             if not self._has_extreme_inputs():  # then an overflow was avoidable
                 explained &= np.isfinite(_numbers(narrow)).all(axis=1)
@@ -142,6 +151,17 @@ class Judge:
         except CompileError:  # the reference cannot work in float32
             explained[:] = False
         return explained
+
+    def _has_float64(self) -> bool:
+        dtypes = self._call.binding.dtypes.values()
+        return any(dtype.part.name == "float64" for dtype in dtypes)
+
+    def _pick(
+        self, results: dict[str, NDArray[Any]], name: str, at: NDArray[np.intp]
+    ) -> NDArray[Any]:
+        """A result of another length explains nothing."""
+        is_alike = results[name].shape == self.expected[name].shape
+        return np.ravel((results if is_alike else self.expected)[name])[at]
 
     def _has_many_terms(self, name: str) -> bool:
         """A reduction has, and so may one tensor that is made from a list."""
@@ -177,7 +197,7 @@ class Judge:
             results = self._evaluate(
                 lambda a: a * (1 + size * generator.choice((-1, 1), a.shape))
             )
-            return _numbers(np.ravel(results[name])[at])
+            return _numbers(self._pick(results, name, at))
 
         exact = nudged(0, 0)
         with np.errstate(invalid="ignore"):

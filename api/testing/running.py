@@ -188,7 +188,12 @@ def _run(
     except MemoryError as failure:  # no launches, so that no smaller size is sought
         return Outcome(case=case, problem=f"the data do not fit in memory: {failure}")
     verdicts, mistake = [], None
-    for name, expected in judge.expected.items():
+    for name in judge.expected:
+        expected = judge.expected_for(name, results[name])
+        if expected.shape != results[name].shape:
+            lengths = f"{len(results[name])}, and should have {len(expected)}"
+            problem = problem or f"`{name}` has length {lengths}"
+            continue
         verdict, wrong = judge.judge(name, results[name])
         if verdict.elements:
             verdicts.append(verdict)
@@ -233,14 +238,14 @@ def _launch(
     }
     held |= {name: held[source] for name, source in in_place.items()}
     addresses = dict.fromkeys(call.arrays, 0) | {n: g.address for n, g in held.items()}
-    results, problem = {}, None
+    results, problem, counts = {}, None, {}
     if _uses_c_api(operator, case):
         if status := call_routine(operator, case, addresses):
             problem = f"the status is {status.name}, and should be SUCCESS"
     elif call.plan.launches:
-        call.launch_and_wait(addresses)
+        counts = call.launch_and_wait(addresses)
     for name, guarded in held.items():
         results[name], damage = guarded.fetch(arrays[name])
         if damage and problem is None:
             problem = f"the call wrote outside `{name}`, at {damage}"
-    return results, problem
+    return call.shortened(results, counts), problem

@@ -51,6 +51,10 @@ class Kernels:
                 found = self._symbolic_outputs(arguments)
         if found is None:
             found = self._planned_outputs(arguments)
+        for at, p in enumerate(self._outputs):
+            if p.is_counted and found[at].shape:
+                length = torch.library.get_ctx().new_dynamic_size()
+                found[at] = Placeholder(found[at].dtype, (length, *found[at].shape[1:]))
         return _packed(tree_map(lambda output: empty(output, device), found))
 
     def _checked(self, arguments: Arguments) -> tuple[dict[str, Any], Any]:

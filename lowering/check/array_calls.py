@@ -18,13 +18,23 @@ from . import (
     operators,
     reductions,
     row_leaves,
+    selections,
     sequences,
     views,
 )
 from .context import Context
 from .host_code import HostCode
 from .tensor_lists import TensorList
-from .things import Argument, Slice, Thing, as_dtype, is_number, is_tuple, mismatch
+from .things import (
+    Argument,
+    Selection,
+    Slice,
+    Thing,
+    as_dtype,
+    is_number,
+    is_tuple,
+    mismatch,
+)
 
 Handler = Callable[..., Thing]  # (context, span, *arguments)
 
@@ -81,6 +91,8 @@ def assign(context: Context, span: Span, y: Argument, /, value: Argument) -> Non
         message = "`assign` stores a whole tensor, so it stands outside any loop"
         raise error(Code.MISPLACED, span, message, f"write `{target.name}[tile] = ...`")
     thing = context.operand(*value)
+    if isinstance(thing, Selection):
+        return selections.assign(context, target, thing, span)
     if isinstance(thing, Value):
         stored = arrays.array(context, thing, value.span)
     else:

@@ -9,12 +9,13 @@ from ..ir.needs import Need
 from ..ir.scalars import Scalar
 from ..syntax.rewriting import STORES, appended_to
 from ..syntax.source import Node, identifier
-from . import arrays, indexed, indexing, lists, numbers, sequences, watching
+from . import arrays, indexed, indexing, lists, numbers, selections, sequences, watching
 from .context import Context
 from .expressions import check_whole_queue, evaluate
 from .tensor_lists import TensorList
 from .things import (
     ComplexScalar,
+    Selection,
     Sequence,
     Thing,
     Unusable,
@@ -156,8 +157,9 @@ def named(context: Context, name: str, thing: Thing, span: Span) -> Thing:
         home = code.homes.get(thing.parameter)
         if home and home.is_list and thing.name == home.name:
             return attrs.evolve(thing, name=name)
-    if isinstance(thing, Value):
-        context.values.name(thing, name, is_authors=not context.frame.is_library)
+    value = thing.whole if isinstance(thing, Selection) else thing
+    if isinstance(value, Value):
+        context.values.name(value, name, is_authors=not context.frame.is_library)
     return thing
 
 
@@ -197,6 +199,8 @@ def _store(
         if is_tuple(index) and not index and code.is_unshaped(owner):
             code.set_shape(owner.parameter, scalars.shape(), place)
         view = code.with_shape(owner, place)
+        if selections.is_mask(index):
+            return selections.store(context, view, index, thing, place)
         if indexed.has_arrays(index) and not body.is_transfer(index):
             return indexed.store(context, view, index, thing, place)
         if not body.is_transfer(index):

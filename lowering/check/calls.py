@@ -29,6 +29,7 @@ from . import (
     numbers,
     operators,
     printing,
+    selections,
     sequences,
     views,
 )
@@ -50,6 +51,8 @@ from .things import (
 )
 
 _MAX_ALIGN = 1 << 16
+# These take selections, as do the words that only the table of operations knows.
+_OF_ELEMENTS = ("where", "real", "imag", "complex", "conj", "abs", "astype", "view")
 _WORD_MODULES = (words.__name__, leaves.__name__)
 
 
@@ -80,12 +83,29 @@ def call(
                 default = Argument(from_python(parameter.default, {}, span), span)
                 given.append(bound.get(key, default))
         name = callee.__name__
-        return (_PRIMITIVES.get(name) or _elementwise(name))(context, span, *given)
+        handler = _PRIMITIVES.get(name) or _elementwise(name)
+        if name in _OF_ELEMENTS or name not in _PRIMITIVES:
+            return _on_elements(context, span, handler, *given)
+        return handler(context, span, *given)
     else:
         name, handler = getattr(callee, "__name__", ""), _python_function(callee, span)
     partial = functools.partial(handler, context, span)
     bind(partial, name, arguments, keywords, span)
+    if name in _OF_ELEMENTS:
+        handler = functools.partial(handler, **keywords)
+        return _on_elements(context, span, handler, *arguments)
     return partial(*arguments, **keywords)
+
+
+def _on_elements(
+    context: Context, span: Span, handler: Handler, *arguments: Argument
+) -> Thing:
+    def apply(*things: Thing) -> Thing:
+        return handler(
+            context, span, *map(Argument, things, (a.span for a in arguments))
+        )
+
+    return selections.elementwise(context, span, apply, *(a.thing for a in arguments))
 
 
 def bind(

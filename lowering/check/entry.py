@@ -20,7 +20,7 @@ from ..names import is_reserved
 from ..parameters import Attribute, AttributeType, Parameter, Tensor
 from ..syntax.source import Source, Sources
 from ..watch import Watch
-from . import annotations, signature, watching
+from . import annotations, output_shapes, signature, watching
 from .cases import Case, Undecided
 from .context import Context, Frame, TooMuchWork
 from .host_code import HostCode, is_null, length_of, shape_of
@@ -61,13 +61,7 @@ def check_entry(
     if watch:
         combinations = [each for each in combinations if each[0] == watch.signature]
     checker = _Checker(entry, source, sources, report, parameters, span, watch)
-    found = []
-    with contextlib.suppress(TooMuchWork):
-        for combination in combinations:
-            with contextlib.suppress(AlreadyReported):
-                body = checker.body(combination)
-                if not _refuses_all(body):
-                    found.append(host.Specialisation(combination[0], body))
+    found, parameters = checker.specialisations(combinations), checker.parameters
     report.note = ""
     if watch:
         parameters, found = watching.with_outputs(watch, entry, parameters, found, span)
@@ -118,10 +112,28 @@ class _Checker:
     steps: int = 0
     cases: int = 0
 
-    def body(self, combination: signature.Signature) -> host.Block:
+    def specialisations(
+        self, combinations: list[signature.Signature]
+    ) -> list[host.Specialisation]:
+        """Leaves `parameters` with the outputs marked that prove to be counted."""
+        found, self.steps = [], 0
+        try:
+            with contextlib.suppress(TooMuchWork):
+                for combination in combinations:
+                    with contextlib.suppress(AlreadyReported):
+                        body = self._body(combination)
+                        if not _refuses_all(body):
+                            found.append(host.Specialisation(combination[0], body))
+        except output_shapes.NewlyCounted as output:
+            self.parameters = output.among(self.parameters)
+            return self.specialisations(combinations)
+        return found
+
+    def _body(self, combination: signature.Signature) -> host.Block:
         self.cases = 1
         checks = tuple(filter(None, map(_own_check, self.parameters)))
-        return checks + self._in_cases(combination, {})
+        room = output_shapes.room(self.parameters, self.span)
+        return checks + room + self._in_cases(combination, {})
 
     def _in_cases(
         self, combination: signature.Signature, assumed: dict[Scalar, bool]

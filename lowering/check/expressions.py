@@ -16,16 +16,28 @@ from ..ir.kernel import Queue, Value, View
 from ..ir.needs import Need
 from ..limits import ITEMS_A_STEP, MAX_RANK
 from ..syntax.source import Node, identifier
-from . import arrays, calls, indexed, indexing, lists, numbers, operators, sequences
+from . import (
+    arrays,
+    calls,
+    indexed,
+    indexing,
+    lists,
+    numbers,
+    operators,
+    selections,
+    sequences,
+)
 from .comprehensions import Comprehension
 from .context import Context
 from .tensor_lists import TensorList
 from .things import (
+    SELECTION_HELP,
     Argument,
     Choice,
     ComplexScalar,
     HostPointer,
     Method,
+    Selection,
     Sequence,
     Slice,
     Thing,
@@ -197,6 +209,8 @@ def _instead_of(owner: Thing, name: str, known: list[str]) -> str:
     """The help for a missing member, which may be NumPy's way to say something."""
     from ... import dsl
 
+    if isinstance(owner, Selection):
+        return SELECTION_HELP
     if owner is dsl and name in ("zeros_like", "ones_like", "full_like"):
         maker = f"dl.{name.removesuffix('_like')}"
         return f"use {maker} with `x.shape`, or store a number, as in `y[tile] = 0`"
@@ -234,6 +248,8 @@ def _members(
         }
     if is_list(owner):
         return {"size": lambda: scalars.length(owner)}
+    if isinstance(owner, Selection):
+        return _members_of_selection(context, owner, span)
     numeric = Value | View | Queue | Choice | ComplexScalar | HostPointer
     if not isinstance(owner, numeric) and not is_number(owner):
         return {}
@@ -267,6 +283,20 @@ def _members(
     return members
 
 
+def _members_of_selection(
+    context: Context, owner: Selection, span: Span
+) -> dict[str, Callable[[], Thing]]:
+    whole = _members(context, owner.whole, span)
+    return {
+        "dtype": whole["dtype"],
+        "real": lambda: Selection(whole["real"](), owner.mask),
+        "imag": lambda: Selection(whole["imag"](), owner.mask),
+        "astype": lambda: Method("astype", owner),
+        "view": lambda: Method("view", owner),
+        "size": lambda: selections.size(context, owner, span),
+    }
+
+
 def _subscript(context: Context, node: Node, span: Span) -> Thing:
     owner, index = (evaluate(context, child) for child in node.children)
     body = context.body
@@ -274,6 +304,10 @@ def _subscript(context: Context, node: Node, span: Span) -> Thing:
         view = context.code.with_shape(owner, span)
         return body.load(body.source(view, index, span), span)
     if isinstance(owner, View | Value | Choice):
+        if selections.is_mask(index):
+            return selections.select(context, owner, index, span)
+        if isinstance(index, Selection):
+            return selections.load_at(context, owner, index, span)
         if indexed.has_arrays(index):
             return indexed.load(context, owner, index, span)
         return arrays.moved(
@@ -289,7 +323,9 @@ def _subscript(context: Context, node: Node, span: Span) -> Thing:
     if owner is words.Complex:
         return complex_of(index, span)
     message = f"{describe(owner)} cannot be indexed"
-    raise error(Code.BAD_INDEX, span, message, "only arrays, shapes and tuples can")
+    help = "only arrays, shapes and tuples can"
+    help = SELECTION_HELP if isinstance(owner, Selection) else help
+    raise error(Code.BAD_INDEX, span, message, help)
 
 
 def _needs_a_list(owner: Thing, index: Thing) -> bool:
@@ -341,12 +377,27 @@ def _unary(context: Context, node: Node, span: Span) -> Thing:
     sign, child = node.children
     if sign == "-" and child.data == "number" and child.children[0] == str(2**63):
         return scalars.constant(-(2**63))
-    return operators.unary(context, str(sign), operand(context, child), span)
+    return selections.elementwise(
+        context,
+        span,
+        lambda x: operators.unary(context, str(sign), x, span),
+        operand(context, child),
+    )
+
+
+def binary(context: Context, op: str, left: Thing, right: Thing, span: Span) -> Thing:
+    return selections.elementwise(
+        context,
+        span,
+        lambda a, b: operators.binary(context, op, a, b, span),
+        left,
+        right,
+    )
 
 
 def _binary(context: Context, node: Node, span: Span) -> Thing:
     left, symbol, right = node.children
-    return operators.binary(
+    return binary(
         context, str(symbol), operand(context, left), operand(context, right), span
     )
 
@@ -355,14 +406,8 @@ def _comparison(context: Context, node: Node, span: Span) -> Thing:
     left, result = _compared(context, node.children[0]), None
     for comparator, child in zip(node.children[1::2], node.children[2::2], strict=True):
         right = _compared(context, child)
-        holds = operators.binary(
-            context, " ".join(comparator.children), left, right, span
-        )
-        result = (
-            holds
-            if result is None
-            else operators.binary(context, "&", result, holds, span)
-        )
+        holds = binary(context, " ".join(comparator.children), left, right, span)
+        result = holds if result is None else binary(context, "&", result, holds, span)
         left = right
     return result
 
@@ -423,7 +468,13 @@ def _conditional(context: Context, node: Node, span: Span) -> Thing:
         return scalars.choose(
             holds, numbers.as_shape(first, span), numbers.as_shape(second, span)
         )
-    return operators.where(context, holds, first, second, span)
+    return selections.elementwise(
+        context,
+        span,
+        lambda a, b: operators.where(context, holds, a, b, span),
+        first,
+        second,
+    )
 
 
 def _may_lack_a_side(context: Context, holds: scalars.Scalar) -> bool:

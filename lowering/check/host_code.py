@@ -14,6 +14,7 @@ from ..ir.kernel import Value, View
 from ..ir.needs import Message, Need
 from ..ir.scalars import Kind, Scalar
 from ..ir.shapes import ShapeFacts
+from ..ir.unit import has_steps
 from ..limits import MAX_LAUNCHES
 from ..parameters import Attribute, Parameter, Tensor
 from ..watch import Place
@@ -24,9 +25,9 @@ from .cases import Case
 class Waiting(NamedTuple):
     """A value that the next launch is to show; see watching.py."""
 
-    place: Place | None  # a print has none,
-    value: Value
-    view: View | None  # and has been given its room already
+    place: Place | None  # a print has none
+    values: tuple[Value, ...]  # of a selection, the array and its mask
+    views: tuple[View, ...]  # a print's have been given their room already
     launches: int  # of the path, and
     loops: int  # around it, when it began to wait
     span: Span
@@ -48,6 +49,7 @@ class Path:
     stored: frozenset[str] = frozenset()  # outputs that a launch has stored all of
     used_lists: frozenset[str] = frozenset()  # whose length can no longer be set
     waiting: tuple[Waiting, ...] = ()
+    reported: frozenset[str] = frozenset()  # outputs whose true shape has been stored
 
     def fork(self, condition: Scalar) -> "Path":
         path = attrs.evolve(
@@ -93,7 +95,7 @@ class HostCode:
         self.tensors = [p for p in parameters if isinstance(p, Tensor)]
         lists = [tensor for tensor in self.tensors if tensor.is_list]
         self.first_list = next((each for each in lists if each.role != "out"), None)
-        self.has_steps = bool(lists)  # the launches are the steps of one
+        self.has_steps = has_steps(parameters, ())  # the launches are the steps of one
         self.loops = 0  # of the host, around what is being checked
         # The parameter that each name of a kernel's tensors is, or is a tensor of.
         self.homes = {tensor.name: tensor for tensor in self.tensors}
@@ -302,6 +304,10 @@ class HostCode:
         """Gives an output its shape; the inputs' broadcast shape if none was set."""
         if not self.is_operator or view.shape is not None:
             return view
+        if view.parameter in self.path.reported:
+            message = f"`{view.name}` has a length that only the cores know by now"
+            help = "name what is assigned to it, and use that name"
+            raise error(Code.MISPLACED, span, message, help)
         self._default_shape(view.parameter, span)
         return attrs.evolve(view, shape=self.path.shapes[view.parameter])
 
@@ -341,6 +347,7 @@ class HostCode:
             outer.shaped = frozenset().union(*(branch.shaped for branch in branches))
             outer.used_lists = frozenset().union(*(b.used_lists for b in branches))
             outer.stored = frozenset.intersection(*(each.stored for each in branches))
+            outer.reported = frozenset().union(*(each.reported for each in branches))
             outer.launches = max(branch.launches for branch in branches)
 
     def check_no_new_shapes(self, turn: Path, span: Span) -> None:

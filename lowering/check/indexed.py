@@ -140,7 +140,7 @@ def _index(context: Context, thing: Thing, span: Span) -> Value:
     if value.dtype.category != "int":
         help = "convert it, as in `.astype(dl.int32)`"
         if value.dtype == BOOL:
-            help = "choose elements with dl.where, as in `dl.where(x < 0, 0, x)`"
+            help = "a mask stands alone in its brackets, as in `x[:, 0][mask]`"
         message = f"an index is an integer, and this is {value.dtype}"
         raise error(Code.BAD_INDEX, span, message, help)
     return operators.convert(context, value, INT32, True, span)

@@ -8,7 +8,7 @@ from ..ir.kernel import Queue, Value, View
 from ..ir.scalars import Scalar
 from . import numbers, watching
 from .context import Context
-from .things import Argument, Choice, HostPointer, Thing, is_tuple, mismatch
+from .things import Argument, Choice, HostPointer, Selection, Thing, is_tuple, mismatch
 
 
 def call(context: Context, span: Span, *arguments: Argument) -> None:
@@ -20,7 +20,7 @@ def call(context: Context, span: Span, *arguments: Argument) -> None:
 
 def _joined(
     context: Context, arguments: tuple[Argument, ...], between: str
-) -> Iterator[str | Scalar | Value]:
+) -> Iterator[str | Scalar | Value | Selection]:
     for number, (thing, span) in enumerate(arguments):
         if number:
             yield between
@@ -29,10 +29,10 @@ def _joined(
 
 def _pieces(
     context: Context, thing: Thing, span: Span
-) -> Iterator[str | Scalar | Value]:
+) -> Iterator[str | Scalar | Value | Selection]:
     if thing is None or isinstance(thing, str | DType):
         yield str(thing)
-    elif numbers.is_shape(thing):
+    elif numbers.is_shape(thing) or isinstance(thing, Selection):
         yield thing
     elif is_tuple(thing):
         yield "("

@@ -15,7 +15,7 @@ from . import (
     launches,
     lists,
     numbers,
-    operators,
+    output_shapes,
     sequences,
     watching,
 )
@@ -28,7 +28,7 @@ from .assignments import (
     try_append,
 )
 from .context import Context, Frame, Turn
-from .expressions import condition, evaluate, loop_condition
+from .expressions import binary, condition, evaluate, loop_condition
 from .host_code import Path
 from .loops import LOOPS, loop_shape
 from .things import (
@@ -52,6 +52,8 @@ def run_function(context: Context, frame: Frame) -> bool:
         returns = _block(context, frame.source.tree.children[-1])
         if not returns:
             _attempt(context, watching.note_numbers, frame.source.tree.children[0])
+        if isinstance(frame.definition, Entry) and not returns:
+            _attempt(context, _report_shapes, frame.source.tree.children[0])
         _attempt(context, launches.flush)
     finally:
         context.frames.pop()
@@ -64,6 +66,12 @@ def run_function(context: Context, frame: Frame) -> bool:
     if context.report.count > errors or frame.source.damaged:
         raise AlreadyReported
     return returns
+
+
+def _report_shapes(context: Context, node: Node) -> None:
+    """As an entry ends."""
+    names = (each.name for each in context.code.tensors if each.is_counted)
+    output_shapes.report_known(context, names, context.span(node))
 
 
 def _block(context: Context, suite: Node) -> bool:
@@ -152,9 +160,7 @@ def _update(context: Context, node: Node) -> bool:
         raise error(
             Code.MISPLACED, span, message, f"write `{left.name}[...] {symbol} ...`"
         )
-    assign(
-        context, target, operators.binary(context, symbol[:-1], left, right, span), span
-    )
+    assign(context, target, binary(context, symbol[:-1], left, right, span), span)
     return False
 
 
@@ -171,6 +177,7 @@ def _return(context: Context, node: Node) -> bool:
             )
     if isinstance(frame.definition, Entry):
         watching.note_numbers(context, node)
+        _report_shapes(context, node)
         launches.flush(context)
         context.code.shape_outputs(span)
         context.code.add(host.Return(span))
@@ -211,6 +218,10 @@ def _if(context: Context, node: Node) -> bool:
         if not returns:
             open_paths.append(code.path)
             open_names.append(frame.names)
+    reported = {name for path in open_paths for name in path.reported}
+    for code.path in open_paths if reported - outer.reported else ():
+        output_shapes.report_known(context, reported, span)
+        _attempt(context, launches.flush)
     code.join(outer, open_paths, span)
     frame.names = _merge(context, names, open_names, open_paths, holds, span)
     code.add(host.If(holds, tuple(paths[0].block), tuple(paths[1].block), span))

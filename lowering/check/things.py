@@ -21,6 +21,11 @@ from ..limits import MAX_UNROLL
 Thing: TypeAlias = Any
 Bindings: TypeAlias = dict[TypeVar, DType]
 
+SELECTION_HELP = (
+    "it takes elementwise work, `.size`, `x[it]` and `y.assign(it)`; "
+    "for the rest keep every element, as in `dl.sum(dl.where(mask, x, 0))`"
+)
+
 
 class AlreadyReported(Exception):
     """Abandons a statement that depends on one that was refused."""
@@ -102,6 +107,14 @@ class Choice:
         self.otherwise = otherwise
 
 
+class Selection:
+    """`whole[mask]`, whose length depends on the data; see selections.py."""
+
+    def __init__(self, whole: Value | Choice, mask: Value) -> None:
+        self.whole = whole
+        self.mask = mask
+
+
 class Index:
     """The variable of a kernel's loop."""
 
@@ -174,6 +187,7 @@ def describe(thing: Thing) -> str:
         ComplexScalar: "a complex number",
         HostPointer: "a host pointer",
         Choice: "a value",
+        Selection: "an array whose length depends on the data",
         Index: "the loop's index",
         Slice: "a slice",
         Method: "a method",
@@ -191,6 +205,7 @@ def describe(thing: Thing) -> str:
 
 def mismatch(span: Span, wanted: str, found: Thing, help: str) -> CompileError:
     message = f"expected {wanted}, found {describe(found)}"
+    help = SELECTION_HELP if isinstance(found, Selection) else help
     return error(Code.TYPE_MISMATCH, span, message, help)
 
 

@@ -22,7 +22,7 @@ from ..watch import LOG, Place, Record, Slot, Watch
 from .bodies import Body, Part
 from .context import Context
 from .host_code import Waiting, length_of
-from .things import Choice, ComplexScalar, Thing, is_number
+from .things import Choice, ComplexScalar, Selection, Thing, is_number
 
 _NUMBERS = {"bool": dtypes.BOOL, "int": dtypes.INT64, "float": dtypes.FLOAT32}
 
@@ -63,7 +63,9 @@ def note(context: Context, name: str, thing: Thing, span: Span) -> None:
     calls = [frame for frame in frames if isinstance(frame.definition, Function)]
     if calls:
         name, span = f"{calls[-1].definition.name}.{name}", calls[0].call or span
-    is_array = isinstance(thing, Value | Choice) or _is_readable(context, thing)
+    is_array = isinstance(thing, Value | Choice | Selection) or _is_readable(
+        context, thing
+    )
     if is_array and _is_reached(context, span):
         _wait(context, watch, Place(name, span.line), thing, span)
 
@@ -101,9 +103,15 @@ def _wait(
 ) -> None:
     watch.places[place] = None
     if watch.only is None or place in watch.only:
-        value, path = value_of(context, thing, span), context.code.path
+        values, path = _values_of(context, thing, span), context.code.path
         others = (each for each in path.waiting if each.place != place)
-        path.waiting = (*others, *_waiting(context, place, value, None, span))
+        path.waiting = (*others, *_waiting(context, place, values, (), span))
+
+
+def _values_of(context: Context, thing: Thing, span: Span) -> tuple[Value, ...]:
+    if isinstance(thing, Selection):
+        return context.value(thing.whole, span), thing.mask
+    return (value_of(context, thing, span),)
 
 
 def value_of(context: Context, thing: Thing, span: Span) -> Value:
@@ -115,37 +123,44 @@ def value_of(context: Context, thing: Thing, span: Span) -> Value:
 
 
 def _waiting(
-    context: Context, place: Place | None, value: Value, view: View | None, span: Span
+    context: Context,
+    place: Place | None,
+    values: tuple[Value, ...],
+    views: tuple[View, ...],
+    span: Span,
 ) -> list[Waiting]:
     """Nothing for a value whose tensors a launch may have changed since."""
     code, owner = context.code, context.body.owner
-    for load in loads_in(in_order([value], through_scratch)):
+    for load in loads_in(in_order(values, through_scratch)):
         is_old = context.values.owners.get(load, owner) != owner
         if is_old and code.may_change(load.view.parameter):
             return []
-    return [Waiting(place, value, view, code.path.launches, code.loops, span)]
+    return [Waiting(place, values, views, code.path.launches, code.loops, span)]
 
 
-def log_print(context: Context, pieces: list[str | Scalar | Value], span: Span) -> None:
-    """A piece is text, a shape, or a value."""
+def log_print(
+    context: Context, pieces: list[str | Scalar | Value | Selection], span: Span
+) -> None:
+    """A piece is text, a shape, a value or a selection."""
     if not _is_reached(context, span):
         message = "this print depends on an `and`, an `or` or an `a if c else b`"
         raise error(Code.MISPLACED, span, message, "write that as an `if` statement")
-    slots = [
-        (
-            piece
-            if isinstance(piece, str)
-            else Slot(LOG, "shape") if isinstance(piece, Scalar) else _slot(piece)
-        )
-        for piece in pieces
-    ]
+    slots: list[str | Slot] = []
+    for piece in pieces:
+        if isinstance(piece, str | Scalar):
+            slots.append(piece if isinstance(piece, str) else Slot(LOG, "shape"))
+        else:
+            slots += _slots(_values_of(context, piece, span))
     _log(context, Record(None, tuple(slots), bool(context.code.loops)), span)
     for piece in pieces:
         if isinstance(piece, Scalar):
             _append(context, LOG, dtypes.BOOL, piece, span)
-        elif isinstance(piece, Value):
-            view = _room_for(context, piece, span)
-            context.code.path.waiting += (*_waiting(context, None, piece, view, span),)
+        elif not isinstance(piece, str):
+            values = _values_of(context, piece, span)
+            views = tuple(_room_for(context, each, span) for each in values)
+            context.code.path.waiting += (
+                *_waiting(context, None, values, views, span),
+            )
 
 
 def needs_launch(context: Context, in_function: bool) -> bool:
@@ -157,7 +172,9 @@ def needs_launch(context: Context, in_function: bool) -> bool:
     is_urgent = any(each.place is None for each in due) if in_function else bool(due)
     if context.body.written or not is_urgent:
         return False
-    loads = loads_in(in_order((each.value for each in due), through_scratch))
+    loads = loads_in(
+        in_order((v for each in due for v in each.values), through_scratch)
+    )
     return not any(load.version and load.view.parameter for load in loads)
 
 
@@ -170,13 +187,19 @@ def _due(context: Context) -> list[Waiting]:
 
 def add_stores(context: Context, body: Body) -> None:
     """To a body that is about to be launched."""
-    for place, value, view, _, loops, span in _due(context):
-        if view is None:
-            _log(context, Record(place, (_slot(value),), bool(loops)), span)
-            view = _room_for(context, value, span)
-        held, multiple = scratch.retyped(value, view.dtype), max(value.multiple, 1)
-        body.stores.append(Store(view, held, value.shape, 0, span, multiple))
+    for place, values, views, _, loops, span in _due(context):
+        if not views:
+            _log(context, Record(place, _slots(values), bool(loops)), span)
+            views = tuple(_room_for(context, each, span) for each in values)
+        for value, view in zip(values, views, strict=True):
+            held, multiple = scratch.retyped(value, view.dtype), max(value.multiple, 1)
+            body.stores.append(Store(view, held, value.shape, 0, span, multiple))
     context.code.path.waiting = ()
+
+
+def _slots(values: tuple[Value, ...]) -> tuple[Slot, ...]:
+    first, *masks = map(_slot, values)
+    return first, *(each._replace(kind="mask") for each in masks)
 
 
 def _slot(value: Value) -> Slot:

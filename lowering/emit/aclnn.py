@@ -131,6 +131,7 @@ def _source(program: Program) -> str:
 
 def _pass_tensor(parameter: Tensor, place: tuple[str, str], spelt: str) -> str:
     role = "kOptional" if parameter.optional else _ROLES[parameter.role]
+    role = "kCounted" if parameter.is_counted else role
     return cpp.call("call.Tensor", *place, f"dslc::AclnnRole::{role}", spelt) + ";"
 
 

@@ -68,6 +68,8 @@ def enqueue(unit: Unit) -> list[cpp.Node]:
         )
         for p in unit.tensors
     }
+    if unit.counted:  # with no framework to take them, they start the workspace
+        sources[names.fresh("shapes", "Gm")] = "workspace"
     sources[names.fresh("workspace", "Gm")] = "workspace"
     if unit.has_steps:
         sources[names.fresh("table", "Gm")] = "upload.Table(workspace)"

@@ -64,7 +64,8 @@ def kernel_file(unit: Unit, data: TilingData) -> KernelFile:
 
 def entry_parameters(unit: Unit) -> list[str]:
     """What Run takes before the tiling data, as an operator's kernel entry does."""
-    return [*(parameter.cpp_name for parameter in unit.tensors), "workspace"]
+    shapes = ["outputShapes"] if unit.counted else []
+    return [*(parameter.cpp_name for parameter in unit.tensors), *shapes, "workspace"]
 
 
 def _title(nest: Nest, variant: Variant) -> str:
@@ -115,6 +116,8 @@ def _run(
     def address(nest: Nest, name: str) -> str:
         if name not in homes:
             return addresses[name]
+        if name == host.OUTPUT_SHAPES:
+            return "outputShapes"
         place = f"tiling.{symbols[nest].fields.places[name]}"
         if homes[name]:
             return cpp.call("dslc::Element", addresses[homes[name]], place)

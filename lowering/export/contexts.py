@@ -132,6 +132,8 @@ def check_outputs(unit: Unit) -> list[cpp.Node]:
         test = f"HasShapes(context, {n}, args.{p.cpp_name})"
         if is_plain(unit):
             test = f"HasShape(context->GetOutputShape({n}), args.{p.cpp_name}.shape)"
+        if p.is_counted:
+            test = f"HasRoom(context, {n}, args.{p.cpp_name})"
         what = "length and the shapes" if p.is_list else "shape"
         why = f"`{p.name}` does not have the {what} that the inputs give it"
         return cpp.when(f"!dslc::{test}", _refuse(why))
@@ -184,6 +186,16 @@ def write_shapes(unit: Unit) -> list[cpp.Node]:
             test = f"WriteShape(args.{p.cpp_name}.shape, context->GetOutputShape({n}))"
         what = "another length, or no valid shapes" if p.is_list else "no valid shape"
         return cpp.when(f"!dslc::{test}", _refuse(f"the inputs give `{p.name}` {what}"))
+
+    opened = (f"dslc::ForgetLength(args.{p.cpp_name}.shape);" for p in unit.counted)
+    return [*opened, *(write(*each) for each in enumerate(outputs(unit)))]
+
+
+def write_ranges(unit: Unit) -> list[cpp.Node]:
+    def write(n: int, p: Tensor) -> cpp.Node:
+        shorter = ", true" if p.is_counted else ""
+        test = f"!dslc::WriteRanges(ranges, {n}, args.{p.cpp_name}{shorter})"
+        return cpp.when(test, _refuse(f"the inputs give `{p.name}` no valid shape"))
 
     return [write(*each) for each in enumerate(outputs(unit))]
 

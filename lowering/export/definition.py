@@ -112,6 +112,8 @@ def _passing(unit: Unit, tensor: Tensor) -> str:
         return ".ValueDepend(OPTIONAL)"  # REQUIRED would take only a constant
     if tensor.is_scalar:
         return f".Scalar(){_conversion(unit, tensor)}"
+    if tensor.is_counted:
+        return ".AutoContiguous().OutputShapeDependOnCompute()"
     return ".AutoContiguous()"
 
 

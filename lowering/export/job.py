@@ -253,8 +253,12 @@ def outputs(unit: Unit) -> list[Tensor]:
 
 
 def is_plain(unit: Unit) -> bool:
-    """Whether each parameter is one tensor in device memory, or one number."""
-    return all(p.is_array and not p.optional for p in unit.tensors) and not any(
+    """Whether each parameter is one tensor in device memory, or one number.
+
+    An output whose length depends on the data is not plain either.
+    """
+    plain = (p.is_array and not (p.optional or p.is_counted) for p in unit.tensors)
+    return all(plain) and not any(
         p.kind == "str" or p.in_cann.is_list for p in unit.attributes
     )
 

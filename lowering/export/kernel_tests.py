@@ -7,6 +7,7 @@ import attrs
 
 from ..dtypes import FLOAT32
 from ..emit import cpp
+from ..ir.host import SHAPE_WORDS
 from ..names import camel, plain
 from ..parameters import Attribute, Tensor
 from .definition import literal
@@ -133,7 +134,11 @@ def _source(job: Job, tests: str) -> str:
             return f'{p.cpp_name}Buffer.SaveEach(name + "_{plain(p.name)}");'
         return f'{p.cpp_name}Buffer.Save(name + "_{plain(p.name)}_result.bin");'
 
-    passed = [*inputs(unit), *outputs(unit)]
+    passed = [f"{p.cpp_name}Buffer.data" for p in (*inputs(unit), *outputs(unit))]
+    loads = list(map(load, unit.tensors))
+    if words := SHAPE_WORDS * len(unit.counted):
+        loads.append(f"Buffer outputShapes({words} * sizeof(uint64_t));")
+        passed.append("outputShapes.data")
     return fill(
         job,
         "ut_kernel.cpp",
@@ -145,8 +150,8 @@ def _source(job: Job, tests: str) -> str:
         ub_bytes=unit.chip.arch.host_ub_bytes,
         addresses=", ".join(["GM_ADDR"] * (len(passed) + 2)),
         has_lists=any(p.is_list for p in unit.tensors),
-        loads=list(map(load, unit.tensors)),
-        buffers=", ".join(f"{p.cpp_name}Buffer.data" for p in passed),
+        loads=loads,
+        buffers=", ".join(passed),
         saves=list(map(save, outputs(unit))),
         tests=tests,
     )

@@ -149,6 +149,7 @@ def _with_meaning(job: Job, parameter: Parameter, note: str) -> str:
 
 def _tensor_note(job: Job, tensor: Tensor) -> str:
     shape = _shape(job, tensor) if tensor.role == "out" else ""
+    shape += say(job, "counted_shape") if tensor.is_counted else ""
     if tensor.is_list:
         each = say(job, "each_tensor", shape) if shape else ""
         return say(job, "few_tensors", MAX_ITEMS) + each

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from ..emit import cpp
+from ..emit.kernel import entry_parameters
 from ..ir.unit import Unit
 from ..names import Names, is_reserved, plain
 from ..parameters import Tensor
@@ -28,6 +29,7 @@ def host_source(job: Job, *parts: str) -> str:
     texts += [f"namespace ops {{\n\n{in_ops}\n}}  // namespace ops"] if in_ops else []
     code = "\n".join(texts)
     support = ["dslc_context.h" if is_plain(job.unit) else "dslc_node.h"]
+    support += ["dslc_ranges.h"] if job.unit.counted else []
     support += [support_header(infer_shapes(job.unit))] if "shapes" in parts else []
     return fill(
         job,
@@ -77,6 +79,7 @@ def _shapes(job: Job) -> str:
         function=[cpp.function("static const char* InferShapes", arguments, body)],
         read=contexts.read_arguments(job.tested[0], for_tiling=False),
         write_shapes=contexts.write_shapes(unit),
+        write_ranges=contexts.write_ranges(unit),
         dependencies=contexts.data_dependencies(unit),
     )
 
@@ -143,6 +146,7 @@ def kernel_entry(job: Job) -> str:
         p.cpp_name if p.role == "out" else names.fresh(p.cpp_name, "Out")
         for p in outputs(unit)
     ]
+    addresses += ["outputShapes"] if unit.counted else []
     data = "tiling" if unit.has_steps else names.fresh("tilingData")
     # The toolkit reads the parameters' names from this text, so all of them stay.
     parameters = (f"GM_ADDR {name}" for name in (*addresses, "workspace", "tiling"))
@@ -181,7 +185,7 @@ def included(job: Job, paths: Callable[[Tested], list[str]]) -> str:
 
 def _dispatch(job: Job, unit: Unit, data: str) -> str:
     macros, run = _key_macros(job), f"{built_namespace(job)}::Run"
-    arguments = [*(p.cpp_name for p in unit.tensors), "workspace", data]
+    arguments = [*entry_parameters(unit), data]
 
     def dispatch(some: list[int]) -> str:
         kinds = [

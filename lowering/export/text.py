@@ -74,6 +74,7 @@ def _facts(job: Job, tested: Tested) -> dict[str, object]:
         "api_file": header_name(unit).removesuffix(".h"),
         "generated_api": job.generated_api,
         "plain": is_plain(unit),
+        "counted": bool(unit.counted),
         "steps": unit.has_steps,
         "flat": any(target.unit.is_flat for target in job.targets),
         "outer_space": unit.namespace,

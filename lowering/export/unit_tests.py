@@ -143,8 +143,12 @@ def _inference_tests(job: Job) -> str:
         name: str, sample: Sample, shape: tuple[int, ...] | None = None
     ) -> list[cpp.Node]:
         """With a `shape`, all inputs and outputs have it."""
-        made = (array for p in outputs(unit) for array in sample.of(p).values())
-        shapes = ", ".join(f"Extents{braces(shape or array.shape)}" for array in made)
+        made = (
+            (-1, *array.shape[1:]) if p.is_counted and array.shape else array.shape
+            for p in outputs(unit)
+            for array in sample.of(p).values()
+        )
+        shapes = ", ".join(f"Extents{braces(shape or each)}" for each in made)
         call = f"ExpectShapes({_node(job, sample, shape, ())}, {{{shapes}}});"
         return _test(job, "Infershape", name, *_host_values(job, sample), call)
 

@@ -11,6 +11,12 @@ from .kernel import Kernel
 from .needs import Message
 from .scalars import Scalar
 
+# The temporary to which a kernel stores the true shape of each counted output. A shape
+# is 64-bit words: the rank, with a bit that says how wide they are, and 8 extents.
+OUTPUT_SHAPES = "dslc_output_shapes"
+SHAPE_WORDS = 9
+WIDE_SHAPE = 1 << 31
+
 
 @attrs.frozen
 class Assign:

@@ -64,6 +64,16 @@ SCALAR_SCATTER = SCATTER._replace(
     call="dslc::Scatter<dslc::Update::{detail}, false>",
     planner="dslc::ForScatter<false>",
 )
+LOCATE = Leaf(
+    "positions",
+    "dslc::Locate",
+    "dslc_locate.h",
+    "dslc::ForLocate",
+    "dslc_index_costs.h",
+    4,
+    4096,
+    is_steered=True,
+)
 
 # The planners of a sort add to its work area, by the sizes of a key and of a run.
 SORT_RUNS = Leaf(

@@ -8,7 +8,7 @@ import attrs
 from ..chips import Chip
 from ..diagnostics import Span
 from ..interface import Choice
-from ..parameters import Attribute, Parameter, Tensor
+from ..parameters import Attribute, Parameter, Tensor, counted
 from . import host, scalars
 from .host import Launch, Specialisation
 from .sweeps import Schedule
@@ -74,6 +74,11 @@ class Unit:
     @functools.cached_property
     def attributes(self) -> tuple[Attribute, ...]:
         return tuple(each for each in self.parameters if isinstance(each, Attribute))
+
+    @property
+    def counted(self) -> list[Tensor]:
+        """The outputs whose length the kernel reports."""
+        return counted(self.parameters)
 
     @property
     def any_pointers(self) -> list[Attribute]:
@@ -147,5 +152,6 @@ def has_steps(
 
     The host lists them in a table, which the cores go through; see dslc_steps.h.
     """
-    has_list = any(isinstance(each, Tensor) and each.is_list for each in parameters)
-    return has_list or any(host.repeats_a_launch(s.body) for s in specialisations)
+    tensors = (each for each in parameters if isinstance(each, Tensor))
+    by_tensors = any(each.is_list or each.is_counted for each in tensors)
+    return by_tensors or any(host.repeats_a_launch(s.body) for s in specialisations)

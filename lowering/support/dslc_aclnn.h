@@ -14,7 +14,7 @@ namespace dslc {
 
 using CallFunction = int(const DslcPlatform*, DslcArgument*, DslcReport*, const DslcTarget*);
 
-enum class AclnnRole { kIn, kOptional, kInOut, kOut };
+enum class AclnnRole { kIn, kOptional, kInOut, kOut, kCounted };
 
 // Collects the arguments of a first phase. `position` is a parameter's place in the author's order.
 class AclnnCall final : public dslc_sim::Operation {
@@ -197,7 +197,8 @@ private:
     bool Add(size_t position, const char* name, AclnnRole role, const void* given)
     {
         positions_.push_back(position);
-        tensors_.push_back({name, role != AclnnRole::kOut, role == AclnnRole::kOut || role == AclnnRole::kInOut});
+        const bool isMade = role == AclnnRole::kOut || role == AclnnRole::kCounted;
+        tensors_.push_back({name, !isMade, isMade || role == AclnnRole::kInOut, role == AclnnRole::kCounted});
         arguments_[position].rank = given != nullptr ? 0 : -1;
         return role == AclnnRole::kOptional ? given != nullptr : RequireGiven(name, given);
     }

@@ -5,6 +5,9 @@
 // with one DslcArgument for each parameter, in the author's order. It returns 0, or 1 when the arguments are refused
 // and the report says why. With a null target it only plans. An operator's plan sets the shapes of its outputs, whose
 // data may then still be null. A plan touches no device memory, so any distinct addresses will do for it.
+//
+// An output whose length depends on the data is planned for the most. The kernel leaves the true shapes of all such
+// outputs at the start of the workspace, as nine 64-bit words each: the rank plus 2**31, and then the extents.
 #pragma once
 
 #include <cstdint>

@@ -41,4 +41,12 @@ Budget ForScatter(Budget budget, Schedule& schedule, int64_t bytes, int64_t, int
     return budget;
 }
 
+// Of the positions of the ones among so many zeros and ones. A tile's search takes a few loads, one after another.
+inline Budget ForLocate(Budget budget, Schedule&, int64_t, int64_t, int64_t)
+{
+    budget.vectorNs += kLookedAtNs + kGatheredNs;
+    budget.tileNs += 3 * kFetchNs;
+    return budget;
+}
+
 }  // namespace dslc

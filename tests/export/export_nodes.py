@@ -56,6 +56,7 @@ class Result(NamedTuple):
     schedule_mode: int
     tiling_bytes: int
     outputs: list  # arrays after a launch, else Described; a list of them for a list
+    reported: list = None  # the words of each shape that the kernel has stored
 
 
 class Node:
@@ -135,6 +136,9 @@ class Node:
             return request(steps, outputs)
         # The driver must be told how wide the outputs' elements are.
         result = request(steps, request(["dtypes"], outputs).outputs)
+        if program.unit.counted:
+            reported = np.fromfile(folder / "reported", np.uint64).reshape(-1, 9)
+            result = result._replace(reported=reported.tolist())
         return result._replace(outputs=list(map(fetch, writes, result.outputs)))
 
 

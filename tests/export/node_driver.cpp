@@ -117,6 +117,25 @@ void Call(ge::graphStatus (*function)(Context*), dslc_sim::OpNode& node)
     }
 }
 
+// Leaves each output with its greatest shape.
+void InferRanges(const dslc_sim::OpFunctions& functions, dslc_sim::OpNode& node)
+{
+    for (dslc_sim::OpTensor& input : node.inputs) {
+        input.shapeRange = {input.shape.shape, input.shape.shape};
+        input.valueRange = {input.values, input.values};
+        for (size_t axis = 0; axis < input.shape.shape.GetDimNum(); ++axis) {
+            if (input.shape.shape.GetDim(axis) == -1) {
+                input.shapeRange.min.SetDim(axis, 1);
+                input.shapeRange.max.SetDim(axis, 100);
+            }
+        }
+    }
+    Call(functions.inferShapeRange, node);
+    for (dslc_sim::OpTensor& output : node.outputs) {
+        output.shape.shape = output.shapeRange.max;
+    }
+}
+
 // Exactly as many bytes as are asked for, so that the simulator sees any access beyond them.
 uint8_t* Allocate(size_t bytes, const void* from = nullptr)
 {
@@ -168,8 +187,9 @@ uint8_t* Describe(const dslc_sim::OpTensor* tensors, uint8_t* const* addresses, 
     return Allocate(words.size() * sizeof(uint64_t), words.data());
 }
 
-// An output with the file of an input is that input, in place.
-void Launch(const dslc_sim::OpNode& node, std::vector<Storage>& storages, const std::vector<bool>& areLists)
+// An output with the file of an input is that input, in place. The shapes that it reports go to a file too.
+void Launch(const dslc_sim::OpNode& node, std::vector<Storage>& storages, const std::vector<bool>& areLists,
+            size_t countedOutputs)
 {
     std::vector<dslc_sim::OpTensor> tensors = node.inputs;
     tensors.insert(tensors.end(), node.outputs.begin(), node.outputs.end());
@@ -192,6 +212,10 @@ void Launch(const dslc_sim::OpNode& node, std::vector<Storage>& storages, const 
             }
             first += info.count;
         }
+    }
+    if (const size_t bytes = countedOutputs * 9 * sizeof(uint64_t)) {
+        addresses.push_back(Allocate(bytes));
+        files["reported"] = {"reported", sizeof(uint64_t), addresses.back(), bytes};
     }
     uint8_t* workspace = Allocate(node.workspaceSizes.at(0));
     addresses.push_back(workspace == nullptr ? nullptr : workspace + kSystemWorkspaceBytes);
@@ -248,6 +272,8 @@ int main(int count, char** steps)
             Call(functions.inferDataType, node);
         } else if (step == "shapes") {
             Call(functions.inferShape, node);
+        } else if (step == "ranges") {
+            InferRanges(functions, node);
         } else if (step == "compile") {
             node.compileInfo = functions.compileInfo;
             Call(functions.tilingParse, node);
@@ -255,7 +281,7 @@ int main(int count, char** steps)
         } else if (step == "tiling") {
             Call(functions.tiling, node);
         } else {
-            Launch(node, storages, areLists);
+            Launch(node, storages, areLists, functions.countedOutputs);
         }
     }
     Print(node);

@@ -347,3 +347,26 @@ def test_what_a_layout_cannot_hold_is_refused(name, kind, words, tmp_path):
     done = cli("export", own(name), "--as", kind, "-o", tmp_path / "out", status=1)
     assert words in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_a_length_that_depends_on_the_data_is_reported_as_cann_has_it():
+    positive = node(
+        f"{HERE.parent}/lowering/selection_operators.py:positive", "ops-math", A2
+    )
+    x = np.array([[1, -2, 0], [0, 5, 6]], F32)
+    assert inferred(positive, (2, 3)) == [(-1,), (-1,)]
+    for shape, most in [((2, 3), (6,)), ((-1, 3), (-1,)), ((-2,), (-1,))]:
+        made = positive(Described(shape, F32), steps=("dtypes", "ranges")).outputs
+        assert [each.shape for each in made] == [most, most]
+    assert positive(x, steps=("dtypes", "shapes", "tiling")).blocks == 1
+    done = positive(x, steps=("dtypes", "ranges", "tiling", "launch"))
+    assert [words[:2] for words in done.reported] == [[2**31 + 1, 3], [2**31 + 1, 4]]
+    assert_all_equal(
+        [done.outputs[0][:3], done.outputs[1][:4]], [x[x > 0], np.flatnonzero(x)]
+    )
+    with pytest.raises(Refused, match="`y` does not have the shape"):
+        positive(
+            x,
+            outputs=[Described((3,), F32), Described((6,), np.int64)],
+            steps=["tiling"],
+        )

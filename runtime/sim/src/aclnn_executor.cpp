@@ -1,5 +1,6 @@
 // aclnn's two phases. A view that is not contiguous is copied through the workspace, on the caller's stream.
 #include <algorithm>
+#include <array>
 #include <cinttypes>
 #include <cstring>
 #include <memory>
@@ -80,6 +81,7 @@ struct aclOpExecutor {
     std::unique_ptr<Operation> operation;
     std::vector<Slot> slots = {};
     std::vector<Group> groups = {};
+    std::vector<aclTensor*> counted = {};  // The caller's own, which are given their true shapes.
     uint64_t workspaceBytes = 0;
     bool repeatable = false;
 
@@ -107,6 +109,9 @@ struct aclOpExecutor {
             if (const std::string flaw = Convert(*given.scalar, given.dtype, slots.back().scalar); !flaw.empty()) {
                 return RefuseFirstPhase(name, ACLNN_ERR_PARAM_INVALID, Format("`%s` %s", given.name, flaw.c_str()));
             }
+        }
+        if (given.isCounted) {
+            counted.push_back(const_cast<aclTensor*>(given.tensors[0]));
         }
         groups.push_back({given.name, given.isInput, given.isOutput, given.isList, first, slots.size() - first});
         return ACLNN_SUCCESS;
@@ -224,6 +229,21 @@ struct aclOpExecutor {
         }
         copyViews(true);
         error = earlier;
+        return counted.empty() ? ACLNN_SUCCESS : UpdateShapes(workspace, stream);
+    }
+
+    // It waits for the stream. Only a first extent can change, so the strides stay.
+    aclnnStatus UpdateShapes(const void* workspace, aclrtStream stream) const
+    {
+        std::vector<std::array<int64_t, 1 + kAclnnMaxRank>> records(counted.size());
+        const size_t bytes = records.size() * sizeof(records[0]);
+        if (aclrtSynchronizeStream(stream) != ACL_SUCCESS ||
+            aclrtMemcpy(records.data(), bytes, workspace, bytes, ACL_MEMCPY_DEVICE_TO_HOST) != ACL_SUCCESS) {
+            return ACLNN_ERR_RUNTIME_ERROR;
+        }
+        for (size_t i = 0; i < counted.size(); ++i) {
+            std::copy_n(records[i].begin() + 1, counted[i]->shape.size(), counted[i]->shape.begin());
+        }
         return ACLNN_SUCCESS;
     }
 };

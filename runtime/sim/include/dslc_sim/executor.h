@@ -40,6 +40,7 @@ struct TensorArgument {
     const char* name;
     bool isInput;
     bool isOutput;
+    bool isCounted = false;  // The operation leaves its true shape at the start of the workspace, as CANN's kernels do.
     bool isList = false;
     std::vector<const aclTensor*> tensors = {};
     const aclScalar* scalar = nullptr;  // It becomes a tensor with no axes, in the workspace.

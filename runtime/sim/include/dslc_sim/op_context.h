@@ -59,6 +59,17 @@ struct Tensor {
     TensorPlacement GetPlacement() const { return placement; }
 };
 
+template <typename T>
+struct Range {
+    T min;
+    T max;
+
+    const T* GetMin() const { return &min; }
+    const T* GetMax() const { return &max; }
+    T* GetMin() { return &min; }
+    T* GetMax() { return &max; }
+};
+
 // Where the tensors of one parameter of the definition are among those of a node.
 struct AnchorInstanceInfo {
     size_t start = 0;
@@ -120,6 +131,8 @@ struct OpTensor {
     gert::CompileTimeTensorDesc description;
     gert::StorageShape shape;
     gert::Tensor values;
+    gert::Range<gert::Shape> shapeRange = {};
+    gert::Range<gert::Tensor> valueRange = {};
 };
 
 // One use of an operator: what its host functions read, and what they leave.
@@ -280,6 +293,28 @@ public:
 
 private:
     static Shape* Inside(StorageShape* shape) { return shape == nullptr ? nullptr : &shape->shape; }
+};
+
+class InferShapeRangeContext : public dslc_sim::OpContext {
+public:
+    using OpContext::OpContext;
+
+    const Range<Shape>* GetDynamicInputShapeRange(size_t index, size_t place) const
+    {
+        const size_t number = InputNumber(index, place);
+        return number < node_.inputs.size() ? &node_.inputs[number].shapeRange : nullptr;
+    }
+
+    const Range<Tensor>* GetDynamicInputTensorRange(size_t index, size_t place) const
+    {
+        const size_t number = InputNumber(index, place);
+        return number < node_.inputs.size() ? &node_.inputs[number].valueRange : nullptr;
+    }
+
+    Range<Shape>* GetOutputShapeRange(size_t index)
+    {
+        return index < node_.outputs.size() ? &node_.outputs[index].shapeRange : nullptr;
+    }
 };
 
 class InferDataTypeContext : public dslc_sim::OpContext {

@@ -17,6 +17,7 @@ struct OpParamDef {
     OpParamDef& Format(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& AutoContiguous() { return *this; }
+    OpParamDef& OutputShapeDependOnCompute() { return ++functions.countedOutputs, *this; }
     OpParamDef& ValueDepend(Option) { return functions.InputsDataDependency({position}), *this; }
     OpParamDef& Scalar() { return *this; }
     OpParamDef& To(ge::DataType) { return *this; }
@@ -63,6 +64,12 @@ public:
     OpDef& SetInferShape(decltype(dslc_sim::OpFunctions::inferShape) function)
     {
         core_.functions.InferShape(function);
+        return *this;
+    }
+
+    OpDef& SetInferShapeRange(decltype(dslc_sim::OpFunctions::inferShapeRange) function)
+    {
+        core_.functions.InferShapeRange(function);
         return *this;
     }
 

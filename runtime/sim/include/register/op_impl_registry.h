@@ -14,9 +14,11 @@ struct OpFunctions {
     ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
     ge::graphStatus (*tilingParse)(gert::TilingParseContext*) = nullptr;
     ge::graphStatus (*inferShape)(gert::InferShapeContext*) = nullptr;
+    ge::graphStatus (*inferShapeRange)(gert::InferShapeRangeContext*) = nullptr;
     ge::graphStatus (*inferDataType)(gert::InferDataTypeContext*) = nullptr;
     std::any compileInfo;          // a fresh one, of the type that tilingParse fills
     std::set<int32_t> hostInputs;  // the positions of the inputs whose values the functions may read
+    size_t countedOutputs = 0;     // so many have a shape that the kernel reports
 
     OpFunctions& Tiling(decltype(tiling) function, size_t /* mostBytes */ = 0) { return tiling = function, *this; }
     OpFunctions& InputsDataDependency(std::initializer_list<int32_t> inputs)
@@ -24,6 +26,7 @@ struct OpFunctions {
         return hostInputs.insert(inputs), *this;
     }
     OpFunctions& InferShape(decltype(inferShape) function) { return inferShape = function, *this; }
+    OpFunctions& InferShapeRange(decltype(inferShapeRange) function) { return inferShapeRange = function, *this; }
     OpFunctions& InferDataType(decltype(inferDataType) function) { return inferDataType = function, *this; }
 
     template <typename CompileInfo>
