@@ -164,6 +164,10 @@ class SimulatorToolchain:
             interfaces=unit.interfaces,
         )
         folders = [path.absolute() for path in unit.include_dirs]
+        followed = translation.complete and not any(
+            flag.startswith(_UNFOLLOWED) for flag in unit.flags
+        )
+        spared = followed and not translation.names_registers
         flags = [
             *(["-xc"] if unit.source.suffix == ".c" else ["-xc++", "-std=c++17"]),
             # Generated code spends its time inside the simulator, so optimising it only
@@ -171,6 +175,7 @@ class SimulatorToolchain:
             "-O0" if unit.generated else "-O1",
             *_COMMON_FLAGS,
             *chip_macros(target, unit.auto_sync),
+            *(["-DDSLC_SIM_NO_REGISTERS"] if spared else []),
             f"-iquote{unit.source.parent.absolute()}",
             *(f"-I{path}" for path in (cache.store(self._headers), *folders)),
             *unit.flags,
@@ -185,9 +190,7 @@ class SimulatorToolchain:
 
         inputs = [*self.compiler.identity(), *flags]
         inputs.append(cache.digest_files(translation.files))
-        if not translation.complete or any(
-            f.startswith(_UNFOLLOWED) for f in unit.flags
-        ):
+        if not followed:
             inputs.append(uuid.uuid4().hex)
         return cache.entry("unit", inputs, fill) / "unit.o"
 

@@ -1,8 +1,9 @@
 """Rewrites Ascend C as standard C++ for the simulator, keeping every line in place.
 
-Two things change. A launch, `name<targs><<<blocks, l2, stream>>>(args)`, becomes a call
-of `dslc_sim::Launch`. In generated kernels, a comment that points to a line of Python
-becomes a call of `dslc_sim::Origin`, so that a fault report can name that line.
+Three things change. A launch, `name<targs><<<blocks, l2, stream>>>(args)`, becomes a
+call of `dslc_sim::Launch`. In generated kernels, a comment that points to a line of
+Python becomes a call of `dslc_sim::Origin`, so that a fault report can name that line.
+Vector functions get marks that tell the simulator where they, and their loops, begin.
 """
 
 import functools
@@ -30,10 +31,14 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _ORIGIN = re.compile(r"// (?P<file>[^:\n]+\.py|Cell In\[\d+\]):(?P<line>\d+):")
+_REGISTERS = re.compile(r"(?:Reg|MicroAPI)\b")
 _KEYWORDS_BEFORE_A_CALL = {"return", "else", "do"}
 # With this, g++ leaves a header's inline functions to the unit that has the matching
 # `#pragma implementation`. Clang has no such pair, and compiles them in every unit.
 _PRAGMA = "#ifndef __clang__\n#pragma {}\n#endif\n"
+_SCOPE = " const ::dslc_sim::reg::Scope dslcScope;"
+_LOOP = "DSLC_SIM_LOOP "
+_VECTOR_CODE = {"__simd_vf__", "__simd_callee__", "__VEC_SCOPE__"}
 
 _Token = re.Match[str]
 _Edit = tuple[int, int, str]  # replaces text[start:end]
@@ -47,6 +52,8 @@ class Translation:
     files: dict[str, str]
     # False if a macro names a header, so that `files` may not hold all that is read.
     complete: bool
+    # Whether any of `files` names the namespace of the register API.
+    names_registers: bool
 
 
 def translate_unit(
@@ -99,7 +106,8 @@ def translate_unit(
         if path.name in interfaces and not re.search(r"=\s*default\b", text):
             head += _PRAGMA.format("interface") + head
         files[name_of(path)] = head + _apply(text, edits)
-    return Translation(main, files, complete)
+    registers = any(map(_REGISTERS.search, files.values()))
+    return Translation(main, files, complete, registers)
 
 
 def implementation(headers: Sequence[str]) -> str:
@@ -112,7 +120,11 @@ def implementation(headers: Sequence[str]) -> str:
 def _scan(text: str, origins: bool) -> tuple[Sequence[_Edit], Sequence[_Token]]:
     """The edits that the text alone decides, and its `#include` lines."""
     tokens = list(_TOKEN.finditer(text))
-    edits = (*_launches(tokens), *(_origins(tokens) if origins else ()))
+    edits = (
+        *_launches(tokens),
+        *_vector_functions(tokens),
+        *(_origins(tokens) if origins else ()),
+    )
     return edits, tuple(token for token in tokens if token["include"])
 
 
@@ -147,6 +159,48 @@ def _origins(tokens: list[_Token]) -> Iterator[_Edit]:
             if not text[text.rfind("\n", 0, start) + 1 : start].strip():
                 where = f"{_quoted(origin['file'])}, {origin['line']}"
                 yield start, start, f"::dslc_sim::Origin({where}); "
+
+
+def _vector_functions(tokens: list[_Token]) -> Iterator[_Edit]:
+    done = 0
+    for index, token in enumerate(tokens):
+        if (
+            index >= done
+            and token[0] in _VECTOR_CODE
+            and (body := _body(tokens, index))
+        ):
+            done = body.stop
+            if token[0] == "__simd_vf__":
+                yield tokens[body.start].end(), tokens[body.start].end(), _SCOPE
+            for at in body:
+                if tokens[at][0] == "for":
+                    yield tokens[at].start(), tokens[at].start(), _LOOP
+
+
+def _body(tokens: list[_Token], keyword: int) -> range | None:
+    """The braces that follow a keyword, and what they hold; None for a declaration."""
+    parentheses = braces = start = 0
+    for index in range(keyword + 1, len(tokens)):
+        word = tokens[index][0]
+        if start:
+            braces += (word == "{") - (word == "}")
+            if braces == 0:
+                return range(start, index)
+            continue
+        parentheses += (word == "(") - (word == ")")
+        if parentheses == 0 and word in ("{", ";", "#"):
+            if word != "{" or _leaves_directive(tokens[keyword], tokens[index]):
+                return None
+            start, braces = index, 1
+    # Alternatives under #if can leave the braces unbalanced.
+    return range(start, start + 1) if start else None
+
+
+def _leaves_directive(first: _Token, last: _Token) -> bool:
+    """Whether `first` stands in a preprocessor line that has ended before `last`."""
+    text = first.string
+    line = text[text.rfind("\n", 0, first.start()) + 1 : last.start()]
+    return line.lstrip().startswith("#") and bool(re.search(r"[^\\\r]\r?\n", line))
 
 
 def _launches(tokens: list[_Token]) -> Iterator[_Edit]:

@@ -117,3 +117,22 @@ def test_bom_crlf_and_gbk(tmp_path):
 def test_missing_source(tmp_path):
     with pytest.raises(ToolchainError, match=r"cannot read .*absent\.asc"):
         translate_unit(tmp_path / "absent.asc")
+
+
+SCOPE = " const ::dslc_sim::reg::Scope dslcScope;"
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "__simd_vf__ void f(P p = {}) {$ @for (;;) { @for (;;); } } for (;;);",
+        "__simd_vf__ void declared(); void g() { for (;;); }",
+        "__simd_callee__ void f() { @for (;;); /* for */ }",
+        "void g() { for (;;) __VEC_SCOPE__ { @for (;;); } for (;;); }",
+        "#define VF __simd_vf__ inline\r\nvoid g() { for (;;); }",
+        "#define F(name) __simd_vf__ void name() \\\r\n {$ @for (;;); }",
+    ],
+)
+def test_vector_functions_and_their_loops_are_marked(translate, marked):
+    expected = marked.replace("$", SCOPE).replace("@", "DSLC_SIM_LOOP ")
+    assert translate(re.sub("[$@]", "", marked)) == expected

@@ -12,4 +12,10 @@
 #include "dslc_sim/system.h"
 #include "dslc_sim/tensor.h"
 
+#include "dslc_sim/reg/function.h"
 #include "dslc_sim/vector/all.h"
+
+// The translator spares it a kernel that never names the register API.
+#if __NPU_ARCH__ == 3510 && !defined(DSLC_SIM_NO_REGISTERS)
+#include "dslc_sim/reg/all.h"
+#endif

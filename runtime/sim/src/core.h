@@ -99,6 +99,12 @@ struct LoopFlag {
     uint64_t barriersPassed = 0;  // At the latest.
 };
 
+// A tensor whose address the kernel has taken.
+struct LentTensor {
+    UbView view;
+    bool queued;  // At that time.
+};
+
 // One block of a launch. A call whose name is null stands for "none".
 struct Core {
     uint32_t index = 0;
@@ -117,6 +123,8 @@ struct Core {
     uint32_t liveBuffers = 0;
     int64_t allocatedEnd = 0;  // Where the highest buffer, or tensor at a fixed address, ends.
     LostBytes lost;
+    std::vector<LentTensor> lent;        // Oldest first.
+    std::vector<uint8_t> stampedBlocks;  // Whether each block of UB may hold a stamp; see raw_pointers.h.
 
     Call flags[kRoutes][kFlagIds];
     uint8_t reservedEvents[kRoutes] = {};
@@ -136,6 +144,8 @@ struct Core {
     std::vector<Call> modes;  // Those that are on; each call's name is the mode's.
     bool vectorRegistersFresh = true;
     alignas(16) uint8_t vectorRegisters[kVectorRegisterBytes];
+    uint32_t vectorScopes = 0;  // Those that are open.
+    int64_t squeezedBytes = 0;
     uint8_t* systemWorkspace = nullptr;
 
     Buffer& BufferAt(int32_t id) { return buffers[id - 1]; }
@@ -156,6 +166,7 @@ struct LaunchConfig {
     bool warnOnly;
     double timeoutSeconds;
     bool dry = false;  // For timing alone: copies and vector instructions are announced, but not carried out.
+    bool timed = false;
 };
 
 struct Warning {

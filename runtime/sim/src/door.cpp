@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "device.h"
+#include "raw_pointers.h"
 #include "region.h"
 #include "report.h"
 
@@ -200,6 +201,10 @@ Fault Uninitialised(const char* summary, const Call& call, const UbView& view, S
 void CheckStoredBytes(Core& core, const Instruction& instruction, const Access& access)
 {
     const Region region = Region::Of(access);
+    for (uint64_t index = 0; !core.stampedBlocks.empty() && index < region.count; ++index) {
+        EachUntouchedWord(core, region.Run(index).begin, region.Run(index).end,
+                          [&](int64_t begin, int64_t end) { std::memset(UbShadow({begin}), kUnwritten, end - begin); });
+    }
     if (RegionWritten(core, region)) {
         return;
     }

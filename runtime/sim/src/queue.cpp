@@ -498,18 +498,6 @@ AscendC::TTagType& UserTag(const UbView& view)
     return core.BufferAt(view.buffer).tag;
 }
 
-// What a kernel does through a raw pointer cannot be seen, so the rest of the buffer counts as written from here on.
-uint64_t PhysicalAddress(const UbView& view)
-{
-    Core& core = CurrentCore();
-    const int64_t end = std::min<int64_t>(view.end, PhysicalUbBytes());
-    if (0 <= view.address && view.address < end) {
-        std::fill(core.shadow + view.address, core.shadow + end, 0);
-        core.ubTouched = std::max(core.ubTouched, end);
-    }
-    return reinterpret_cast<uint64_t>(core.ub) + static_cast<uint64_t>(view.address);
-}
-
 UbView ViewOfAddress(uint64_t physicalAddress)
 {
     Core& core = CurrentCore();

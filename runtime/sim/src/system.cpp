@@ -40,6 +40,8 @@ int PrintOne(const std::string& prefix, char conversion, const Printed& value)
     return print("ll", value.type == Printed::Type::UNSIGNED ? 'u' : 'd', static_cast<long long>(bits));
 }
 
+}  // namespace
+
 void DumpElements(const char* space, const uint8_t* data, uint32_t label, uint32_t count, uint32_t width, Decode decode)
 {
     std::printf("DumpTensor: desc=%u, core=%u, position=%s, dump_size=%u\n[", label, CurrentCore().index, space, count);
@@ -49,8 +51,6 @@ void DumpElements(const char* space, const uint8_t* data, uint32_t label, uint32
     }
     std::printf("]\n");
 }
-
-}  // namespace
 
 int Print(const char* format, const Printed* arguments, size_t count)
 {

@@ -7,9 +7,6 @@ namespace {
 
 using AscendC::RoundMode;
 
-constexpr const char* kTypeNames[] = {"int8_t",   "uint8_t", "int16_t",   "uint16_t",  "int32_t",
-                                      "uint32_t", "int64_t", "uint64_t",  "half",      "bfloat16_t",
-                                      "float",    "double",  "complex32", "complex64", "int4b_t"};
 constexpr const char* kRoundingNames[] = {"CAST_NONE",  "CAST_RINT",  "CAST_FLOOR", "CAST_CEIL",
                                           "CAST_ROUND", "CAST_TRUNC", "CAST_ODD",   "(unknown)"};
 
@@ -39,7 +36,7 @@ bool CheckCast(const Call& call, RoundMode rounding, const Lanes& lanes, Type to
     if (!TakesRounding(to, from, rounding)) {
         Fail(Kind::RANGE, call.name, call.site, "the chip has no %s from %s to %s",
              kRoundingNames[std::min<size_t>(static_cast<size_t>(rounding), std::size(kRoundingNames) - 1)],
-             kTypeNames[static_cast<int>(from)], kTypeNames[static_cast<int>(to)]);
+             NameOf(from), NameOf(to));
         return false;
     }
     const auto odd = [](Lanes::Run run) { return (run.first | run.count) % 2 != 0; };
@@ -208,6 +205,14 @@ private:
 };
 
 }  // namespace
+
+const char* NameOf(Type type)
+{
+    constexpr const char* names[] = {"int8_t",    "uint8_t",   "int16_t", "uint16_t",   "int32_t", "uint32_t",
+                                     "int64_t",   "uint64_t",  "half",    "bfloat16_t", "float",   "double",
+                                     "complex32", "complex64", "int4b_t", "bool"};
+    return names[static_cast<int>(type)];
+}
 
 void Map(const Call& call, Formula formula, const Extent& extent, const Operand& dst, const Operand& a,
          const Operand& b)

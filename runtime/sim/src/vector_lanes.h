@@ -34,6 +34,7 @@ struct Registers {
 
 inline Registers& TheRegisters() { return VectorRegisters<Registers>(); }
 Modes CurrentModes();
+const char* NameOf(Type type);
 
 // `repeats` repeats from `first` on, which a Stream shows as `count` lanes.
 struct Batch {

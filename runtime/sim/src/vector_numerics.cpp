@@ -116,7 +116,7 @@ void ComputeFloats(Op op, float* d, const float* a, const float* b, size_t n)
 void ComputeForChip(Formula formula, bool is950, Type type, float* d, const float* a, const float* b, size_t n)
 {
     const Op op = formula.op;
-    const bool mayFlush = op == Op::DIV || op == Op::LOG10 || (op >= Op::EXP && op <= Op::RECIPROCAL);
+    const bool mayFlush = op == Op::DIV || op >= Op::LOG2 || (op >= Op::EXP && op <= Op::RECIPROCAL);
     if (!is950 && (op == Op::RECIPROCAL || op == Op::RSQRT)) {
         EachLane(d, a, n, op == Op::RSQRT ? EstimateReciprocalRoot : EstimateReciprocal);
     } else if (op == Op::SQRT && formula.precision == Precision::FAST_INVERSE) {

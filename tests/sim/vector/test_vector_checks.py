@@ -190,10 +190,8 @@ def test_other_units_are_refused_by_name():
     source = """#include "kernel_operator.h"
         __global__ __cube__ void product() {}
         __simt_vf__ void threads() {}
-        void registers() { AscendC::Reg::RegTensor<float> x; }
     """
     with pytest.raises(ToolchainError) as error:
         build_cpp(source, A950)
     error.match("__cube__: the simulator has no cube unit")
     error.match("__simt_vf__: the simulator does not run SIMT")
-    error.match("RegTensor: the simulator does not have the register API")

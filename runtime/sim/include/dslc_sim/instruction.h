@@ -56,6 +56,29 @@ struct VectorWork {
     }
 };
 
+// An instruction of a vector function, as the hardware schedules it. The last three units stand for barriers, and for
+// the start of a loop.
+struct RegisterWork {
+    enum class Unit : uint8_t {
+        MOVE,
+        ADD,
+        MULTIPLY,
+        TRANSCENDENTAL,
+        SHUFFLE,
+        EXTREME,
+        SUM,
+        LOAD,
+        STORE,
+        AFTER_LOADS,
+        AFTER_STORES,
+        LOOP
+    };
+
+    Unit unit;
+    uint8_t cycles;       // For which it holds its unit.
+    uint16_t sources[4];  // How many instructions ago each was written; 0 for none.
+};
+
 // The shape of a copy between GM and UB. Its addresses, pitches and cache hints are in the accesses.
 struct DmaWork {
     uint64_t bursts = 0;
@@ -83,6 +106,9 @@ struct Instruction {
     VectorWork vector;
     DmaWork dma;
     ScalarPath scalarPath = ScalarPath::NONE;
+    // A vector function passes the door as its accesses, which take no time, and then as a whole.
+    bool withinFunction = false;
+    const std::vector<RegisterWork>* function = nullptr;
 };
 
 // Shows the instruction to the checker and the other listeners. A fault ends the launch here, unless faults only warn;

@@ -96,6 +96,19 @@ struct Float16 {
     constexpr Float16& operator/=(float other) { return *this = *this / other; }
 };
 
+// The formats of 8 bits, then those of 4, which go two to a byte. Only the register API converts them.
+enum class Small : uint8_t { NONE, E4M3, E5M2, HIF8, E8M0, E2M1, E1M2 };
+
+template <Small format>
+struct SmallFloat {
+    uint8_t bits;
+};
+
+template <typename T>
+constexpr Small kSmallOf = Small::NONE;
+template <Small format>
+inline constexpr Small kSmallOf<SmallFloat<format>> = format;
+
 }  // namespace dslc_sim
 
 using half = dslc_sim::Float16<dslc_sim::HalfFormat>;
@@ -128,8 +141,14 @@ struct int4b_t {
 
 }  // namespace AscendC
 
-// A2 has no complex types. The library itself is built for no one chip.
+// A2 has none of these. The library itself is built for no one chip.
 #if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
 using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
+using fp8_e4m3fn_t = dslc_sim::SmallFloat<dslc_sim::Small::E4M3>;
+using fp8_e5m2_t = dslc_sim::SmallFloat<dslc_sim::Small::E5M2>;
+using hifloat8_t = dslc_sim::SmallFloat<dslc_sim::Small::HIF8>;
+using fp8_e8m0_t = dslc_sim::SmallFloat<dslc_sim::Small::E8M0>;
+using fp4x2_e2m1_t = dslc_sim::SmallFloat<dslc_sim::Small::E2M1>;
+using fp4x2_e1m2_t = dslc_sim::SmallFloat<dslc_sim::Small::E1M2>;
 #endif

@@ -35,10 +35,20 @@ Printed ToPrinted(const Element<T, View>& element)
 
 int Print(const char* format, const Printed* arguments, size_t count);
 
+template <typename T>
+Printed DecodeElement(const void* element)
+{
+    T value;
+    __builtin_memcpy(&value, element, sizeof(T));
+    return ToPrinted(value);
+}
+
 // Prints `count` elements. It is a debugger's view: nothing is checked but that the memory exists.
 using Decode = Printed (*)(const void* element);
 void Dump(const UbView& view, uint32_t label, uint32_t count, uint32_t width, Decode decode, Site site);
 void Dump(const GmView& view, uint32_t label, uint32_t count, uint32_t width, Decode decode, Site site);
+void DumpElements(const char* space, const uint8_t* data, uint32_t label, uint32_t count, uint32_t width,
+                  Decode decode);
 
 [[noreturn]] void Abort(const char* name, const char* reason, Site site);
 
@@ -63,12 +73,7 @@ template <template <typename> class Tensor, typename T>
 void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& = {},
                 Site site = Site::Here())
 {
-    const auto decode = [](const void* element) {
-        T value;
-        __builtin_memcpy(&value, element, sizeof(T));
-        return dslc_sim::ToPrinted(value);
-    };
-    dslc_sim::Dump(tensor.View(), label, count, sizeof(T), decode, site);
+    dslc_sim::Dump(tensor.View(), label, count, sizeof(T), dslc_sim::DecodeElement<T>, site);
 }
 
 [[noreturn]] inline void Trap(Site site = Site::Here()) { dslc_sim::Abort("Trap", "the kernel stopped itself", site); }

@@ -21,6 +21,7 @@ constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 
 constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr uint32_t ONE_BLOCK_SIZE = 32;
 constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 constexpr int32_t DEFAULT_BLK_NUM = 8;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;
@@ -53,6 +54,11 @@ int64_t GetBlockIdx();
 int64_t GetBlockNum();
 int64_t GetSystemCycle();
 void InitSocState();
+
+template <int count = 1>
+void Nop()
+{
+}
 
 inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }

@@ -20,6 +20,7 @@
 #define __host_aicore__
 #define __gm__
 #define __ubuf__
+#define __local_mem__
 #define __mix__(cube, vector)
 #define __schedmode__(mode)
 #define __inout_pipe__(...)

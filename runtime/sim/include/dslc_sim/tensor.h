@@ -49,7 +49,7 @@ namespace dslc_sim {
 
 // The width of an element in a tensor.
 template <typename T>
-constexpr uint32_t kElementBits = kSame<T, AscendC::int4b_t> ? 4 : 8 * sizeof(T);
+constexpr uint32_t kElementBits = kSame<T, AscendC::int4b_t> || kSmallOf<T> >= Small::E2M1 ? 4 : 8 * sizeof(T);
 
 template <typename T>
 constexpr int64_t BytesOf(int64_t elements)
@@ -67,7 +67,8 @@ void StoreScalar(const UbView& view, const void* value, uint32_t bytes, Site sit
 void LoadScalar(const GmView& view, void* value, uint32_t bytes, Site site);
 void StoreScalar(const GmView& view, const void* value, uint32_t bytes, Site site);
 
-uint64_t PhysicalAddress(const UbView& view);
+// Generated code never writes through the pointer itself.
+uint64_t PhysicalAddress(const UbView& view, bool mayWrite = !kGenerated);
 UbView FixedView(AscendC::TPosition position, uint32_t address, int64_t bytes, Site site);
 UbView AllocateLinear(uint32_t& head, int64_t bytes, Site site);
 AscendC::TTagType& UserTag(const UbView& view);

@@ -113,6 +113,10 @@ public:
     {
         if (instruction.pipe == Pipe::S) {
             AddScalar(core, instruction);
+        } else if (instruction.function != nullptr) {
+            AddFunction(core, instruction);
+        } else if (instruction.withinFunction) {
+            return;
         } else if (instruction.pipe == Pipe::V) {
             const uint32_t label = LabelOf(instruction);
             const VectorWork& work = instruction.vector;
@@ -174,6 +178,21 @@ private:
         }
     }
 
+    void AddFunction(uint32_t core, const Instruction& instruction)
+    {
+        const auto bytes = [](const std::vector<RegisterWork>& work) {
+            return std::string_view(reinterpret_cast<const char*>(work.data()), work.size() * sizeof(RegisterWork));
+        };
+        auto at = functions_.find(bytes(*instruction.function));
+        if (at == functions_.end()) {
+            const auto index = static_cast<uint32_t>(trace_.functions.size());
+            at = functions_.emplace(bytes(trace_.functions.emplace_back(*instruction.function)), index).first;
+        }
+        Step step = NewStep(Step::Kind::FUNCTION, Pipe::V, LabelOf(instruction));
+        step.function = at->second;
+        trace_.blocks[core].push_back(step);
+    }
+
     void AddCopy(uint32_t core, const Instruction& instruction)
     {
         Step step = NewStep(Step::Kind::COPY, instruction.pipe, LabelOf(instruction));
@@ -197,7 +216,8 @@ private:
     std::map<uint32_t, CoreState> cores_;  // Those that are running.
     std::map<std::pair<SyncEvent::Family, uint64_t>, uint32_t> channels_;
     std::map<std::tuple<int, int, const void*, const void*, const void*>, uint32_t> labels_;
-    std::vector<VectorClass> classes_;  // By label.
+    std::map<std::string_view, uint32_t> functions_;  // By the bytes of the trace's copy.
+    std::vector<VectorClass> classes_;                // By label.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 // needs a token that has not been signalled.
 #include <queue>
 
+#include "timing/function.h"
 #include "timing/memory.h"
 
 namespace dslc_sim::timing {
@@ -51,6 +52,9 @@ public:
           tokens_(trace.tokenAddsTo.size())
     {
         tokens_[0].signalled = tokens_[0].reached = true;
+        for (const std::vector<RegisterWork>& function : trace.functions) {
+            functionCycles_.push_back(FunctionSchedule::CyclesOf(function));
+        }
     }
 
     Result Run()
@@ -157,6 +161,9 @@ private:
                 return true;
             case Step::Kind::VECTOR:
                 Compute(who, step, VectorTime(step.vector));
+                return true;
+            case Step::Kind::FUNCTION:
+                Compute(who, step, functionCycles_[step.function] * cycle_);
                 return true;
             case Step::Kind::SIGNAL:
                 Signal(tokens_[step.index], std::max(pipe.free, pipe.done));
@@ -311,6 +318,7 @@ private:
     Memory memory_;
     std::vector<Block> blocks_;
     std::vector<Token> tokens_;
+    std::vector<double> functionCycles_;
     std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
     std::vector<uint32_t> ready_;
 };

@@ -103,6 +103,7 @@ bool RunTimed(LaunchConfig config, const BoundKernel& kernel, Recording* recordi
         return RunLaunch(config, kernel);
     }
     config.dry = recording != nullptr && recording->dry;
+    config.timed = true;
     Trace trace;
     if (!RunLaunch(config, kernel, NewRecorder(trace, config.chip, config.cores))) {
         return false;

@@ -13,7 +13,7 @@ namespace dslc_sim::timing {
 enum class VectorClass : uint8_t { PLAIN, TRANSCENDENTAL, GATHER_MASK, GATHER, REDUCTION, LIBRARY };
 
 struct Step {
-    enum class Kind : uint8_t { SCALAR, VECTOR, COPY, SIGNAL, AWAIT };
+    enum class Kind : uint8_t { SCALAR, VECTOR, FUNCTION, COPY, SIGNAL, AWAIT };
 
     struct Scalar {  // A run of accesses.
         uint64_t accesses;
@@ -40,6 +40,7 @@ struct Step {
     union {
         Scalar scalar;
         Vector vector;
+        uint32_t function;  // Among the trace's.
         Copy copy;
     };
 };
@@ -60,6 +61,7 @@ struct Trace {
     uint32_t cores = 0;
     std::vector<std::vector<Step>> blocks;
     std::vector<Label> labels;
+    std::vector<std::vector<RegisterWork>> functions;  // Each is kept once, however often it ran.
     // Each signal makes a token. One that adds to its channel is reached only with the token that it adds to.
     std::vector<uint32_t> tokenAddsTo = {0};
 };

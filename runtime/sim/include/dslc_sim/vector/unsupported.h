@@ -14,13 +14,15 @@
 #define __simt_vf__ DSLC_SIM_REFUSE("__simt_vf__: the simulator does not run SIMT code")
 #define __simt_callee__ DSLC_SIM_REFUSE("__simt_callee__: the simulator does not run SIMT code")
 #define Simt DSLC_SIM_REFUSE("Simt: the simulator does not run SIMT code") Simt
-#define asc_vf_call DSLC_SIM_REFUSE("asc_vf_call: the simulator runs neither SIMT nor the register API") asc_vf_call
-#define VF_CALL DSLC_SIM_REFUSE("VF_CALL: the simulator runs neither SIMT nor the register API") VF_CALL
-#define __simd_vf__ DSLC_SIM_REFUSE("__simd_vf__: the simulator does not have the register API")
-#define __simd_callee__ DSLC_SIM_REFUSE("__simd_callee__: the simulator does not have the register API")
-#define __VEC_SCOPE__ DSLC_SIM_REFUSE("__VEC_SCOPE__: the simulator does not have the register API")
-#define MicroAPI DSLC_SIM_REFUSE("MicroAPI: the simulator does not have the register API") MicroAPI
-#define RegTensor DSLC_SIM_REFUSE("RegTensor: the simulator does not have the register API") RegTensor
+#if __NPU_ARCH__ != 3510
+#define asc_vf_call DSLC_SIM_REFUSE("asc_vf_call: the register API exists only on the 950") asc_vf_call
+#define VF_CALL DSLC_SIM_REFUSE("VF_CALL: the register API exists only on the 950") VF_CALL
+#define __simd_vf__ DSLC_SIM_REFUSE("__simd_vf__: the register API exists only on the 950")
+#define __simd_callee__ DSLC_SIM_REFUSE("__simd_callee__: the register API exists only on the 950")
+#define __VEC_SCOPE__ DSLC_SIM_REFUSE("__VEC_SCOPE__: the register API exists only on the 950")
+#define MicroAPI DSLC_SIM_REFUSE("MicroAPI: the register API exists only on the 950") MicroAPI
+#define RegTensor DSLC_SIM_REFUSE("RegTensor: the register API exists only on the 950") RegTensor
+#endif
 // clang-format on
 
 namespace AscendC {
