@@ -5,10 +5,8 @@ needs PyTorch and PyYAML. Times are modelled cold, or with --backend npu measure
 """
 
 import argparse
-import copy
 import importlib
 import json
-import math
 import statistics
 import sys
 import tempfile
@@ -16,13 +14,14 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+from cann_cuts import cuts, largest, shapes_in
 
 import dslc
 from dslc.calling.binding import Placeholder
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "cann_bench"
 TIMES = {"Ascend910B2": "910b2.json", "Ascend950PR": "950pr.json"}
-# A case that its first axis cannot bring within so many times --most is left out.
+# A case that its leading axes cannot bring within so many times --most is left out.
 CUT_REACH = 8
 
 
@@ -34,7 +33,7 @@ def arguments():
     )
     parser.add_argument("--soc", choices=TIMES, default="Ascend910B2")
     parser.add_argument("--backend", choices=("sim", "npu"), default="sim")
-    parser.add_argument("--most", type=int, help="cut first axes to so many elements")
+    parser.add_argument("--most", type=int, help="cut leading axes to so many elements")
     parser.add_argument("--no-times", action="store_true", help="only check the values")
     given = parser.parse_args()
     if given.folder and not (given.folder / "src" / "kernel_eval").is_dir():
@@ -91,39 +90,6 @@ def on_tensors(op, arrays):
     return call
 
 
-def is_shape(entry):
-    return isinstance(entry, list) and all(isinstance(extent, int) for extent in entry)
-
-
-def shapes_in(entry):
-    if is_shape(entry):
-        return [entry]
-    return [shape for each in entry or () for shape in shapes_in(each)]
-
-
-def largest(case):
-    return max(map(math.prod, shapes_in(case.input_shapes)))
-
-
-def cut(case, most):
-    """With a shorter first axis, in the first input and in those that share it."""
-    first = shapes_in(case.input_shapes)[0]
-    extent = max(first[0] * most // largest(case), min(first[0], 2))
-    extent += (first[0] - extent) % 2  # an axis that halves still does
-
-    def shortened(entry):
-        if not is_shape(entry):
-            return entry and [shortened(each) for each in entry]
-        is_weight = len(entry) < len(first) and entry[:1] in (first[-1:], first[1:2])
-        return (
-            [extent, *entry[1:]] if entry[:1] == first[:1] and not is_weight else entry
-        )
-
-    shorter = copy.copy(case)
-    shorter.input_shapes = shortened(case.input_shapes)
-    return shorter
-
-
 def without_data(op, case):
     """The arguments of the whole case."""
     inputs = [tensor for tensor in op.program.tensors if tensor.role != "out"]
@@ -145,6 +111,19 @@ def microseconds(op, given, backend):
     return (profile.cold() if backend == "sim" else profile).microseconds
 
 
+def judged(op, judge, case, most):
+    """The case as it ran, its result and its arguments; no case if no cut would do."""
+    for tried in cuts(case, most) if most and largest(case) > most else [case]:
+        if most and largest(tried) > CUT_REACH * most:
+            break
+        arrays = {}
+        result = judge.evaluate_case(tried, ai_op_func=on_tensors(op, arrays))
+        # The golden runs first, so the operator has no arguments if it refused the cut.
+        if arrays or tried.input_shapes == case.input_shapes:
+            return tried, result, arrays
+    return None, None, None
+
+
 def run_task(task, judge, vendor, given):
     """Prints its row, and gives the cases passed and those run."""
     (folder,) = (given.folder / "tasks").glob(f"level*/{task}")
@@ -155,13 +134,10 @@ def run_task(task, judge, vendor, given):
     needs_data = bool(op.program.unit.steered_by_data)  # so a cut case gives no time
     is_timed = not (given.no_times or (needs_data and given.most))
     for case in cases:
-        is_cut = bool(given.most) and largest(case) > given.most
-        tried = cut(case, given.most) if is_cut else case
-        if is_cut and largest(tried) > CUT_REACH * given.most:
+        tried, result, arrays = judged(op, judge, case, given.most)
+        if tried is None:
             continue
-        were_cut += is_cut
-        arrays = {}
-        result = judge.evaluate_case(tried, ai_op_func=on_tensors(op, arrays))
+        were_cut += tried.input_shapes != case.input_shapes
         if not result.success:
             failures.append(f"    case {case.case_num}: {result.error_msg[:200]}")
             continue
