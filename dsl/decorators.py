@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 Body = Callable[..., Any]
-Domain = Mapping[str, tuple[float, ...] | list[Any]]
+Domain = Mapping[str, tuple[float, ...] | list[Any] | Callable[..., Any]]
 Rows = Sequence[Sequence[object]]
 NullHandle = Literal["HANDLE_IS_NULLPTR", "NOT_INITIALIZED"]
 _C_POINTER = r"(const )?(void|float|double|int|u?int(8|16|32|64)_t|aclblasComplex)\*"

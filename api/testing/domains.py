@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import attrs
@@ -45,8 +46,10 @@ class Domain:
 
 EVERYTHING = Domain(also=(math.nan,))
 
-# An attribute may instead have a list of the values to try.
-Domains = Mapping[str, Domain | list[Any]]
+# An attribute may instead have a list of the values to try, or of recipes for them, and
+# a tensor a rule that gives its shape from the leading one.
+Stated = Domain | list[Any] | Callable[[tuple[int, ...]], tuple[int, ...]]
+Domains = Mapping[str, Stated]
 
 
 def read_domains(program: Program, stated: Mapping[str, object]) -> Domains:
@@ -60,10 +63,16 @@ def read_domains(program: Program, stated: Mapping[str, object]) -> Domains:
     return {name: _domain(parameters[name], value) for name, value in stated.items()}
 
 
-def _domain(parameter: Parameter, stated: Any) -> Domain | list[Any]:
+def _domain(parameter: Parameter, stated: Any) -> Stated:
     is_number = isinstance(parameter, Tensor) and parameter.is_scalar
     takes_values = isinstance(parameter, Attribute) or parameter.on_host
     is_text = isinstance(parameter, Attribute) and parameter.choices
+    if callable(stated) and takes_values:
+        value_at = _following(parameter, stated, lambda v: _value(parameter, v))
+        return [lambda context: value_at(context.shape)]
+    if callable(stated) and not is_number:
+        shape_at = _following(parameter, stated, _shape)
+        return lambda shape: shape if (own := shape_at(shape)) is None else own
     is_real = isinstance(stated, list | tuple) and all(
         isinstance(value, numbers.Real) for value in stated
     )
@@ -78,6 +87,32 @@ def _domain(parameter: Parameter, stated: Any) -> Domain | list[Any]:
     forms = "(low, high)" + " or a list of values" * bool(takes_values or is_number)
     forms = "a list of its choices" if is_text else f"{forms}, with low <= high"
     raise ArgumentError(f"domain: `{parameter.name}` needs {forms}, not {stated!r}")
+
+
+def _following(
+    parameter: Parameter, function: Callable[[Any], Any], read: Callable[[Any], Any]
+) -> Callable[[tuple[int, ...]], Any]:
+    """An author's function of the leading shape. It gives None at a rank that it was
+    not written for."""
+
+    def result(shape: tuple[int, ...]) -> Any:
+        try:
+            return read(function(shape))
+        except ArgumentError:
+            raise
+        except (IndexError, ValueError):
+            return None
+        except Exception as error:
+            raise ArgumentError(
+                f"domain: the function for `{parameter.name}` failed on the shape "
+                f"{shape}: {type(error).__name__}: {error}"
+            ) from None
+
+    return result
+
+
+def _shape(extents: Any) -> tuple[int, ...]:
+    return tuple(max(operator.index(extent), 0) for extent in extents)
 
 
 def _value(parameter: Parameter, stated: Any) -> Any:

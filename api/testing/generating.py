@@ -85,8 +85,8 @@ def generate_cases(
         reason = f" ({prober.refusal})" if prober.refusal else ""
         raise ArgumentError(
             f"found no call of {program.name} that launches a kernel{reason}; "
-            "give each condition a `dl.require` of its own, its attributes a `domain`, "
-            "or its cases in a CSV file"
+            "give each condition a `dl.require` of its own, its attributes and shapes "
+            "a `domain`, or its cases in a CSV file"
         )
     return cases
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ _MERE_FLOOR = 2**-14  # ops-blas adds this to the divisor
 _NUDGE = 2.0**-21  # 8 roundings of float32
 _TINY_NUDGE = 2.0**-36
 _NUDGES = 6
+_QUANTISED = ("int8", "uint8")
 _EXTREME = 2.0**60  # the square of anything larger is near the end of float32
 
 
@@ -148,6 +150,10 @@ class Judge:
                 with np.errstate(invalid="ignore"):
                     error = np.abs(_numbers(got) - _numbers(wanted))
                 explained |= (error <= self._sensitivity(name, at)).all(axis=1)
+            if got.dtype.name in _QUANTISED and self._has_many_terms(name):
+                is_next = ~explained & (abs(got.astype(int) - wanted) == 1)
+                if is_next.any():
+                    explained |= is_next & self._is_reached(name, at, got)
         except CompileError:  # the reference cannot work in float32
             explained[:] = False
         return explained
@@ -193,11 +199,7 @@ class Judge:
         """
 
         def nudged(size: float, seed: int) -> NDArray[np.float64]:
-            generator = np.random.default_rng(seed)
-            results = self._evaluate(
-                lambda a: a * (1 + size * generator.choice((-1, 1), a.shape))
-            )
-            return _numbers(self._pick(results, name, at))
+            return _numbers(self._nudged(name, at, size, seed))
 
         exact = nudged(0, 0)
         with np.errstate(invalid="ignore"):
@@ -208,6 +210,23 @@ class Judge:
             )
             smooth = (moved <= 2 * predicted) & np.isfinite(moved)
         return np.where(smooth, moved, 0)
+
+    def _is_reached(
+        self, name: str, at: NDArray[np.intp], got: NDArray[Any]
+    ) -> NDArray[np.bool_]:
+        """Whether the exact result jumps to `got` when the inputs move a little."""
+        moves = itertools.product((_NUDGE, -_NUDGE), range(2 * _NUDGES))
+        results = (convert(self._nudged(name, at, *move), got.dtype) for move in moves)
+        return np.asarray(np.any([result == got for result in results], axis=0))
+
+    def _nudged(
+        self, name: str, at: NDArray[np.intp], size: float, seed: int
+    ) -> NDArray[Any]:
+        generator = np.random.default_rng(seed)
+        results = self._evaluate(
+            lambda a: a * (1 + size * generator.choice((-1, 1), a.shape))
+        )
+        return self._pick(results, name, at)
 
     def _evaluate(
         self, change: Callable[[NDArray[Any]], NDArray[Any]]

@@ -60,6 +60,7 @@ class Prober:
         inputs = [p for p in program.tensors if p.role != "out" and not p.on_host]
         self.inputs = [p.name for p in inputs]  # those that are filled
         self.shaped = [p.name for p in inputs if not p.is_scalar]
+        self.rules = {n: rule for n, rule in domains.items() if callable(rule)}
         self.tensor_lists = [p.name for p in inputs if p.is_list]
         self.optional = [p.name for p in inputs if p.optional]
         # A number in the source is likely to be one that a branch tests.
@@ -120,7 +121,7 @@ class Prober:
     def indices(self, case: Case) -> dict[str, int]:
         """The extents for the inputs that hold indices and have no stated domain."""
         extents = index_extents(self.program, self.plan(case) or ())
-        return {n: extent for n, extent in extents.items() if n not in self.domains}
+        return {n: e for n, e in extents.items() if self.domain(n) is EVERYTHING}
 
     def domain(self, name: str) -> Domain:
         domain = self.domains.get(name)
@@ -128,7 +129,8 @@ class Prober:
 
     def allows(self, name: str, value: int) -> bool:
         """Whether a scalar's domain holds the value, or a list's the item."""
-        return value in self.domains.get(name, EVERYTHING)
+        stated = self.domains.get(name, EVERYTHING)
+        return callable(stated) or value in stated
 
     def limit(self, sweep: Sweep) -> int:
         """The largest size that is accepted, or the largest that is ever sought."""
@@ -188,6 +190,7 @@ class Prober:
         domain = self.domains.get(parameter.name, EVERYTHING)
         if isinstance(domain, list):
             return domain
+        assert isinstance(domain, Domain)
         absent = [None] * parameter.optional
         if isinstance(parameter, Tensor):
             return [*self._recipes(parameter, domain), *absent]

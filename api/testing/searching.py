@@ -43,7 +43,9 @@ class Search:
     def __init__(self, prober: Prober) -> None:
         self._prober = prober
         is_operator = prober.program.kind == "operator"
-        self._inputs = prober.shaped[::-1] if is_operator else []
+        free = [name for name in prober.shaped[::-1] if name not in prober.rules]
+        self._inputs = free if is_operator else []
+        self._stated = prober.rules if is_operator else {}
         sizes = [int(c) for c in prober.constants if c == int(c) and c > 0]
         self._lengths = list(dict.fromkeys([2, 3, 4, *sizes]))
         self._extents = list(dict.fromkeys([*_FIXED_EXTENTS, *sizes]))
@@ -67,7 +69,7 @@ class Search:
             if self._refusal(form := attrs.evolve(self._last, case=case)) is None:
                 return self._measured(form)
         scalars = {name: values[0] for name, values in prober.choices.items()}
-        rules = dict.fromkeys(self._inputs, same)
+        rules = {**dict.fromkeys(self._inputs, same), **self._stated}
         start = Form(Case(scalars={}, tensors=tensors), rules, _probe(2))
         start = start.with_scalars(scalars)
         find = self._freest if start.has_shapes else self._without_shapes
@@ -120,7 +122,7 @@ class Search:
         """`form` at another rank or with other attributes, and the shapes to match."""
         if rank == len(form.probe) and not scalars:
             return form
-        bound = [name for name, rule in form.rules.items() if rule is not same]
+        bound = [name for name in self._inputs if form.rules[name] is not same]
         with_lists = rank != len(form.probe) and self._prober.number_lists
         tries = _TRIES_AT_A_RANK if with_lists else _MOST_TRIES
 
@@ -285,9 +287,8 @@ class Search:
             rules = dict(zip(names, chosen, strict=False))
             scalars = dict(zip(choices, chosen[len(names) :], strict=True))
             if same in rules.values():
-                yield attrs.evolve(
-                    start.with_scalars(scalars), rules=rules, probe=probe
-                )
+                changed = start.with_scalars(scalars).with_rules(rules)
+                yield attrs.evolve(changed, probe=probe)
 
     def _few_rules(self, start: Form) -> Iterator[Form]:
         """Any of the inputs under one other rule, or under two."""
@@ -302,11 +303,11 @@ class Search:
             for chosen in itertools.product((same, *rules), repeat=len(names)):
                 if {same, *rules} == set(chosen):
                     assigned = dict(zip(names, chosen, strict=True))
-                    yield attrs.evolve(start, rules=assigned, probe=_probe(rank))
+                    yield attrs.evolve(start.with_rules(assigned), probe=_probe(rank))
 
     def _loosened(self, form: Form) -> Form:
         """Gives the leading shape back to each input that may have it."""
-        for name in (n for n, rule in form.rules.items() if rule is not same):
+        for name in (n for n in self._inputs if form.rules[n] is not same):
             if self._refusal(looser := form.with_rules({name: same})) is None:
                 form = looser
         return form

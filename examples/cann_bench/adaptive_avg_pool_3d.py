@@ -23,14 +23,13 @@ def reference(x: Any, output_size: Any) -> Any:
 @dl.operator("AdaptiveAvgPool3D", reference=reference)
 def adaptive_avg_pool_3d(x: dl.In[F], y: dl.Out[F], output_size: list[int]) -> None:
     dl.require(x.ndim in (4, 5) and len(output_size) == 3 and min(output_size) > 0)
-    for axis in (-1, -2, -3):
+    for axis in (-3, -2, -1):
         size, count = x.shape[axis], output_size[axis]
         dl.require(0 < size * count < 2**31 - count)
         window = dl.arange(count, dtype=dl.int32)[:, None]
         start, stop = window * size // count, ((window + 1) * size + count - 1) // count
-        place = dl.arange(size, dtype=dl.int32)
-        rows = dl.moveaxis(x, axis, -1)[..., None, :]
-        inside = dl.where((start <= place) & (place < stop), rows, 0)
-        width = (stop - start)[:, 0].astype(dl.float32).astype(F, rounded=False)
-        x = dl.moveaxis(dl.sum(inside, axis=-1) / width, -1, axis)
+        place = start + dl.arange((size - 1) // count + 2, dtype=dl.int32)
+        parts = dl.take(x, dl.where(place < stop, place, size), axis)
+        width = (stop - start).astype(dl.float32).astype(F, rounded=False)
+        x = dl.sum(parts, axis) / width.reshape([-1] + [1] * (-1 - axis))
     y.assign(x)

@@ -14,15 +14,14 @@ F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
 
 
 def reference(query: Any, key: Any, cos: Any, sin: Any, **given: Any) -> Any:
-    turn = np.expand_dims(cos + 1j * sin, -3 if given["layout"] else -2)
-    half = turn.shape[-1]
+    c, s = (np.expand_dims(each, -3 if given["layout"] else -2) for each in (cos, sin))
+    half = c.shape[-1]
     real, imag = np.s_[..., :half], np.s_[..., half:]
     if given["rotaryMode"] == "interleaved":
         real, imag = np.s_[..., 0::2], np.s_[..., 1::2]
     results = query.copy(), key.copy()
     for x in results:
-        turned = (x[real] + 1j * x[imag]) * turn
-        x[real], x[imag] = turned.real, turned.imag
+        x[real], x[imag] = x[real] * c - x[imag] * s, x[imag] * c + x[real] * s
     return results
 
 

@@ -13,7 +13,8 @@ FLOATS = (dl.float16, dl.bfloat16, dl.float32)
 
 
 def reference(input: Any, target: Any, reduction: str, ignore_index: int) -> Any:
-    surprise = np.logaddexp.reduce(input, 1, keepdims=True) - input
+    shifted = input - input.max(1, keepdims=True)
+    surprise = np.log(np.exp(shifted).sum(1, keepdims=True)) - shifted
     if target.dtype.kind == "f":
         each = np.sum(surprise * target, 1)
         count = each.size
@@ -34,9 +35,7 @@ def reference(input: Any, target: Any, reduction: str, ignore_index: int) -> Any
 ROWS = [(f, t, f) for f in FLOATS for t in (dl.int32, dl.int64, f)]
 
 
-@dl.operator(
-    "CrossEntropyLoss", reference=reference, dtypes=ROWS, domain={"target": (0, 0)}
-)
+@dl.operator("CrossEntropyLoss", reference=reference, dtypes=ROWS)
 def cross_entropy_loss(
     input: dl.In,
     target: dl.In,
@@ -44,18 +43,16 @@ def cross_entropy_loss(
     reduction: Literal["none", "mean", "sum"] = "mean",
     ignore_index: int = -100,
 ) -> None:
-    shifted = input - dl.max(input, axis=1, keepdims=True)
-    surprise = dl.log(dl.sum(dl.exp(shifted), axis=1, keepdims=True)) - shifted
+    top = dl.max(input, axis=1, keepdims=True)
+    level = dl.log(dl.sum(dl.exp(input - top), axis=1, keepdims=True))
     if target.dtype == input.dtype:
         dl.require(target.shape == input.shape)
-        terms, count = surprise * target, input.size // max(input.shape[1], 1)
+        terms = (level - (input - top)) * target
+        count = input.size // max(input.shape[1], 1)
     else:
         dl.require(target.shape == input.shape[:1] + input.shape[2:])
-        wanted = dl.expand_dims(target, 1).astype(dl.int32)
-        classes = dl.arange(input.shape[1], dtype=dl.int32).reshape(
-            [-1] + [1] * (input.ndim - 2)
-        )
-        terms = dl.where((classes == wanted) & (wanted != ignore_index), surprise, 0)
+        score = dl.take_along_axis(input, target[:, None], 1)
+        terms = dl.where(target[:, None] != ignore_index, level - (score - top), 0)
         count = dl.sum((target != ignore_index).astype(input.dtype))
     if reduction == "none":
         loss.assign(dl.sum(terms, axis=1))

@@ -7,6 +7,15 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
+DOMAIN = {
+    "weight": lambda s: (s[1], 3, 2),
+    "bias": lambda s: s[1:2],
+    "kernelSize": [(3, 2)],
+    "stride": [(1, 1), (2, 3)],
+    "padding": [(1, 1), (2, 0)],
+    "dilation": [(1, 1), (1, 2)],
+    "groups": lambda s: s[1],
+}
 
 
 def reference(x: Any, weight: Any, bias: Any, **given: Any) -> Any:
@@ -18,7 +27,7 @@ def reference(x: Any, weight: Any, bias: Any, **given: Any) -> Any:
     return np.einsum("nchwij,cij->nchw", windows, weight) + bias[:, None, None]
 
 
-@dl.operator("DepthwiseConv2D", reference=reference)
+@dl.operator("DepthwiseConv2D", reference=reference, domain=DOMAIN)
 def depthwise_conv_2d(
     x: dl.In[F],
     weight: dl.In[F],

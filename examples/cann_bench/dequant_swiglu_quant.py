@@ -7,6 +7,7 @@ import numpy as np
 import dslc.dsl as dl
 
 T = TypeVar("T", dl.int32, dl.float16, dl.bfloat16)
+DOMAIN = dict.fromkeys(("weight_scale", "activation_scale", "quant_scale"), (-9, 9))
 
 
 def reference(
@@ -24,7 +25,7 @@ def reference(
     return np.rint(z / step[..., None]), step
 
 
-@dl.operator("DequantSwigluQuant", reference=reference)
+@dl.operator("DequantSwigluQuant", reference=reference, domain=DOMAIN)
 def dequant_swiglu_quant(
     x: dl.In[T],
     weight_scale: dl.In[dl.float32] | None,

@@ -12,6 +12,19 @@ import numpy as np
 import dslc.dsl as dl
 
 Half, Full = dl.In[dl.bfloat16], dl.In[dl.float32]
+DOMAIN = {
+    "value": lambda s: (s[0], s[1], s[3]),
+    "norm1_weight": lambda s: s[2:],
+    "norm2_weight": lambda s: s[2:],
+    "conv_norm_weight": lambda s: s[2:],
+    "conv_weight": lambda s: (s[2] * s[3], 1, 3),
+    "conv_state": lambda s: (s[0], s[2] * s[3], 4),
+    "hc_mult": lambda s: s[2],
+    "hidden_size": lambda s: s[3],
+    "kernel_size": [3],
+    "dilation": [2],
+    "norm_eps": (1e-6, 1e-3),
+}
 
 
 def reference(
@@ -44,7 +57,7 @@ def unit(x: dl.Value, epsilon: dl.Value) -> dl.Value:
     return wide * dl.rsqrt(dl.mean(wide * wide, axis=-1, keepdims=True) + epsilon)
 
 
-@dl.operator("EngramGateFusion", reference=reference)
+@dl.operator("EngramGateFusion", reference=reference, domain=DOMAIN)
 def engram_gate_fusion(
     keys: Half,
     hidden_states: Half,

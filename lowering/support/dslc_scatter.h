@@ -32,9 +32,8 @@ public:
                                 const Local<uint8_t>& work, int64_t offset, uint32_t count)
         : tile_(tile), updates_(updates), width_(width), offset_(offset), count_(count)
     {
-        const uint32_t forRows = RoundUp(count * sizeof(T), kBlockBytes) + kBlockBytes;
         const uint32_t perNumber = 13 + (AreShort() ? width * sizeof(T) : 0);
-        const uint32_t free = AreShort() ? work.GetSize() : Least(work.GetSize() - forRows, work.GetSize() / 2);
+        const uint32_t free = work.GetSize() / (AreShort() ? 1 : 3);  // the rest holds a row as long as the tile
         chunk_ = Least(free / perNumber / kLanes * kLanes, kMostInChunk);
         numbers_ = work.ReinterpretCast<int32_t>();
         counting_ = numbers_[chunk_];
@@ -47,7 +46,6 @@ public:
     // Looks at the row numbers from `first` up to `end`.
     __aicore__ inline void Run(const Global<int32_t>& rows, int64_t first, int64_t end)
     {
-        Await<AscendC::HardEvent::V_S>();  // A2 writes an index's first block from the scalar pipe
         AscendC::CreateVecIndex(counting_, 0, chunk_);
         for (first_ = first; first_ < end; first_ += chunk_) {
             const auto numbers = static_cast<uint32_t>(Least<int64_t>(chunk_, end - first_));

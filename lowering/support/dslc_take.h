@@ -133,7 +133,6 @@ private:
         AscendC::Muls(numbers_, numbers_, static_cast<int32_t>(width_ * kSize), pieces_);
         VectorBarrier();
         AscendC::Adds(numbers_, numbers_, static_cast<int32_t>(kBlockBytes + column_ * kSize), pieces_);
-        VectorBarrier();
         return true;
     }
 

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import dslc
+from dslc.calling.binding import Placeholder
 from support import A2, A950
 from support.indices import along, loaded, stored
-from support.operators import load, shrunk, write
+from support.operators import cli, load, shrunk, write
 
 ROWS = """
     from typing import Literal, TypeVar
@@ -166,3 +167,63 @@ def test_along_an_axis(operator, soc, dtype, combine):
     ]:
         with pytest.raises(dslc.ArgumentError, match=message):
             op(np.zeros((1, 3), dtype), i, np.zeros(3, dtype), axis=1)
+
+
+def test_sums_at_indices_have_the_bits_of_numpy_on_any_cores(operator):
+    op, rng = operator(ROWS.format("int32"), A2), np.random.default_rng(0)
+    for width in (1, 40):
+        x, v = (rng.normal(size=(rows, width)).astype("f4") for rows in (300, 9000))
+        expected, i = x.copy(), rng.integers(0, 300, 9000, np.int32)
+        np.add.at(expected, i, v)
+        for chip in (op, op, shrunk(op, 3, 24576)):
+            assert chip(x, i, v)[2].tobytes() == expected.tobytes()
+
+
+def test_explain_tells_of_a_scalar_loop(tmp_path):
+    path = write(tmp_path / "op.py", ROWS.format("int32"))
+
+    def explained(width):
+        arrays = f"x=float32:300x{width} i=int32:90 v=float32:90x{width}"
+        return cli("explain", path, *arrays.split(), "--soc", A2).stdout
+
+    assert "a loop on the scalar pipe: updates of less than 32 bytes" in explained(7)
+    assert "scalar pipe" not in explained(8)
+
+
+def test_a_profile_depends_on_the_indices(operator):
+    op = operator(ROWS.format("int32"), A2)
+    x, v = np.zeros((4000, 64), "f4"), np.zeros((4000, 64), "f4")
+    spread, crowded = np.arange(4000, dtype="i4"), np.zeros(4000, "i4")
+    times = [op.profile(x, i, v).microseconds for i in (spread, crowded)]
+    assert times[1] > 2 * times[0]  # one core makes all the updates of a row
+    with pytest.raises(dslc.ArgumentError, match="`i` needs data"):
+        op.profile(x, Placeholder(spread.dtype, spread.shape), v)
+
+
+UPDATED = """
+    import dslc.dsl as dl
+
+    @dl.operator("Updated")
+    def updated(
+        x: dl.In[dl.float32], i: dl.In[dl.int32], out: dl.Out[dl.float32],
+        flat: dl.Out[dl.float32], old: dl.Out[dl.float32],
+    ) -> None:
+        twice = x * 2
+        out.assign(dl.put_along_axis(twice, i, 1, 0, combine=dl.add))
+        flat.assign(dl.put_along_axis(twice, i[:, 0], 7, None))
+        old.assign(twice)
+"""
+
+
+def test_an_update_of_a_value_gives_a_new_one(operator, tmp_path):
+    rng = np.random.default_rng(0)
+    x, i = rng.normal(size=(9, 5)).astype("f4"), indices(rng, 9, (12, 5))
+    expected = (
+        stored(x * 2, along(x.shape, i, 0), 1, np.add),
+        stored(np.ravel(x * 2), i[:, 0], 7).reshape(x.shape),
+        x * 2,
+    )
+    assert_same(operator(UPDATED, A2)(x, i, out=np.empty_like(x)), expected)
+    unused = UPDATED.replace("old.assign(twice)", "dl.add_at(twice, i, 1)")
+    with pytest.raises(dslc.CompileError, match="that nothing uses"):
+        load(write(tmp_path / "op.py", unused), A2)

@@ -1,0 +1,65 @@
+"""Deletes each sync of the leaves' headers in turn: the checker must object."""
+
+import numpy as np
+import pytest
+from lowering_support import operator, save
+from test_mutation import Mutants
+
+from support import A2, A950
+
+ROWS = operator(
+    """
+    y.assign(dl.topk(x, min(x.shape[-1], 700))[1])
+    z.assign(dl.cumsum(x, -1))
+    """,
+    "x: dl.In[dl.int32], y: dl.Out[dl.int64], z: dl.Out[dl.int32]",
+)
+INDICES = operator(
+    """
+    y.assign(dl.add_at(x * 2, i, x[i]))
+    z.assign(x.astype(dl.int8))
+    z[i] = z[i]
+    """,
+    "x: dl.In[dl.int32], i: dl.In[dl.int32], y: dl.Out[dl.int32], z: dl.Out[dl.int8]",
+)
+
+
+def row_calls():
+    """Small keys have scores, and the others are sorted by halves."""
+    rng = np.random.default_rng(0)
+    for shape in [(40, 17), (1, 1301)]:
+        for most in (99, 2**31):
+            yield (rng.integers(-most, most, shape, np.int32),)
+    yield (np.zeros((1, 17001), np.int32),)  # the scan needs totals
+
+
+def index_calls():
+    """Each way to fetch a row and to update one, with indices close and far apart."""
+    rng = np.random.default_rng(0)
+    for shape, count in [(50, 900), (9000, 400), ((30, 37), 300), ((9, 256), 20)]:
+        x = np.ones(shape, np.int32)
+        i = rng.integers(0, len(x), count, np.int32)
+        yield from ((x, i), (x, np.sort(i)))
+
+
+@pytest.mark.parametrize(
+    "text, calls, headers",
+    [
+        (ROWS, row_calls, ("dslc_sort.h", "dslc_ranker.h", "dslc_scan.h")),
+        (INDICES, index_calls, ("dslc_take.h", "dslc_scatter.h")),
+    ],
+    ids=["rows", "indices"],
+)
+def test_every_sync_is_needed_on_some_chip(tmp_path, text, calls, headers):
+    """On A2 some instructions hold a wait of their own, which the 950's lack."""
+    source = save(tmp_path, text)
+    sites, killed = set(), set()
+    for soc in (A950, A2):
+        mutants = Mutants(source, soc, calls)
+        mutants.run()
+        for number, site in enumerate(mutants.sites):
+            if site.startswith(headers) and site not in killed:
+                sites.add(site)
+                killed.update([site] * mutants.faults(number))
+    assert len(sites) > 30
+    assert not sites - killed, "\n".join(sorted(sites - killed))
