@@ -30,7 +30,7 @@ def reference(
     return np.moveaxis(y, -1, 1)
 
 
-@dl.operator("GridSampler3D", reference=reference, domain={"grid": (-3, 3)})
+@dl.operator("GridSampler3D", reference=reference, domain={"x": (-5, 5), "grid": (-3, 3)})
 def grid_sampler_3d(
     x: dl.In[F],
     grid: dl.In[F],

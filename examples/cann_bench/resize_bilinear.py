@@ -23,7 +23,7 @@ def reference(x: Any, output_size: Any, align_corners: bool, scale_factor: Any) 
     return x
 
 
-@dl.operator("ResizeBilinear", reference=reference)
+@dl.operator("ResizeBilinear", reference=reference, domain={"x": (-5, 5)})
 def resize_bilinear(
     x: dl.In[F],
     y: dl.Out[F],

@@ -38,6 +38,7 @@ Move = Callable[[Viewer, View], View]
 
 # Each view of a value repeats its loads. This leaves room for a 3 x 3 stencil of it.
 _MOST_LOADS = MAX_OPERANDS // 9
+_MOST_REPEATED = 16  # operations that are made again for each repeat of an element
 
 
 def check_outside_loops(context: Context, span: Span) -> None:
@@ -71,10 +72,12 @@ def moved(context: Context, thing: Thing, move: Move, span: Span) -> Thing:
     if not isinstance(thing, Value | Choice):
         raise mismatch(span, "a tensor or a value", thing, "make one with dl.full")
     value = array(context, thing, span)
-    if len(list(loads_in(in_order([value], above_reductions)))) > _MOST_LOADS:
-        value = in_scratch(context, value, span)
     name = _name_of(context, value)
     shape = move(viewer, View(Positions.ALL, INT32, value.shape, name=name)).known_shape
+    needed = in_order([value], above_reductions)
+    is_costly = sum(isinstance(each, Map) for each in needed) > _MOST_REPEATED
+    if len(list(loads_in(needed))) > _MOST_LOADS or (viewer.spreads and is_costly):
+        value = in_scratch(context, value, span)
 
     def of_load(load: Load) -> Value:
         view = load.view

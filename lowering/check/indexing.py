@@ -139,6 +139,7 @@ def cut_of(viewer: Viewer, piece: Slice, extent: Scalar) -> _Cut:
 
 
 def _take(viewer: Viewer, view: View, items: list[Thing]) -> View:
+    viewer.spreads |= any(item is None for item in items)
     shape, strides = shape_of(view, viewer.span), view.known_strides
     gap = next((at for at, item in enumerate(items) if item is Ellipsis), len(items))
     front, back = items[:gap], items[gap + 1 :]

@@ -29,6 +29,7 @@ class Viewer:
     def __init__(self, code: HostCode, span: Span) -> None:
         self.code = code
         self.span = span
+        self.spreads = False  # it has added an axis, along which elements will repeat
 
     def imply(self, condition: Scalar, message: Message) -> None:
         self.code.imply(condition, message, self.span)
@@ -170,6 +171,7 @@ class Viewer:
 
     def expand_dims(self, view: View, axis: Thing) -> View:
         shape, new = shape_of(view, self.span), _listed(axis, self.span)
+        self.spreads = True
         rank = integer("+", scalars.rank(shape), scalars.length(new))
         self.imply(compare("<=", rank, MAX_RANK), _TOO_MANY_AXES)
         axes = self.axes(new, rank)
@@ -183,6 +185,7 @@ class Viewer:
         shape = shape_of(view, self.span)
         if self.code.facts.same(shape, target):
             return view
+        self.spreads = True
         fits = Scalar("broadcasts_to", "bool", (shape, target))
         message = Need.NEW_SHAPE(view.name)
         self.imply(both(scalars.is_valid(target), fits), message)
@@ -192,6 +195,7 @@ class Viewer:
     def windows(self, view: View, window_shape: Thing, axis: Thing) -> View:
         shape, strides = shape_of(view, self.span), view.known_strides
         rank, sizes = scalars.rank(shape), _items(window_shape, self.span)
+        self.spreads = True
         if axis is None:
             self.imply(compare("==", rank, len(sizes)), Need.RANK(len(sizes)))
             axis = tuple(map(scalars.constant, range(len(sizes))))
