@@ -173,7 +173,7 @@ def _vector_functions(tokens: list[_Token]) -> Iterator[_Edit]:
             if token[0] == "__simd_vf__":
                 yield tokens[body.start].end(), tokens[body.start].end(), _SCOPE
             for at in body:
-                if tokens[at][0] == "for":
+                if tokens[at][0] == "for" and not _follows_pragma(tokens, at):
                     yield tokens[at].start(), tokens[at].start(), _LOOP
 
 
@@ -196,10 +196,22 @@ def _body(tokens: list[_Token], keyword: int) -> range | None:
     return range(start, start + 1) if start else None
 
 
+def _follows_pragma(tokens: list[_Token], index: int) -> bool:
+    """A pragma that unrolls a loop must stand right before it."""
+    before = next(
+        tokens[at] for at in reversed(range(index)) if not tokens[at]["comment"]
+    )
+    return _line_up_to(before, before).lstrip(" \t#").startswith("pragma")
+
+
+def _line_up_to(first: _Token, last: _Token) -> str:
+    """The text from the start of the line of `first` to the end of `last`."""
+    return first.string[first.string.rfind("\n", 0, first.start()) + 1 : last.end()]
+
+
 def _leaves_directive(first: _Token, last: _Token) -> bool:
     """Whether `first` stands in a preprocessor line that has ended before `last`."""
-    text = first.string
-    line = text[text.rfind("\n", 0, first.start()) + 1 : last.start()]
+    line = _line_up_to(first, last)
     return line.lstrip().startswith("#") and bool(re.search(r"[^\\\r]\r?\n", line))
 
 

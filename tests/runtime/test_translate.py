@@ -128,6 +128,7 @@ SCOPE = " const ::dslc_sim::reg::Scope dslcScope;"
         "__simd_vf__ void f(P p = {}) {$ @for (;;) { @for (;;); } } for (;;);",
         "__simd_vf__ void declared(); void g() { for (;;); }",
         "__simd_callee__ void f() { @for (;;); /* for */ }",
+        "__VEC_SCOPE__ {\n#pragma unroll 4\n// why\nfor (;;) @for (;;); }",
         "void g() { for (;;) __VEC_SCOPE__ { @for (;;); } for (;;); }",
         "#define VF __simd_vf__ inline\r\nvoid g() { for (;;); }",
         "#define F(name) __simd_vf__ void name() \\\r\n {$ @for (;;); }",

@@ -21,7 +21,6 @@ constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 
 constexpr uint16_t ONE_BLK_SIZE = 32;
-constexpr uint32_t ONE_BLOCK_SIZE = 32;
 constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 constexpr int32_t DEFAULT_BLK_NUM = 8;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;

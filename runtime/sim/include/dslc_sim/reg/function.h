@@ -14,8 +14,8 @@ struct Scope {
 
 // The translator puts DSLC_SIM_LOOP before each `for` of vector code, since a hardware loop takes time to set up.
 void BeginLoop();
-#define DSLC_SIM_LOOP                          \
-    if (::dslc_sim::reg::BeginLoop(); false) { \
+#define DSLC_SIM_LOOP                                                                       \
+    if (__builtin_is_constant_evaluated() ? void() : ::dslc_sim::reg::BeginLoop(); false) { \
     } else
 
 // AR: how many bytes StoreUnAlign has taken from Squeeze.
@@ -42,6 +42,7 @@ void asc_vf_call(Arguments&&... arguments)
 namespace AscendC {
 
 constexpr uint32_t VECTOR_REG_WIDTH = 256;
+constexpr uint32_t ONE_BLOCK_SIZE = 32;
 
 using ::asc_vf_call;
 
