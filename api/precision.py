@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import is_floating, parts, widen
+from .arrays import is_floating, name_of, parts, widen
 
 
 @attrs.frozen
@@ -46,9 +46,9 @@ class Comparison:
 def compare(actual: NDArray[Any], expected: NDArray[Any], *, exact: bool) -> Comparison:
     """Judges arrays of one shape and dtype. Integers and booleans are always exact."""
     got, wanted = parts(actual), parts(expected)
-    tolerance = TOLERANCES.get(got.dtype.name) if is_floating(got.dtype) else None
+    tolerance = TOLERANCES.get(name_of(got.dtype)) if is_floating(got.dtype) else None
     with np.errstate(all="ignore"):
-        ours, theirs = (widen(array).astype(np.float64) for array in (got, wanted))
+        ours, theirs = (np.asarray(widen(array), np.float64) for array in (got, wanted))
         error = np.abs(ours - theirs)
         finite, used = np.isfinite(error), 0.0
         if exact or tolerance is None:

@@ -61,16 +61,20 @@ def measure(names: list[str]) -> dict[str, Any]:
     return {"texts": texts, "times": times}
 
 
-def measured_in(tree: Path, scratch: Path, names: list[str]) -> Any:
-    """The five folders of a tree are one package."""
+def environment_of(tree: Path, scratch: Path) -> dict[str, str]:
+    """One in which the five folders of a tree are the package."""
     package = scratch / "dslc"
     package.mkdir(parents=True)
     folders = (tree / name for name in ("dsl", "lowering", "ops", "runtime"))
     for source in (*(tree / "api").iterdir(), *folders):
         (package / source.name).symlink_to(source)
     path = os.pathsep.join(map(str, (scratch, tree / "benchmarks")))
+    return {**os.environ, "PYTHONPATH": path}
+
+
+def measured_in(tree: Path, scratch: Path, names: list[str]) -> Any:
     command = [sys.executable, __file__, "--measure", "HEAD", *names]
-    environment = {**os.environ, "PYTHONPATH": path}
+    environment = environment_of(tree, scratch)
     return json.loads(subprocess.check_output(command, env=environment))
 
 

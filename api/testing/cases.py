@@ -85,6 +85,8 @@ class Case:
     mare_multiplier: float = 0
 
     def with_scalars(self, changes: Mapping[str, AttributeValue]) -> "Case":
+        if not changes:
+            return self
         return attrs.evolve(self, scalars={**self.scalars, **changes})
 
     def with_tensors(self, **changes: Mapping[str, Any]) -> "Case":

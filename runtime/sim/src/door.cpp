@@ -230,11 +230,20 @@ bool IsScalarInGm(const Instruction& instruction)
     return instruction.pipe == Pipe::S && !instruction.accesses.empty() && instruction.accesses[0].space == Space::GM;
 }
 
-void Declare(Instruction& instruction, const Access& access)
+// The access is made in its place: a copy of one that has just been put together stalls the processor.
+Access* Declare(Instruction& instruction, const char* operand, Space space, Mode mode, const Bytes& bytes,
+                uint32_t alignment)
 {
-    if (access.bytes.run != 0 && access.bytes.count != 0) {
-        instruction.accesses.push_back(access);
+    if (bytes.run == 0 || bytes.count == 0) {
+        return nullptr;
     }
+    Access& access = instruction.accesses.emplace_back();
+    access.operand = operand;
+    access.space = space;
+    access.mode = mode;
+    access.alignment = alignment;
+    access.bytes = bytes;
+    return &access;
 }
 
 // Each instruction leaves its list's memory to the next.
@@ -252,20 +261,26 @@ Instruction::~Instruction() { accesses.swap(g_spareAccesses); }
 
 Instruction& Instruction::Reads(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment)
 {
-    Declare(*this, {operand, Space::UB, Mode::READ, alignment, view, {}, bytes});
+    if (Access* access = Declare(*this, operand, Space::UB, Mode::READ, bytes, alignment)) {
+        access->ub = view;
+    }
     return *this;
 }
 
 Instruction& Instruction::Writes(const char* operand, const UbView& view, const Bytes& bytes, uint32_t alignment)
 {
-    Declare(*this, {operand, Space::UB, Mode::WRITE, alignment, view, {}, bytes});
+    if (Access* access = Declare(*this, operand, Space::UB, Mode::WRITE, bytes, alignment)) {
+        access->ub = view;
+    }
     return *this;
 }
 
 Instruction& Instruction::Touches(const char* operand, Mode mode, const GmView& view, const Bytes& bytes,
                                   uint32_t alignment)
 {
-    Declare(*this, {operand, Space::GM, mode, alignment, {}, view, bytes});
+    if (Access* access = Declare(*this, operand, Space::GM, mode, bytes, alignment)) {
+        access->gm = view;
+    }
     return *this;
 }
 

@@ -188,8 +188,20 @@ public:
 private:
     static Past Stamp(CoreState& state, const Instruction& instruction, const Access& access)
     {
-        return {Region::Of(access), state.now[instruction.pipe], CurrentCore().CallOf(instruction, access),
-                instruction.scalarPath};
+        // Field by field: a copy of a Call that has just been put together stalls the processor.
+        const Core& core = CurrentCore();
+        Past past;
+        past.region = Region::Of(access);
+        past.epoch = state.now[instruction.pipe];
+        past.call.name = instruction.name;
+        past.call.site = instruction.site;
+        past.call.origin = core.origin;
+        past.call.core = core.index;
+        past.call.operand = access.operand;
+        past.call.pipe = instruction.pipe;
+        past.call.mode = access.mode;
+        past.path = instruction.scalarPath;
+        return past;
     }
 
     static bool IsCachedStore(const Past& past)
@@ -380,9 +392,10 @@ private:
     }
 
     // Drops what the new access stands in for, and joins it to the runs beside it that the same call has just made.
-    static void Remember(Index& index, Past current)
+    static void Remember(Index& index, const Past& current)
     {
-        const Region region = current.region;
+        const Region& region = current.region;
+        Region joined = region;
         const Call& call = current.call;
         Region beside = region;
         if (region.count == 1) {
@@ -398,13 +411,13 @@ private:
                 return false;
             }
             if (past.region.count == 1 && region.count == 1 && past.epoch == current.epoch && past.call.SameAs(call)) {
-                const uint64_t begin = std::min(past.region.begin, current.region.begin);
-                current.region = Region::Solid(begin, std::max(past.region.End(), current.region.End()) - begin);
+                const uint64_t begin = std::min(past.region.begin, joined.begin);
+                joined = Region::Solid(begin, std::max(past.region.End(), joined.End()) - begin);
                 return true;
             }
             return region.Covers(past.region);
         });
-        index.Add(current);
+        index.Add({joined, current.epoch, call, current.path});
     }
 
     std::vector<std::unique_ptr<CoreState>> cores_;

@@ -248,6 +248,7 @@ Slot* StartBlock(Scheduler& scheduler, uint32_t index)
     *slot = {slot->memory, std::max(slot->poisoned, ubBytes)};
     slot->core = new Core;
     slot->core->index = index;
+    slot->core->latest.core = index;
     slot->core->ub = slot->Ub();
     slot->core->shadow = slot->Ub() + kUbCapacity;
 
@@ -385,7 +386,9 @@ bool InKernel() { return RunningSlot() != nullptr; }
 Core& Enter(const char* name, Site site)
 {
     Core& core = CurrentCore();
-    core.latest = core.CallOf(name, site);
+    core.latest.name = name;
+    core.latest.site = site;
+    core.latest.origin = core.origin;
     ++core.steps;
     if (g_scheduler->stop != nullptr && __atomic_load_n(g_scheduler->stop, __ATOMIC_RELAXED) != 0) {
         AbandonLaunch();

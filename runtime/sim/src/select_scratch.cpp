@@ -19,6 +19,9 @@ template <typename Visitor>
 void EachSharedSpan(const Core& core, const Access& access, Visitor visit)
 {
     const Region region = Region::Of(access);
+    if (region.End() <= ScratchStart()) {
+        return;
+    }
     const uint64_t end = ScratchStart() + core.lost.bytes.size();
     for (Span span = {0, ScratchStart()}; span.end < end && (span = region.Shared(Span{span.end, end}));) {
         visit(span);

@@ -48,7 +48,7 @@ struct VectorWork {
     uint64_t repeats = 0;
     uint32_t elementBytes = 0;  // Of the widest operand.
     uint32_t operandCount = 0;
-    Operand operands[4] = {};
+    Operand operands[4];
 
     void Add(const UbView& view, bool written, uint32_t blockStride = 1, uint32_t repeatStride = 8)
     {
