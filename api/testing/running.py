@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dslc.lowering.diagnostics import CompileError
 from dslc.lowering.parameters import parameter_name
+from dslc.runtime.acl import Direction
 from dslc.runtime.errors import AclError, KernelFault
 
 from ..arrays import numpy_dtype
@@ -65,10 +66,13 @@ class _Guarded:
         self._start = _GUARD_BYTES * written + offset * host.itemsize
         self._end = self._start + host.nbytes
         self._bytes = allocate(backend, self._end + _GUARD_BYTES * written, np.uint8)
-        self._bytes[: self._start] = self._bytes[self._end :] = ~_POISON & 0xFF
-        inside = self._bytes[self._start : self._end]
-        inside[:] = np.ravel(host).view(np.uint8)
-        self.address = inside.pointer
+        self.address = self._bytes.pointer + self._start
+        before = np.full(self._start, ~_POISON & 0xFF, np.uint8)
+        after = before[: _GUARD_BYTES * written]
+        target = self._bytes.pointer
+        for part in (before, np.ravel(host), after):
+            backend.acl.copy(target, part.ctypes.data, part.nbytes, Direction.TO_DEVICE)
+            target += part.nbytes
 
     def fetch(self, like: NDArray[Any]) -> tuple[NDArray[Any], str | None]:
         """The array as it is now, and where a guard byte has changed, if one has."""

@@ -75,7 +75,7 @@ class Unit:
     def attributes(self) -> tuple[Attribute, ...]:
         return tuple(each for each in self.parameters if isinstance(each, Attribute))
 
-    @property
+    @functools.cached_property
     def counted(self) -> list[Tensor]:
         """The outputs whose length the kernel reports."""
         return counted(self.parameters)

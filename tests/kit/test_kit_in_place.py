@@ -29,7 +29,7 @@ def test_a_mistake_that_shows_only_in_place(monkeypatch):
         zero, acl = np.zeros(1, np.float32), call.machine.backend.acl
         if call.arrays["y"].size:
             acl.copy(addresses["y"], zero.ctypes.data, 4, Direction.TO_DEVICE)
-        launch(call, addresses)
+        return launch(call, addresses)
 
     monkeypatch.setattr(Call, "launch_and_wait", clearing_the_output_first)
     with pytest.raises(CheckFailed) as failure:

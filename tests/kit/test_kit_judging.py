@@ -99,9 +99,10 @@ def test_a_stray_write_is_seen_where_no_simulator_checks(offset, words, monkeypa
     launch = Call.launch_and_wait
 
     def with_a_stray_write(call, addresses):
-        launch(call, addresses)
+        counts = launch(call, addresses)
         byte, acl = np.ones(1, np.uint8), call.machine.backend.acl
         acl.copy(addresses["x"] + offset, byte.ctypes.data, 1, Direction.TO_DEVICE)
+        return counts
 
     monkeypatch.setattr(Call, "launch_and_wait", with_a_stray_write)
     row = "n=5 alpha=2 incx=2 x=INDEX x_align_offset=3 chip_cores=1"
