@@ -1,0 +1,4 @@
+// The other path of this header.
+#pragma once
+
+#include "tiling/platform/platform_ascendc.h"
