@@ -8,6 +8,7 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
+DOMAIN = {"scalar": [0.0, 1.0, 2.0, 2.5, np.inf]}
 
 
 def reference(x: Any, scalar: float) -> Any:
@@ -25,8 +26,6 @@ def norm(size: dl.Value, order: dl.Value) -> dl.Value:
     return dl.sum(size) if order == 1 else dl.sum(size**order) ** (1 / order)
 
 
-@dl.operator(
-    "ForeachNorm", reference=reference, domain={"scalar": [0.0, 1.0, 2.0, 2.5, np.inf]}
-)
+@dl.operator("ForeachNorm", reference=reference, domain=DOMAIN)
 def foreach_norm(x: list[dl.In[F]], y: list[dl.Out[F]], scalar: float) -> None:
     y.assign([norm(dl.abs(each), scalar) for each in x])

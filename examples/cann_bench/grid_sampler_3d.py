@@ -8,6 +8,7 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.float32)
+DOMAIN = {"x": (-5, 5), "grid": (-3, 3)}
 
 
 def reference(
@@ -30,7 +31,7 @@ def reference(
     return np.moveaxis(y, -1, 1)
 
 
-@dl.operator("GridSampler3D", reference=reference, domain={"x": (-5, 5), "grid": (-3, 3)})
+@dl.operator("GridSampler3D", reference=reference, domain=DOMAIN)
 def grid_sampler_3d(
     x: dl.In[F],
     grid: dl.In[F],

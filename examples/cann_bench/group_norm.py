@@ -7,6 +7,7 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float16, dl.bfloat16, dl.float32)
+In, Out = dl.In[F], dl.Out[F]
 
 
 def reference(x: Any, gamma: Any, beta: Any, num_groups: int, epsilon: float) -> Any:
@@ -17,12 +18,7 @@ def reference(x: Any, gamma: Any, beta: Any, num_groups: int, epsilon: float) ->
 
 @dl.operator("GroupNorm", reference=reference, domain={"epsilon": (1e-6, 1e-3)})
 def group_norm(
-    x: dl.In[F],
-    gamma: dl.In[F],
-    beta: dl.In[F],
-    y: dl.Out[F],
-    num_groups: int,
-    epsilon: float = 1e-5,
+    x: In, gamma: In, beta: In, y: Out, num_groups: int, epsilon: float = 1e-5
 ) -> None:
     dl.require(gamma.shape == x.shape[1:2] and beta.shape == gamma.shape)
     g = x.reshape(x.shape[0], num_groups, x.shape[1] // num_groups, -1)

@@ -6,6 +6,9 @@ import numpy as np
 
 import dslc.dsl as dl
 
+F = dl.float32
+DOMAIN = {"iter_step": (1, 4), "eps": (1e-8, 1e-4)}
+
 
 def reference(comb: Any, iter_step: int, eps: float) -> Any:
     e = np.exp(comb - comb.max(-1, keepdims=True, initial=-np.inf))
@@ -15,16 +18,9 @@ def reference(comb: Any, iter_step: int, eps: float) -> Any:
     return m
 
 
-@dl.operator(
-    "MhcSinkhorn",
-    reference=reference,
-    domain={"iter_step": (1, 4), "eps": (1e-8, 1e-4)},
-)
+@dl.operator("MhcSinkhorn", reference=reference, domain=DOMAIN)
 def mhc_sinkhorn(
-    comb: dl.In[dl.float32],
-    comb_out: dl.Out[dl.float32],
-    iter_step: int = 20,
-    eps: float = 1e-6,
+    comb: dl.In[F], comb_out: dl.Out[F], iter_step: int = 20, eps: float = 1e-6
 ) -> None:
     e = dl.exp(comb - dl.max(comb, axis=-1, keepdims=True))
     m = e / dl.sum(e, axis=-1, keepdims=True) + eps

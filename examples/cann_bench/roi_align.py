@@ -12,6 +12,7 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float32, dl.float16)
+DOMAIN = {"boxes": (-4, 9), "spatial_scale": [0.25, 1.0], "sampling_ratio": [-1, 0, 2]}
 
 
 def reference(
@@ -59,15 +60,7 @@ def neighbours(start: Any, step: Any, bins: int, part: Any, size: int) -> Any:
     return pixel.astype(dl.int32), 1 - abs(near - place)
 
 
-@dl.operator(
-    "ROIAlign",
-    reference=reference,
-    domain={
-        "boxes": (-4, 9),
-        "spatial_scale": [0.25, 1.0],
-        "sampling_ratio": [-1, 0, 2],
-    },
-)
+@dl.operator("ROIAlign", reference=reference, domain=DOMAIN)
 def roi_align(
     x: dl.In[F],
     boxes: dl.In[F],

@@ -1,20 +1,15 @@
-"""The operators of examples/community and examples/cann_bench are short, and right."""
+"""The operators of examples/community are short, and right."""
 
-import ast
 import os
 import statistics
 
 import pytest
 
-from dslc.loading.compiling import compile_entry
-from dslc.loading.modules import find_entry
-from dslc.lowering.chips import find_chip
 from dslc.testing import check
-from support import A2, A950, ROOT
-from support.operators import cli
+from support import ROOT
+from support.operators import cli, lines_of
 
 COMMUNITY = sorted((ROOT / "examples/community").glob("*.py"))
-TASKS = sorted((ROOT / "examples/cann_bench").glob("*.py"))
 CALLS = {
     "accumulate_nv2": "x=int8[70,301],int8[301],int8[70,1]",
     "eltwise": "inputs=2*bfloat16:9001 mode=1 coeff=0.5,-2",
@@ -35,34 +30,12 @@ def name_of(path):
     return path.stem
 
 
-def lines_of(path):
-    """Of the decorated functions, with their decorators and signatures."""
-    functions = (
-        n
-        for n in ast.parse(path.read_text()).body
-        if getattr(n, "decorator_list", None)
-    )
-    return sum(
-        each.end_lineno - each.decorator_list[0].lineno + 1 for each in functions
-    )
-
-
 @pytest.mark.parametrize("path", COMMUNITY, ids=name_of)
 def test_a_community_operator_agrees_with_its_reference(path):
     if os.environ.get("DSLC_LIBRARY_ALL"):
         check(path, backend="sim")
     small = ("--backend", "sim", "--cores", 3, "--ub-bytes", 49152)
     assert "the reference" in cli("run", path, *CALLS[path.stem].split(), *small).stdout
-
-
-@pytest.mark.parametrize(
-    "number, path", list(enumerate(TASKS)), ids=map(name_of, TASKS)
-)
-def test_a_task_compiles_and_is_in_the_gallery(number, path):
-    """Its values are judged by benchmarks/bench_cann_bench.py."""
-    compile_entry(find_entry(str(path)), find_chip((A2, A950)[number % 2]), None)
-    gallery = (ROOT / "docs/gallery.md").read_text("utf-8")
-    assert f"cann_bench/{path.name}) | {lines_of(path)} |" in gallery
 
 
 def test_the_community_operators_are_short():

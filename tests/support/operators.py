@@ -1,5 +1,6 @@
 """Loads operators for tests, and runs the `dslc` command."""
 
+import ast
 import functools
 import json
 import textwrap
@@ -39,3 +40,12 @@ def cli(*arguments, status=0):
 
 def cli_json(*arguments, status=0):
     return json.loads(cli(*arguments, "--json", status=status).stdout)
+
+
+def lines_of(path):
+    """Of a file's decorated functions, with their decorators and signatures."""
+    nodes = ast.parse(path.read_text("utf-8")).body
+    functions = (node for node in nodes if getattr(node, "decorator_list", None))
+    return sum(
+        each.end_lineno - each.decorator_list[0].lineno + 1 for each in functions
+    )
