@@ -124,6 +124,9 @@ class Sweeper:
         for size in (size for size in _SHRUNK_UB_BYTES if size < ub_bytes):
             trial = attrs.evolve(sweep(min(4099, limit)), cores=cores, ub_bytes=size)
             launches = prober.plan(trial)
+            if launches and any(x.sweeps > 1 for x in launches):
+                # The plan tells of one sweep. No other may be down to a tiny tile.
+                launches = prober.plan(attrs.evolve(trial, ub_bytes=size * 3 // 4))
             if launches and all(x.max_tile >= 2 * x.kernel.align for x in launches):
                 ub_bytes = size
                 break

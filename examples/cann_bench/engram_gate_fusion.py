@@ -41,7 +41,8 @@ def reference(
     gated = value[:, :, None] / (1 + np.exp(-root[..., None]))
     new = (unit(gated) * third).reshape(batch, length, heads * size).swapaxes(1, 2)
     if state is None:
-        state = np.zeros((batch, heads * size, (given["kernel_size"] - 1) * gap))
+        kept = (given["kernel_size"] - 1) * gap
+        state = np.zeros((batch, heads * size, kept), new.dtype)
     past = np.concatenate([state, new], 2)
     z = sum(
         past[..., k * gap :][..., :length] * tap
