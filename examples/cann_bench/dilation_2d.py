@@ -1,6 +1,7 @@
 """The greatest sum of a pixel and a filter's element, in each window of a channel.
 
-`pads` is top, bottom, left and right, and serves unless the padding is "SAME".
+`pads` is top, bottom, left and right, and serves unless the padding is "SAME". With
+"CALCULATED", `ceil_mode` keeps a last window that reaches past the padding.
 """
 
 from typing import Any, Literal
@@ -22,6 +23,8 @@ def reference(x: Any, filter: Any, **given: Any) -> Any:
     if given["padding_mode"] == "SAME":
         spare = np.maximum(reach - 1 - (np.array(x.shape[1:3]) - 1) % (down, across), 0)
         pads = np.stack([spare // 2, spare - spare // 2], 1)
+    if given["padding_mode"] == "CALCULATED" and given["ceil_mode"]:
+        pads[:, 1] += (down - 1, across - 1)
     padded = np.pad(x, [(0, 0), *pads, (0, 0)], constant_values=-np.inf)
     every = np.lib.stride_tricks.sliding_window_view(padded, reach, (1, 2))
     windows = every[:, ::down, ::across, :, ::high, ::wide]
@@ -40,7 +43,7 @@ def dilation_2d(
     ceil_mode: bool = False,
     data_format: Literal["NHWC", "NCHW"] = "NHWC",
 ) -> None:
-    dl.require(not ceil_mode and min(strides + rates) > 0)
+    dl.require(min(strides + rates) > 0)
     (_, down, across, _), (_, high, wide, _) = strides, rates
     channel = 3 if data_format == "NHWC" else 1
     image, taps = dl.moveaxis(x, channel, 3), dl.moveaxis(filter, channel - 1, 0)
@@ -51,6 +54,8 @@ def dilation_2d(
         tall = max(rows - 1 - (image.shape[1] - 1) % down, 0)
         broad = max(columns - 1 - (image.shape[2] - 1) % across, 0)
         top, bottom, left, right = tall // 2, -(-tall // 2), broad // 2, -(-broad // 2)
+    if padding_mode == "CALCULATED" and ceil_mode:
+        bottom, right = bottom + down - 1, right + across - 1
     widths = ((0, 0), (top, bottom), (left, right), (0, 0))
     padded = dl.pad(image, widths, constant_values=-dl.inf)
     every = dl.sliding_window_view(padded, (rows, columns), (1, 2))

@@ -14,11 +14,10 @@ DOMAIN = {"x": (-5, 5), "grid": (-3, 3)}
 def reference(
     x: Any, grid: Any, interpolation_mode: str, padding_mode: str, align_corners: bool
 ) -> Any:
-    sizes = np.array(x.shape[:1:-1])
-    low, span = (0, sizes - 1) if align_corners else (-0.5, sizes)
+    sizes = np.array(x.shape[:1:-1], grid.dtype)
     if padding_mode == "reflection":
-        grid = 1 - np.abs(np.abs(grid + 1) % 4 - 2)
-    at = (grid + 1) / 2 * span + low
+        grid = np.where(abs(grid) > 1, 1 - np.abs(np.abs(grid + 1) % 4 - 2), grid)
+    at = grid * ((sizes - align_corners) / 2) + (sizes - 1) / 2
     at = at if padding_mode == "zeros" else np.clip(at, 0, sizes - 1)
     nearest, y = interpolation_mode == "nearest", 0
     batch = np.arange(len(x))[:, None, None, None]

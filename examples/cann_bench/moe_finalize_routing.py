@@ -13,6 +13,11 @@ FLOATS = (dl.float32, dl.float16, dl.bfloat16)
 ROWS = [(f, dl.int32, f, f, f, f, dl.int32, f) for f in FLOATS] + [
     (f, dl.int32, f, f, f, dl.float32, dl.int32, f) for f in FLOATS[1:]
 ]
+DOMAIN = {
+    "expanded_src_to_dst_row": lambda s: (2 * s[0],),
+    "scales": lambda s: (s[0], 2),
+    "expert_for_source_row": lambda s: (s[0], 2),
+}
 
 
 def picked(table: Any, rows: Any) -> Any:
@@ -41,7 +46,7 @@ def reference(
     return total + sum(each for each in (skip1, skip2) if each is not None)
 
 
-@dl.operator("MoeFinalizeRouting", reference=reference, dtypes=ROWS)
+@dl.operator("MoeFinalizeRouting", reference=reference, dtypes=ROWS, domain=DOMAIN)
 def moe_finalize_routing(
     expanded_permuted_rows: dl.In,
     expanded_src_to_dst_row: dl.In,

@@ -12,7 +12,14 @@ import numpy as np
 import dslc.dsl as dl
 
 F = TypeVar("F", dl.float32, dl.float16)
-DOMAIN = {"boxes": (-4, 9), "spatial_scale": [0.25, 1.0], "sampling_ratio": [-1, 0, 2]}
+DOMAIN = {
+    "x": (-5, 5),
+    "boxes": (-4, 9),
+    "outputHeight": (1, 4),
+    "outputWidth": [2, 1, 5],
+    "spatial_scale": [0.25, 1.0],
+    "sampling_ratio": [-1, 0, 2],
+}
 
 
 def reference(

@@ -96,9 +96,12 @@ def _put_along_axis(context: Context, span: Span, *arguments: Argument) -> Thing
         to = _moved_axis(context, picked.rows, _LAST, at, span).shape
         thing = _moved_axis(context, _spread(context, thing, to, span), at, _LAST, span)
     made = _update(context, picked, thing, _combiner(context, *combine), span)
-    if made is None or context.operand(*axis) is not None:
-        return made and _moved_axis(context, made, _LAST, at, span)
-    return arrays.reshaped(context, made, target.shape, span)
+    if made is None:
+        return None
+    if context.operand(*axis) is None:
+        whole = arrays.shape_of(context, target, span)
+        return arrays.reshaped(context, made, whole, span)
+    return _moved_axis(context, made, _LAST, at, span)
 
 
 def _combine_at(name: str, context: Context, span: Span, *arguments: Argument) -> Thing:
