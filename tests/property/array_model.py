@@ -75,6 +75,8 @@ def _whole(x, index):
 
 def _take(x, index):
     """A view even of one element, where NumPy would give a copy."""
+    if getattr(index, "dtype", None) == np.bool_:
+        return np.asarray(x[index])
     if has_arrays(index):
         return np.asarray(loaded(x, index))
     index = _whole(x, index)

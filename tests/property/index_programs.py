@@ -3,7 +3,7 @@
 import random
 
 import numpy as np
-from array_model import INTEGERS, MOVED, Unjudged
+from array_model import INTEGERS, Unjudged
 from array_programs import (
     DTYPES,
     FAILURES,
@@ -179,6 +179,17 @@ class IndexWriter(Writer):
             v = self.name(self.chain(self.new_value(v), self.pick(0, 0, 0, 1)))
         self.assign(v)
 
+    def select(self):
+        """The result's length depends on the data."""
+        v = self.name(self.chain(self.any_tensor(), self.pick(0, 0, 1)))
+        mask = self.name(self.condition(v))
+        if self.maybe(0.3):
+            self.add(f"p.assign(dl.flatnonzero({mask}))")
+        elif self.type_of(v) == self.dtype:
+            self.add(f"u.assign({v}[dl.broadcast_to({mask}, {v}.shape)])")
+        else:
+            raise Unjudged
+
     def scatter_anew(self):
         if self.maybe(0.5):
             y = self.any_tensor("z")
@@ -195,9 +206,10 @@ class IndexWriter(Writer):
 def index_program(number):
     family = number // FAMILY
     dtype, chance = DTYPES[family % len(DTYPES)], random.Random(f"indices {number}")
-    has_steps = (family + family // len(DTYPES)) % 3 == 0 and dtype not in MOVED[-1:]
+    has_steps = (family + family // len(DTYPES)) % 3 == 0
     longest = chance.choice(_LENGTHS)
-    style = chance.choice([IndexWriter.scatter_anew, *[IndexWriter.compute_anew] * 2])
+    styles = [IndexWriter.scatter_anew] * 4 + [IndexWriter.compute_anew] * 8
+    style = chance.choice([*styles, IndexWriter.select])
     while True:
         writer = IndexWriter(dtype, chance, has_steps)
         try:

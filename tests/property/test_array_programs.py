@@ -39,7 +39,8 @@ def test_the_later_programs_reach_indices_scans_sorts_windows_and_loops():
     programs = map(index_program, range(FIRST, FIRST + 300))
     text = "\n".join(line for program in programs for line in program.lines)
     words = """take take_along_axis put_along_axis add_at multiply_at maximum_at
-        minimum_at cumsum cumprod cummax cummin sort argsort topk sliding_window_view"""
+        minimum_at cumsum cumprod cummax cummin sort argsort topk sliding_window_view
+        flatnonzero"""
     assert set(words.split()) <= set(re.findall(r"\.(\w+)\(", text))
     assert all(each in text for each in ("while dl.any", "for _ in", "i0] = ", "[i0]"))
 
