@@ -16,6 +16,7 @@ import attrs
 from . import cache
 from .compiler import Compiler, host_compiler, in_parallel
 from .errors import ToolchainError
+from .header_paths import FORWARDERS
 from .target import Target
 from .translate import implementation, translate_unit
 
@@ -45,6 +46,10 @@ class Unit:
     generated: bool = False
     # Headers whose inline functions one unit compiles for all that include them.
     interfaces: tuple[str, ...] = ()
+    # One of the simulator's headers, which is precompiled and read before the source.
+    prelude: str | None = None
+    # A header in these comes before the simulator's of that name, unlike `include_dirs`.
+    first_dirs: tuple[Path, ...] = ()
 
 
 def generated_units(files: Mapping[str, str]) -> list[Unit]:
@@ -96,7 +101,7 @@ class SimulatorToolchain:
             for path in sorted(sources.rglob("*"))
             if path.suffix in (".h", ".hpp", ".inc", ".cpp") and path.is_file()
         }
-        self._headers = {
+        self._headers = FORWARDERS | {
             name.removeprefix("include/"): text
             for name, text in self._files.items()
             if name.startswith("include/")
@@ -109,14 +114,18 @@ class SimulatorToolchain:
         """The simulator as a shared library with ACL's C interface."""
         flags = [f"-Wl,-soname,{_LIBRARY}", "-Wl,-z,defs", "-Wl,-Bsymbolic-functions"]
         key = [self._digest, *self._flags]
-        return self._link_shared(_LIBRARY, key, self._simulator_objects, flags)
+        return self._link(_LIBRARY, key, self._simulator_objects, flags)
 
     def build_library(
         self, name: str, files: Mapping[str, str], target: Target
     ) -> Path:
         """Builds generated code into `lib<name>.so`."""
+        return self.link(f"lib{name}.so", generated_units(files), target)
+
+    def link(self, name: str, units: Sequence[Unit], target: Target) -> Path:
+        """Builds a library that uses the simulator's; without `.so`, a program."""
         simulator = self.acl_library
-        objects = self._compile_all(generated_units(files), target)
+        objects = self._compile_all(units, target)
         exports = cache.store({"exports": _EXPORTS}) / "exports"
         flags = [
             *("-Xlinker", f"--version-script={exports}"),
@@ -127,7 +136,7 @@ class SimulatorToolchain:
         ]
         inputs = [*objects, simulator]
         key = list(map(os.fspath, inputs))
-        return self._link_shared(f"lib{name}.so", key, lambda: inputs, flags)
+        return self._link(name, key, lambda: inputs, flags)
 
     def build_program(
         self,
@@ -159,26 +168,34 @@ class SimulatorToolchain:
         translation = translate_unit(
             unit.source,
             include_dirs=unit.include_dirs,
+            first_dirs=unit.first_dirs,
             provided=self._headers,
             origins=unit.generated,
             interfaces=unit.interfaces,
         )
-        folders = [path.absolute() for path in unit.include_dirs]
+        folders = [path.absolute() for path in (*unit.first_dirs, *unit.include_dirs)]
         followed = translation.complete and not any(
             flag.startswith(_UNFOLLOWED) for flag in unit.flags
         )
         spared = followed and not translation.names_registers
-        flags = [
-            *(["-xc"] if unit.source.suffix == ".c" else ["-xc++", "-std=c++17"]),
+        is_c = unit.source.suffix == ".c"
+        options = [
+            *([] if is_c else ["-std=c++17"]),
             # Generated code spends its time inside the simulator, so optimising it only
             # slows the build. Hand-written programs have loops of their own.
             "-O0" if unit.generated else "-O1",
             *_COMMON_FLAGS,
             *chip_macros(target, unit.auto_sync),
             *(["-DDSLC_SIM_NO_REGISTERS"] if spared else []),
-            f"-iquote{unit.source.parent.absolute()}",
-            *(f"-I{path}" for path in (cache.store(self._headers), *folders)),
+            f"-I{cache.store(self._headers)}",
             *unit.flags,
+        ]
+        flags = [
+            "-xc" if is_c else "-xc++",
+            *(self._precompiled(unit.prelude, options) if unit.prelude else ()),
+            *options,
+            f"-iquote{unit.source.parent.absolute()}",
+            *(f"-I{path}" for path in folders),
         ]
 
         def fill(folder: Path) -> None:
@@ -193,6 +210,18 @@ class SimulatorToolchain:
         if not followed:
             inputs.append(uuid.uuid4().hex)
         return cache.entry("unit", inputs, fill) / "unit.o"
+
+    def _precompiled(self, header: str, options: Sequence[str]) -> list[str]:
+        """The flags that make a compilation with these options start with `header`."""
+        source = cache.store({"prelude.h": f"#include <{header}>\n"}) / "prelude.h"
+
+        def fill(folder: Path) -> None:
+            shutil.copy(source, folder)
+            words = [*options, "-xc++-header", source, "-oprelude.h.gch"]
+            self.compiler.run(words, folder)
+
+        inputs = [*self.compiler.identity(), header, *options]
+        return ["-include", str(cache.entry("prelude", inputs, fill) / source.name)]
 
     def _compile_all(self, units: Sequence[Unit], target: Target) -> list[Path]:
         return in_parallel(lambda unit: self.compile(unit, target), units)
@@ -231,7 +260,7 @@ class SimulatorToolchain:
                 ]
         return reached
 
-    def _link_shared(
+    def _link(
         self,
         name: str,
         key: list[str],
@@ -239,7 +268,7 @@ class SimulatorToolchain:
         flags: list[str],
     ) -> Path:
         """`key` stands for the inputs, which are only made if the library has to be."""
-        flags = [*flags, "-shared", "-pthread", "-ldl"]
+        flags = [*flags, *["-shared"] * name.endswith(".so"), "-pthread", "-ldl"]
         folder = cache.entry(
             "library",
             [*self.compiler.identity(), name, *key, *flags],

@@ -157,9 +157,12 @@ class Recording:
             names = json.loads(self._library.dslcSimModelConstants(0))
             options.constants = (c_double * len(names))(*(constants[n] for n in names))
         text = self._library.dslcSimModel(self._handle, options)
-        return Timing(
-            tuple(map(_launch, json.loads(text.decode(errors="replace")))), l2
-        )
+        return read_timing(json.loads(text.decode(errors="replace")), l2)
+
+
+def read_timing(launches: list[dict[str, Any]], l2: L2State) -> Timing:
+    """From the JSON of `dslcSimModel`."""
+    return Timing(tuple(map(_launch, launches)), l2)
 
 
 def _launch(fields: dict[str, Any]) -> LaunchTiming:

@@ -60,15 +60,17 @@ def translate_unit(
     source: Path,
     *,
     include_dirs: Sequence[Path] = (),
+    first_dirs: Sequence[Path] = (),
     provided: Container[str] = (),
     origins: bool = False,
     interfaces: Container[str] = (),
 ) -> Translation:
     """Translates `source` and the headers that it includes, into one flat folder.
 
-    A header in `provided` is the simulator's, and hides any in `include_dirs`. With
-    `origins`, the source comments of `*_kernel.h` files are translated too. The inline
-    functions of the headers in `interfaces` are left to their `implementation`.
+    A header in `provided` is the simulator's, and hides any in `include_dirs`, but
+    none in `first_dirs`. With `origins`, the source comments of `*_kernel.h` files are
+    translated too. The inline functions of the headers in `interfaces` are left to
+    their `implementation`.
     """
     names: dict[Path, str] = {}
     pending: list[Path] = []
@@ -85,6 +87,7 @@ def translate_unit(
 
     def locate(header: str, includer: Path) -> Path | None:
         folders = [includer.parent] if header.startswith('"') else []
+        folders += first_dirs
         if header[1:-1] not in provided:
             folders += include_dirs
         candidates = (folder / header[1:-1] for folder in folders)

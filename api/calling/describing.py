@@ -88,6 +88,10 @@ def _step_facts(step: Step) -> dict[str, Any]:
 
 def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str, str]]:
     """Headings, and what `launch_facts` says under each."""
+    if "layout" not in facts:  # of a folder, whose tiling data only its kernel reads
+        yield "kernel", f"{facts['class']}, tiling key {facts['key']}"
+        yield "blocks", str(facts["cores"])
+        return
     by_rows = facts["layout"] == "short rows"
     things = "rows" if by_rows else "elements"
     runs = itertools.groupby(facts["shares"])

@@ -30,6 +30,8 @@ def attribute_value(parameter: Attribute, value: Any) -> AttributeValue:
         return None
     if parameter.choices:
         return _choice(parameter, value)
+    if kind.kind == "str" and isinstance(value, str):  # a folder's has no choices
+        return value
     if kind.is_list:
         items = list_value(name, kind, value)
         return None if parameter.optional and not items else items

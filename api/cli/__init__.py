@@ -12,6 +12,7 @@ _COMMANDS = [
     "run",
     "explain",
     "test",
+    "check",
     "profile",
     "tune",
     "export",

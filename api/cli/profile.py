@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..files import write_all
-from ..loading.operators import load_quietly
+from ..loading.operators import load_any
 from . import options
 from .output import print_json
 from .values import read_arguments
@@ -49,7 +49,7 @@ def command(
     """
     if html and trace and html.resolve() == trace.resolve():
         raise click.UsageError("--html and --trace name the same file")
-    operator = load_quietly(file, soc, backend, cores, ub_bytes)
+    operator = load_any(file, soc, backend, cores, ub_bytes)
     needs_data = operator.backend != "sim" or operator.program.unit.steered_by_data
     seed = 0 if needs_data else None
     profile = operator.profile(**read_arguments(operator, assignments, seed))

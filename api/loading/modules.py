@@ -15,7 +15,7 @@ import re
 import sys
 import tokenize
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -74,6 +74,20 @@ def find_entry(source: Source, *, compiling_only: bool = False) -> Entry:
     raise error(Code.NO_ENTRY, None, message, advice)
 
 
+def find_function(source: str) -> Callable[..., Any]:
+    """The function of `FILE.py:function`."""
+    path, wanted = _locate(source)
+    names = vars(_run(path, compiling_only=False))
+    functions = [k for k, v in names.items() if callable(v) and not k.startswith("__")]
+    if wanted not in functions:
+        lacks = f"has no function `{wanted}`" if wanted else "needs a function's name"
+        choices = f"write {path}:NAME; it has: {', '.join(functions) or 'none'}"
+        advice = suggest(wanted or "", functions, choices)
+        raise error(Code.NO_ENTRY, None, f"{path} {lacks}", advice)
+    function: Callable[..., Any] = names[wanted]
+    return function
+
+
 def _locate(source: str) -> tuple[Path, str | None]:
     file, colon, function = source.rpartition(":")
     if not (colon and function.isidentifier()) or os.path.isfile(source):
@@ -86,6 +100,7 @@ def _locate(source: str) -> tuple[Path, str | None]:
         return path, function or None
     if os.path.isdir(path):
         message, advice = f"{path} is a folder", "name an operator's .py file"
+        advice += "; `dslc check` takes a folder" * (path / "op_host").is_dir()
     elif file.isidentifier():
         message = f"`{file}` is neither a file nor an operator of the library"
         advice = suggest(file, names, f"the library has: {', '.join(names)}")

@@ -17,10 +17,11 @@ from dslc.lowering.program import Program
 
 from ..calling.abi import EntryPoint, Launch, Platform
 from ..calling.backends import Backend, choose_backend, describe
-from ..calling.binding import bind_named, by_name
+from ..calling.binding import Binding, bind_named, by_name
 from ..calling.calls import Call, Machine
 from ..calling.tensors import Crossing
 from ..errors import ArgumentError
+from ..folders.layout import is_folder
 from .compiling import choose_chip, compile_entry
 from .modules import Source, find_entry
 from .outer_names import OuterNames
@@ -108,6 +109,10 @@ class Operator:
         with self.refusing():
             return self._crossed(arguments, keywords)[0]
 
+    def call(self, binding: Binding) -> Call:
+        """For dslc's own tools: `prepare`, for arguments that are bound already."""
+        return Call(self.machine, binding)
+
     def results(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any]
     ) -> dict[str, Any]:
@@ -125,7 +130,7 @@ class Operator:
     ) -> tuple[Call, Crossing]:
         crossing = Crossing(by_name(self.program, arguments, keywords))
         binding = bind_named(self.program, crossing.arguments)
-        return Call(self.machine, binding), crossing
+        return self.call(binding), crossing
 
     @contextlib.contextmanager
     def refusing(self) -> Iterator[None]:
@@ -166,8 +171,8 @@ def load(
     ub_bytes: int | None = None,
     device: int | None = None,
 ) -> Operator:
-    """Compiles and builds a decorated function, `FILE.py`, `FILE.py:function` or an
-    operator of the library.
+    """Compiles and builds a decorated function, `FILE.py`, `FILE.py:function`, an
+    operator of the library, or the folder of a hand-written one.
 
     `soc` is a chip or a family; by default the attached device, else the chip that the
     operator names, else Ascend910B. `backend` is `sim`, `npu`, or `auto` for an NPU if
@@ -175,7 +180,7 @@ def load(
     second cores and second tiles. `device` is the NPU for calls with no device array;
     by default the one that the calling thread is on.
     """
-    loaded = load_quietly(source, soc, backend, cores, ub_bytes, device)
+    loaded = load_any(source, soc, backend, cores, ub_bytes, device)
     if backend == "auto":
         _announce(loaded.backend, loaded.soc)
     return loaded
@@ -200,7 +205,7 @@ def operator_of(entry: Entry) -> Operator:
     return _OPERATORS[entry][1]
 
 
-def load_quietly(
+def load_any(
     source: Source,
     soc: str | None,
     backend: str,
@@ -209,9 +214,30 @@ def load_quietly(
     device: int | None = None,
 ) -> Operator:
     """`load`, for a caller that says itself which back end was chosen."""
+    if isinstance(source, Entry) or not is_folder(source):
+        return load_quietly(source, soc, backend, cores, ub_bytes, device)
+    from .folders import load_folder
+
+    return load_folder(source, _checked_soc(soc), backend, cores, ub_bytes)
+
+
+def load_quietly(
+    source: Source,
+    soc: str | None,
+    backend: str,
+    cores: int | None = None,
+    ub_bytes: int | None = None,
+    device: int | None = None,
+) -> Operator:
+    """`load_any`, for a tool that needs the operator's Python."""
+    soc = _checked_soc(soc)
+    return _load_entry(find_entry(source), soc, cores, ub_bytes, backend, device)
+
+
+def _checked_soc(soc: str | None) -> str | None:
     if not (soc is None or isinstance(soc, str)):
         raise ArgumentError(f"soc must be a name such as 'Ascend910B', not {soc!r}")
-    return _load_entry(find_entry(source), soc, cores, ub_bytes, backend, device)
+    return soc
 
 
 def _load_entry(

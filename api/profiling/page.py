@@ -55,7 +55,8 @@ def _launch(report: Report, index: int, timing: LaunchTiming | None) -> str:
     parts = [f"<h2>{escape(title)}</h2>"]
     if timing is not None:
         parts += ["<h3>Pipe timeline</h3>", _timeline(timing)]
-    parts += ["<h3>UB of each core</h3>", _ub_map(facts, subject.platform.ub_bytes)]
+    if "buffers" in facts:
+        parts += ["<h3>UB of each core</h3>", _ub_map(facts, subject.platform.ub_bytes)]
     plan = ([heading, _text(words)] for heading, words in report.launch_rows(index))
     columns = [f"<h3>Plan</h3>{_table('plan', [], plan)}"]
     if timing is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from dslc.lowering.parameters import AttributeValue, parameter_name
+from dslc.lowering.parameters import AttributeValue, element_name, parameter_name
 from dslc.lowering.program import Program
 
 from ..arrays import numpy_dtype
@@ -141,20 +141,21 @@ def on_chip_of(operator: Operator, case: Case) -> Operator:
 def prepare(
     operator: Operator, case: Case, arrays: Mapping[str, object] | None = None
 ) -> Call:
-    """The case's call on `arrays`, which are named as a call names them; with none,
-    one that can be planned but not run."""
-    machine = on_chip_of(operator, case).machine
+    """The case's call on `arrays`, which are named as a call names them. If some are
+    missing, it can be planned but not run."""
+    operator, arrays = on_chip_of(operator, case), arrays or {}
+    program = operator.program
     values: dict[str, object] = dict(case.scalars)
-    for parameter in machine.program.tensors:
+    for parameter in program.tensors:
         name, tensor = parameter.name, case.tensors[parameter.name]
         dtype = numpy_dtype(tensor.dtype)
         if parameter.on_host:
             continue
         if tensor.fill == NULL:
             values[name] = None
-        elif arrays is not None and parameter.is_list:
+        elif element_name(name, 0) in arrays:
             values[name] = [a for n, a in arrays.items() if parameter_name(n) == name]
-        elif arrays is not None:
+        elif name in arrays:
             values[name] = arrays[name]
         elif tensor.shapes is not None:
             values[name] = [Placeholder(dtype, shape) for shape in tensor.shapes]
@@ -163,8 +164,8 @@ def prepare(
         elif not parameter.is_list:
             values[name] = Placeholder(dtype, tensor.shape)
     dtypes = {name: tensor.dtype for name, tensor in case.tensors.items()}
-    stated = dtypes if machine.program.kind == "operator" else None
-    return Call(machine, bind(machine.program, (), values, stated))
+    stated = dtypes if program.kind == "operator" else None
+    return operator.call(bind(program, (), values, stated))
 
 
 def reduces(launch: Launch) -> bool:

@@ -23,6 +23,7 @@ from dslc.lowering.parameters import (
 )
 
 from ..calling.abi import Launch
+from ..calling.calls import Call
 from ..calling.placement import index_extents
 from ..errors import ArgumentError
 from ..loading.operators import Operator
@@ -80,6 +81,14 @@ class Prober:
             for p in program.attributes
             if p.type.name == "int" and not p.graph_only
         ]
+
+    def prepare(self, case: Case) -> Call:
+        """Every question to the operator goes through here."""
+        return prepare(self.operator, case)
+
+    def forget(self) -> None:
+        """Drops the answers so far."""
+        self._answers.clear()
 
     def plan(self, case: Case) -> tuple[Launch, ...] | None:
         """None if the case is refused."""
@@ -176,7 +185,7 @@ class Prober:
         key = (case.cores, case.ub_bytes, *case.scalars.values(), *tensors)
         if key not in self._answers:
             try:
-                call = prepare(self.operator, case)
+                call = self.prepare(case)
             except ArgumentError as refusal:
                 self._answers[key] = _Answer(None, {}, str(refusal))
             else:

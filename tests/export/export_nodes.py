@@ -1,42 +1,24 @@
-"""Runs an exported operator as a node of a graph, through node_driver.cpp."""
+"""Runs an exported operator as a node of a graph, one step of CANN's at a time."""
 
 import functools
-import json
-import re
-import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
-import ml_dtypes
+import attrs
 import numpy as np
-from export_support import build, exported, new_folder
+from export_support import STRICT, exported
 
-from support.operators import load, write
+from dslc.arrays import numpy_dtype
+from dslc.errors import ArgumentError
+from dslc.folders import nodes
+from dslc.folders.building import Builder
+from dslc.folders.definition import DTYPES
+from dslc.folders.folder import Folder
+from dslc.folders.layout import Layout
+from dslc.loading.operators import shrunk_platform
+from dslc.lowering.dtypes import BY_NAME
+from support.operators import load
 
 ALL_STEPS = ("dtypes", "shapes", "tiling", "launch")
-# The numbers of ge::DataType.
-DTYPES = {
-    0: np.dtype(np.float32),
-    1: np.dtype(np.float16),
-    2: np.dtype(np.int8),
-    3: np.dtype(np.int32),
-    9: np.dtype(np.int64),
-    16: np.dtype(np.complex64),
-    17: np.dtype(np.complex128),
-    27: np.dtype(ml_dtypes.bfloat16),
-    33: np.dtype(ml_dtypes.complex32),
-}
-_NUMBERS = {dtype: number for number, dtype in DTYPES.items()}
-_UNDEFINED = 28
-_LAUNCH = """
-#include "acl/acl.h"
-#include "{file}"
-
-void LaunchEntry(uint32_t blocks, aclrtStream stream, uint8_t* const* addresses)
-{{
-    {entry}<<<blocks, nullptr, stream>>>({arguments});
-}}
-"""
 
 
 class Refused(Exception):
@@ -59,116 +41,95 @@ class Result(NamedTuple):
     reported: list = None  # the words of each shape that the kernel has stored
 
 
+class _WithGraph(Layout):
+    @property
+    def host_sources(self):
+        return self.files("op_graph", ".cpp") + self.files("op_host", ".cpp")
+
+
+class _Strict(Builder):
+    options = (*STRICT, "-Wno-unused-parameter")  # an in-place tensor comes twice
+
+
 class Node:
-    """The exported definition, tiling, inference and kernel entry, in one program."""
+    """The exported definition, tiling, inference and kernel entry."""
 
     def __init__(self, source, kind, soc, *other_socs):
         self._program = load(source, soc).program
         options = (w for each in sorted([soc, *other_socs]) for w in ("--soc", each))
-        folder = exported(source, kind, *options)
-        (kernel,) = folder.glob("op_kernel/*.cpp")
-        entry, parameters = re.search(
-            r"__aicore__ void (\w+)\((.*?)\)", kernel.read_text("utf-8"), re.DOTALL
-        ).groups()
-        addresses = (f"addresses[{n}]" for n in range(parameters.count("GM_ADDR")))
-        text = _LAUNCH.format(file=kernel, entry=entry, arguments=", ".join(addresses))
-        self._executable = build(
-            Path(__file__).with_name("node_driver.cpp"),
-            write(new_folder() / "launch.cpp", text),
-            *folder.glob("op_host/*.cpp"),
-            *folder.glob("op_graph/*.cpp"),
-            *("--soc", soc, "--no-auto-sync"),
-            "-Wno-unused-parameter",  # an entry has an in-place tensor twice
-        )
+        chip = self._program.chip
+        layout = _WithGraph(exported(source, kind, *options), chip, None)
+        builder = _Strict(layout, auto_sync=False)
+        self._folder = Folder(layout, builder, shrunk_platform(chip, None, None))
 
-    def __call__(
-        self, *inputs, outputs=None, steps=ALL_STEPS, limits=(0, 0), room=2**20, **given
-    ):
-        """`limits` are the cores and the bytes of UB; `given` the attributes.
+    def __call__(self, *inputs, outputs=None, steps=ALL_STEPS, room=None, **given):
+        """`given` are the attributes, and `room` the bytes for tiling data.
 
-        A list parameter takes a list, and an absent input None. `room` is the bytes
-        that there are for tiling data.
+        A list parameter takes a list, and an absent input None.
         """
-        folder, program = new_folder(), self._program
+        folder, program = self._folder, self._program
         reads = [p for p in program.tensors if p.role != "out"]
         writes = [p for p in program.tensors if p.role != "in"]
-        outputs = outputs or [Described()] * len(writes)
-        for parameter, value in zip(reads, inputs, strict=True):
-            for name, array in _files(parameter, value).items():
-                if isinstance(array, np.ndarray):
-                    array.tofile(folder / name)
-        attributes = [
-            _attribute(p, given.get(p.name, p.default)) for p in program.attributes
-        ]
+        values = (given.get(p.name, p.default) for p in program.attributes)
+        node = nodes.Node(
+            folder.definition.rows[0],
+            list(map(_slots, reads, inputs)),
+            list(map(_slots, writes, outputs or [Described()] * len(writes))),
+            list(map(nodes.as_cann_has_it, folder.definition.attributes, values)),
+        )
+        try:
+            answer = folder.host(node, [s for s in steps if s != "launch"], room)
+        except ArgumentError as refusal:
+            raise Refused(f"{folder.definition.type}: {refusal}") from None
+        flat = iter(answer["outputs"])
+        made = [[_settled(slot, **next(flat)) for slot in own] for own in node.outputs]
+        found = {s.name: Described(s.shape, _numpy(s.dtype)) for o in made for s in o}
+        reported = None
+        if "launch" in steps:
+            run = self._launch(attrs.evolve(node, outputs=made))
+            found, reported = run.arrays, list(run.reported.values())
+        results = [[found[slot.name] for slot in own] for own in made]
+        return Result(
+            *(answer[name] for name in Result._fields[:4]),
+            [own if p.is_list else own[0] for p, own in zip(writes, results, strict=True)],
+            reported,
+        )
 
-        def request(steps, outputs):
-            words = [program.public_name, *limits]
-            for parameters, values in ((reads, inputs), (writes, outputs)):
-                words += [len(parameters), *map(_parameter, parameters, values)]
-            words += [len(attributes), *attributes, room]
-            done = subprocess.run(
-                [self._executable, *steps],
-                input=" ".join(map(str, words)),
-                capture_output=True,
-                text=True,
-                cwd=folder,
-                timeout=120,
-            )
-            if done.returncode == 2:
-                raise Refused(done.stderr)
-            assert done.returncode == 0, done.stderr
-            facts = json.loads(done.stdout)
-            flat = (Described(tuple(s), DTYPES.get(d)) for d, *s in facts["outputs"])
-            made = [
-                [next(flat) for _ in value] if parameter.is_list else next(flat)
-                for parameter, value in zip(writes, outputs, strict=True)
-            ]
-            return Result(**facts | {"outputs": made})
-
-        def fetch(parameter, value):
-            arrays = [
-                np.fromfile(folder / name, each.dtype).reshape(each.shape)
-                for name, each in _files(parameter, value).items()
-            ]
-            return arrays if parameter.is_list else arrays[0]
-
-        if "launch" not in steps:
-            return request(steps, outputs)
-        # The driver must be told how wide the outputs' elements are.
-        result = request(steps, request(["dtypes"], outputs).outputs)
-        if program.unit.counted:
-            reported = np.fromfile(folder / "reported", np.uint64).reshape(-1, 9)
-            result = result._replace(reported=reported.tolist())
-        return result._replace(outputs=list(map(fetch, writes, result.outputs)))
+    def _launch(self, node):
+        sides = [*node.inputs, *node.outputs]
+        row = next(
+            row
+            for row in self._folder.definition.rows
+            if all(s.dtype == d for own, d in zip(sides, row.dtypes, strict=True) for s in own)
+        )
+        arrays = {s.name: np.zeros(s.shape, _numpy(s.dtype)) for s in node.results}
+        arrays |= {s.name: s.values for own in node.inputs for s in own}
+        run = self._folder.run(self._folder.plan(attrs.evolve(node, row=row)), arrays)
+        assert not run.findings, "\n".join(map(str, run.findings))
+        return run
 
 
-def _files(parameter, value):
+def _slots(parameter, value):
+    named = {} if value is None else {parameter.name: value}
     if parameter.is_list:
-        return {f"{parameter.name}.{n}": each for n, each in enumerate(value)}
-    return {} if value is None else {parameter.name: value}
+        named = {f"{parameter.name}[{at}]": each for at, each in enumerate(value)}
+    return [
+        nodes.Slot(
+            name,
+            None if each.dtype is None else BY_NAME[np.dtype(each.dtype).name],
+            each.shape,
+            each if isinstance(each, np.ndarray) else None,
+        )
+        for name, each in named.items()
+    ]
 
 
-def _parameter(parameter, value):
-    files = _files(parameter, value)
-    tensors = (_described(*each) for each in files.items())
-    return " ".join([f"{parameter.is_list:d} {len(files)}", *tensors])
+def _settled(slot, dtype, shape):
+    return nodes.Slot(slot.name, DTYPES.get(dtype), tuple(shape))
 
 
-def _described(name, tensor):
-    dtype = None if tensor.dtype is None else np.dtype(tensor.dtype)
-    facts = (0, _UNDEFINED) if dtype is None else (dtype.itemsize, _NUMBERS[dtype])
-    return " ".join(map(str, (name, *facts, len(tensor.shape), *tensor.shape)))
-
-
-def _attribute(parameter, value):
-    """As a graph has it, where an optional number is a list."""
-    if parameter.kind == "str":
-        words = [json.dumps(value or "")]
-    elif parameter.in_cann.is_list:
-        words = [len(value or ()), *(item + 0 for item in value or ())]
-    else:
-        words = [value + 0]
-    return " ".join(map(str, (parameter.kind, int(parameter.in_cann.is_list), *words)))
+def _numpy(dtype):
+    return dtype and numpy_dtype(dtype.name)
 
 
 node = functools.cache(Node)

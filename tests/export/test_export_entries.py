@@ -113,7 +113,7 @@ def test_a_refusal_names_its_cause(real, step, given, made, words):
 
 def test_a_compiled_model_tiles_without_the_platform():
     x = random_bits(500_000, np.complex64)
-    steps = (*INFER, "compile", "tiling", "launch")
+    steps = (*INFER, "parse", "compiled", "tiling", "launch")
     result = node("real", "ops-math", A2)(x, steps=steps)
     assert result.blocks == load("real").plan(x)[0].cores
     assert_same_bits(result.outputs[0], x.real)

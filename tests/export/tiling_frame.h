@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 
 #include "acl/acl.h"
@@ -33,22 +34,12 @@ inline void Expect(bool holds, int line)
 namespace Ops::Math {
 
 struct AnyValue {
-    template <typename T>
-    static std::any CreateFrom(const T& value)
-    {
-        return Stored(value);
-    }
+    std::function<void(gert::RuntimeAttrs&)> addTo;
 
     template <typename T>
-    static std::any Stored(const T& value)
+    static AnyValue CreateFrom(const T& value)
     {
-        return value;
-    }
-
-    template <typename T>
-    static std::any Stored(const std::vector<T>& items)
-    {
-        return gert::TypedContinuousVector<T>{{items.data(), items.size()}};
+        return {[value](gert::RuntimeAttrs& attributes) { attributes.Add(value); }};
     }
 };
 
@@ -62,7 +53,7 @@ struct TilingContextPara {
         ge::DataType dtype;
         ge::Format format;
     };
-    using OpAttr = std::pair<std::string, std::any>;
+    using OpAttr = std::pair<std::string, Ops::Math::AnyValue>;
 
     TilingContextPara(const char* type, const std::vector<TensorDescription>& inputs,
                       const std::vector<TensorDescription>& outputs, const std::vector<OpAttr>& attributes,
@@ -70,22 +61,26 @@ struct TilingContextPara {
                       uint64_t, uint64_t, uint64_t tilingBytes)
     {
         node.type = type;
-        node.tilingData.capacity = tilingBytes;
-        Add(inputs, inputCounts, node.inputs, node.inputParameters);
-        Add(outputs, outputCounts, node.outputs, node.outputParameters);
+        node.tilingData = TilingData(tilingBytes);
+        Add(inputs, inputCounts, node.inputs);
+        Add(outputs, outputCounts, node.outputs);
         for (const OpAttr& attribute : attributes) {
-            node.attributes.values.push_back(attribute.second);
+            attribute.second.addTo(node.attributes);
         }
     }
 
     static void Add(const std::vector<TensorDescription>& given, const std::vector<uint32_t>& counts,
-                    std::vector<dslc_sim::OpTensor>& tensors, std::vector<AnchorInstanceInfo>& parameters)
+                    dslc_sim::OpTensors& side)
     {
         for (const uint32_t count : counts) {
-            parameters.push_back({tensors.size(), count});
+            side.parameters.push_back({side.tensors.size(), count});
             for (uint32_t i = 0; i < count; ++i) {
-                const TensorDescription& each = given.at(tensors.size());
-                tensors.push_back({{each.dtype}, {each.shapes.first}, {}});
+                const TensorDescription& each = given.at(side.tensors.size());
+                Tensor& tensor = side.tensors.emplace_back();
+                tensor.dtype = each.dtype;
+                for (const int64_t extent : each.shapes.first) {
+                    tensor.shapes.shape.AppendDim(extent);
+                }
             }
         }
     }
@@ -102,11 +97,12 @@ struct TilingInfo {
     std::unique_ptr<uint8_t[]> tilingData;
 };
 
-inline bool ExecuteTiling(gert::TilingContextPara para, TilingInfo& info)
+inline bool ExecuteTiling(gert::TilingContextPara& para, TilingInfo& info)
 {
     gert::TilingContext context(para.node);
     const bool passed = dslc_sim::Registered(para.node.type).tiling(&context) == ge::GRAPH_SUCCESS;
-    const std::vector<uint8_t>& bytes = para.node.tilingData.bytes;
+    const auto* data = static_cast<const uint8_t*>(para.node.tilingData.GetData());
+    const std::vector<uint8_t> bytes(data, data + para.node.tilingData.GetDataSize());
     info = {static_cast<int64_t>(para.node.tilingKey), para.node.blocks, bytes.size(),
             std::make_unique<uint8_t[]>(bytes.size())};
     std::copy(bytes.begin(), bytes.end(), info.tilingData.get());

@@ -1,74 +1,13 @@
-// The contexts that CANN hands to an operator's host functions, as far as exported operators use them.
+// The contexts that CANN hands to an operator's host functions.
 #pragma once
 
-#include <any>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <valarray>
-#include <vector>
-
-#include "graph/types.h"
+#include "dslc_sim/op_values.h"
 
 namespace fe {
 class PlatFormInfos;
 }
 
 namespace gert {
-
-class Shape {
-public:
-    Shape(std::vector<int64_t> dims = {}) : dims_(std::move(dims)) {}
-
-    size_t GetDimNum() const { return dims_.size(); }
-    int64_t GetDim(size_t axis) const { return dims_.at(axis); }
-    void SetDimNum(size_t rank) { dims_.resize(rank); }
-    void SetDim(size_t axis, int64_t extent) { dims_.at(axis) = extent; }
-
-private:
-    std::vector<int64_t> dims_;
-};
-
-// In the format ND the two shapes are one.
-struct StorageShape {
-    Shape shape;
-
-    const Shape& GetOriginShape() const { return shape; }
-    const Shape& GetStorageShape() const { return shape; }
-};
-
-struct CompileTimeTensorDesc {
-    ge::DataType dtype = ge::DT_UNDEFINED;
-
-    ge::DataType GetDataType() const { return dtype; }
-};
-
-enum TensorPlacement { kOnDeviceHbm, kOnHost };
-
-struct TensorPlacementUtils {
-    static bool IsOnDevice(TensorPlacement placement) { return placement == kOnDeviceHbm; }
-};
-
-// An input's values.
-struct Tensor {
-    const void* address = nullptr;
-    TensorPlacement placement = kOnHost;
-
-    const void* GetAddr() const { return address; }
-    TensorPlacement GetPlacement() const { return placement; }
-};
-
-template <typename T>
-struct Range {
-    T min;
-    T max;
-
-    const T* GetMin() const { return &min; }
-    const T* GetMax() const { return &max; }
-    T* GetMin() { return &min; }
-    T* GetMax() { return &max; }
-};
 
 // Where the tensors of one parameter of the definition are among those of a node.
 struct AnchorInstanceInfo {
@@ -79,133 +18,85 @@ struct AnchorInstanceInfo {
     size_t GetInstanceNum() const { return count; }
 };
 
-template <typename T>
-struct TypedContinuousVector {
-    std::valarray<T> items;  // a vector of bools would be packed
-
-    size_t GetSize() const { return items.size(); }
-    const T* GetData() const { return std::begin(items); }
-};
-
-class TilingData {
-public:
-    size_t capacity = SIZE_MAX;
-    std::vector<uint8_t> bytes;
-
-    void SetDataSize(size_t size) { bytes.resize(size, 0xa5); }
-
-    template <typename T>
-    ge::graphStatus Append(const T* data, size_t count)
-    {
-        if (bytes.size() + count * sizeof(T) > capacity) {
-            return ge::GRAPH_FAILED;
-        }
-        bytes.insert(bytes.end(), reinterpret_cast<const uint8_t*>(data),
-                     reinterpret_cast<const uint8_t*>(data + count));
-        return ge::GRAPH_SUCCESS;
-    }
-};
-
-struct RuntimeAttrs {
-    std::vector<std::any> values;  // each a bool, an int64_t, a float, a TypedContinuousVector of them, or a string
-
-    const char* GetStr(size_t index) const
-    {
-        const auto* text = GetAttrPointer<std::string>(index);
-        return text == nullptr ? nullptr : text->c_str();
-    }
-
-    // Null for the wrong type too, where CANN would reinterpret the bytes.
-    template <typename T>
-    const T* GetAttrPointer(size_t index) const
-    {
-        return index < values.size() ? std::any_cast<T>(&values[index]) : nullptr;
-    }
-};
-
 }  // namespace gert
 
 namespace dslc_sim {
 
-struct OpTensor {
-    gert::CompileTimeTensorDesc description;
-    gert::StorageShape shape;
-    gert::Tensor values;
-    gert::Range<gert::Shape> shapeRange = {};
-    gert::Range<gert::Tensor> valueRange = {};
+// The inputs of a node, or its outputs. A list has several tensors, and an absent input none.
+struct OpTensors {
+    std::vector<gert::Tensor> tensors;
+    std::vector<gert::AnchorInstanceInfo> parameters;
+
+    gert::Tensor* At(size_t index) { return index < tensors.size() ? &tensors[index] : nullptr; }
+    const gert::AnchorInstanceInfo* Parameter(size_t index) const
+    {
+        return index < parameters.size() ? &parameters[index] : nullptr;
+    }
+    gert::Tensor* Of(size_t parameter, size_t place)
+    {
+        const gert::AnchorInstanceInfo* info = Parameter(parameter);
+        return info != nullptr && place < info->count ? At(info->start + place) : nullptr;
+    }
 };
 
 // One use of an operator: what its host functions read, and what they leave.
 struct OpNode {
+    static constexpr size_t kMostWorkspaces = 16;
+
     const char* type = "";
-    std::vector<OpTensor> inputs;  // several for a list, and none for an absent input
-    std::vector<OpTensor> outputs;
-    std::vector<gert::AnchorInstanceInfo> inputParameters;
-    std::vector<gert::AnchorInstanceInfo> outputParameters;
+    OpTensors inputs;
+    OpTensors outputs;
     gert::RuntimeAttrs attributes;
     bool hasPlatform = true;  // a compiled model's tiling has only what TilingParse kept
-    std::any compileInfo;
+    std::shared_ptr<void> compileInfo;
 
+    std::vector<gert::Range<gert::Shape>> outputRanges;
     uint64_t tilingKey = 0;
     uint32_t blocks = 0;
     uint32_t scheduleMode = 0;
-    std::vector<size_t> workspaceSizes;  // the first includes the system's part
+    size_t workspaceCount = 0;
+    size_t workspaceSizes[kMostWorkspaces] = {};  // the first includes the system's part
     gert::TilingData tilingData;
 };
 
-class OpContext {
+}  // namespace dslc_sim
+
+namespace gert {
+
+// A function with Ir, Required, Optional or Dynamic in its name takes a parameter's position in the definition. The
+// others count the node's tensors.
+class ExtendedKernelContext {
 public:
-    explicit OpContext(OpNode& node) : node_(node) {}
+    explicit ExtendedKernelContext(dslc_sim::OpNode& node) : node_(node) {}
 
     const char* GetNodeName() const { return node_.type; }
-    const gert::RuntimeAttrs* GetAttrs() const { return &node_.attributes; }
-    const gert::CompileTimeTensorDesc* GetInputDesc(size_t index) const { return Description(node_.inputs, index); }
-    const gert::CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return Description(node_.outputs, index); }
+    const char* GetNodeType() const { return node_.type; }
+    const RuntimeAttrs* GetAttrs() const { return &node_.attributes; }
+    size_t GetComputeNodeInputNum() const { return node_.inputs.tensors.size(); }
+    size_t GetComputeNodeOutputNum() const { return node_.outputs.tensors.size(); }
+    const AnchorInstanceInfo* GetIrInputInstanceInfo(size_t index) const { return node_.inputs.Parameter(index); }
+    const AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t index) const { return node_.outputs.Parameter(index); }
 
-    // These take a parameter's position in the definition.
-    const gert::AnchorInstanceInfo* GetIrInputInstanceInfo(size_t index) const
-    {
-        return index < node_.inputParameters.size() ? &node_.inputParameters[index] : nullptr;
-    }
+    // The context stands for its node's description too.
+    const ExtendedKernelContext* GetComputeNodeInfo() const { return this; }
+    size_t GetInputsNum() const { return GetComputeNodeInputNum(); }
+    size_t GetOutputsNum() const { return GetComputeNodeOutputNum(); }
+    const AnchorInstanceInfo* GetInputInstanceInfo(size_t index) const { return GetIrInputInstanceInfo(index); }
 
-    const gert::AnchorInstanceInfo* GetIrOutputInstanceInfo(size_t index) const
-    {
-        return index < node_.outputParameters.size() ? &node_.outputParameters[index] : nullptr;
-    }
+    const CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return node_.outputs.At(index); }
 
-    const gert::CompileTimeTensorDesc* GetDynamicInputDesc(size_t index, size_t place) const
-    {
-        return GetInputDesc(InputNumber(index, place));
-    }
+// The four ways to name an input, for one thing that may be asked of it.
+#define DSLC_SIM_OF_INPUTS(Result, What, from)                                                                   \
+    Result GetInput##What(size_t index) const { return from(node_.inputs.At(index)); }                           \
+    Result GetDynamicInput##What(size_t index, size_t place) const { return from(node_.inputs.Of(index, place)); } \
+    Result GetOptionalInput##What(size_t index) const { return GetDynamicInput##What(index, 0); }                \
+    Result GetRequiredInput##What(size_t index) const { return GetDynamicInput##What(index, 0); }
 
-    const gert::CompileTimeTensorDesc* GetOptionalInputDesc(size_t index) const
-    {
-        return GetDynamicInputDesc(index, 0);
-    }
-
-    const gert::Tensor* GetDynamicInputTensor(size_t index, size_t place) const
-    {
-        const size_t number = InputNumber(index, place);
-        return number < node_.inputs.size() ? &node_.inputs[number].values : nullptr;
-    }
+    DSLC_SIM_OF_INPUTS(const CompileTimeTensorDesc*, Desc, )
+    DSLC_SIM_OF_INPUTS(const Tensor*, Tensor, )
 
 protected:
-    // Among the node's inputs; past them if the parameter has no such tensor.
-    size_t InputNumber(size_t index, size_t place) const
-    {
-        const gert::AnchorInstanceInfo* info = GetIrInputInstanceInfo(index);
-        return info != nullptr && place < info->count ? info->start + place : SIZE_MAX;
-    }
-
-    static const gert::CompileTimeTensorDesc* Description(const std::vector<OpTensor>& tensors, size_t index)
-    {
-        return index < tensors.size() ? &tensors[index].description : nullptr;
-    }
-
-    static gert::StorageShape* ShapeOf(std::vector<OpTensor>& tensors, size_t index)
-    {
-        return index < tensors.size() ? &tensors[index].shape : nullptr;
-    }
+    static StorageShape* Shapes(Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->shapes; }
 
     // PlatformAscendC knows the chip without looking at this.
     fe::PlatFormInfos* Platform() const
@@ -213,135 +104,133 @@ protected:
         return node_.hasPlatform ? reinterpret_cast<fe::PlatFormInfos*>(&node_) : nullptr;
     }
 
-    OpNode& node_;
-};
-
-}  // namespace dslc_sim
-
-namespace gert {
-
-class TilingContext : public dslc_sim::OpContext {
-public:
-    using OpContext::OpContext;
-
-    const StorageShape* GetInputShape(size_t index) const { return ShapeOf(node_.inputs, index); }
-    const StorageShape* GetDynamicInputShape(size_t index, size_t place) const
-    {
-        return GetInputShape(InputNumber(index, place));
-    }
-    const StorageShape* GetOutputShape(size_t index) const { return ShapeOf(node_.outputs, index); }
-    fe::PlatFormInfos* GetPlatformInfo() const { return Platform(); }
-
-    template <typename T>
-    const T* GetCompileInfo() const
-    {
-        return std::any_cast<T>(&node_.compileInfo);
-    }
-
-    // CANN does not clear the tiling data or the sizes, so here they start as poison.
-    template <typename T>
-    T* GetTilingData()
-    {
-        node_.tilingData.SetDataSize(sizeof(T));
-        return reinterpret_cast<T*>(node_.tilingData.bytes.data());
-    }
-
-    TilingData* GetRawTilingData() { return &node_.tilingData; }
-
-    size_t* GetWorkspaceSizes(size_t count)
-    {
-        node_.workspaceSizes.resize(count, SIZE_MAX);
-        return node_.workspaceSizes.data();
-    }
-
-    ge::graphStatus SetTilingKey(uint64_t key) { return Set(node_.tilingKey, key); }
-    ge::graphStatus SetBlockDim(uint32_t blocks) { return Set(node_.blocks, blocks); }
-    ge::graphStatus SetScheduleMode(uint32_t mode) { return Set(node_.scheduleMode, mode); }
-
-private:
     template <typename T>
     static ge::graphStatus Set(T& field, T value)
     {
         field = value;
         return ge::GRAPH_SUCCESS;
     }
+
+    dslc_sim::OpNode& node_;
 };
 
-class TilingParseContext : public dslc_sim::OpContext {
+class TilingContext : public ExtendedKernelContext {
 public:
-    using OpContext::OpContext;
+    using ExtendedKernelContext::ExtendedKernelContext;
+
+    DSLC_SIM_OF_INPUTS(const StorageShape*, Shape, Shapes)
+    const StorageShape* GetOutputShape(size_t index) const { return Shapes(node_.outputs.At(index)); }
+    fe::PlatFormInfos* GetPlatformInfo() const { return Platform(); }
+    int32_t GetDeterministic() const { return 0; }
+    TilingData* GetRawTilingData() { return &node_.tilingData; }
+
+    template <typename T = void>
+    const T* GetCompileInfo() const
+    {
+        return static_cast<const T*>(node_.compileInfo.get());
+    }
+
+    template <typename T>
+    T* GetTilingData()
+    {
+        if (sizeof(T) > node_.tilingData.GetCapacity()) {
+            return nullptr;
+        }
+        node_.tilingData.SetDataSize(sizeof(T));
+        return static_cast<T*>(node_.tilingData.GetData());
+    }
+
+    size_t* GetWorkspaceSizes(size_t count)
+    {
+        if (count > node_.kMostWorkspaces) {
+            return nullptr;
+        }
+        node_.workspaceCount = count;
+        return node_.workspaceSizes;
+    }
+
+    size_t GetWorkspaceNum() const { return node_.workspaceCount; }
+    uint64_t GetTilingKey() const { return node_.tilingKey; }
+    uint32_t GetBlockDim() const { return node_.blocks; }
+    ge::graphStatus SetTilingKey(uint64_t key) { return Set(node_.tilingKey, key); }
+    ge::graphStatus SetBlockDim(uint32_t blocks) { return Set(node_.blocks, blocks); }
+    ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
+    ge::graphStatus SetScheduleMode(uint32_t mode) { return Set(node_.scheduleMode, mode); }
+    ge::graphStatus SetNeedAtomic(bool) { return ge::GRAPH_SUCCESS; }
+    ge::graphStatus SetLocalMemorySize(uint32_t) { return ge::GRAPH_SUCCESS; }
+};
+
+class TilingParseContext : public ExtendedKernelContext {
+public:
+    using ExtendedKernelContext::ExtendedKernelContext;
 
     fe::PlatFormInfos* GetPlatformInfo() const { return Platform(); }
+    const char* GetCompiledJson() const { return "{}"; }
 
     template <typename T>
     T* GetCompiledInfo()
     {
-        return std::any_cast<T>(&node_.compileInfo);
+        return static_cast<T*>(node_.compileInfo.get());
     }
 };
 
-class InferShapeContext : public dslc_sim::OpContext {
+class InferShapeContext : public ExtendedKernelContext {
 public:
-    using OpContext::OpContext;
+    using ExtendedKernelContext::ExtendedKernelContext;
 
-    const Shape* GetInputShape(size_t index) const { return Inside(ShapeOf(node_.inputs, index)); }
-    const Shape* GetDynamicInputShape(size_t index, size_t place) const
-    {
-        return GetInputShape(InputNumber(index, place));
-    }
-    Shape* GetOutputShape(size_t index) { return Inside(ShapeOf(node_.outputs, index)); }
+    DSLC_SIM_OF_INPUTS(const Shape*, Shape, ShapeOf)
+    Shape* GetOutputShape(size_t index) { return ShapeOf(node_.outputs.At(index)); }
 
 private:
-    static Shape* Inside(StorageShape* shape) { return shape == nullptr ? nullptr : &shape->shape; }
+    static Shape* ShapeOf(Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->shapes.shape; }
 };
 
-class InferShapeRangeContext : public dslc_sim::OpContext {
+// An unknown extent is taken to lie between 1 and no limit.
+class InferShapeRangeContext : public ExtendedKernelContext {
 public:
-    using OpContext::OpContext;
-
-    const Range<Shape>* GetDynamicInputShapeRange(size_t index, size_t place) const
+    explicit InferShapeRangeContext(dslc_sim::OpNode& node) : ExtendedKernelContext(node)
     {
-        const size_t number = InputNumber(index, place);
-        return number < node_.inputs.size() ? &node_.inputs[number].shapeRange : nullptr;
+        for (const Tensor& input : node.inputs.tensors) {
+            Shape least = input.shapes.shape;
+            std::replace(&least[0], &least[0] + least.GetDimNum(), ge::UNKNOWN_DIM, int64_t{1});
+            shapes_.push_back({least, input.shapes.shape});
+            values_.push_back({input, input});
+        }
+        node.outputRanges.assign(node.outputs.tensors.size(), {});
     }
 
-    const Range<Tensor>* GetDynamicInputTensorRange(size_t index, size_t place) const
-    {
-        const size_t number = InputNumber(index, place);
-        return number < node_.inputs.size() ? &node_.inputs[number].valueRange : nullptr;
-    }
-
+    DSLC_SIM_OF_INPUTS(const Range<Shape>*, ShapeRange, ShapesOf)
+    DSLC_SIM_OF_INPUTS(const Range<Tensor>*, TensorRange, ValuesOf)
     Range<Shape>* GetOutputShapeRange(size_t index)
     {
-        return index < node_.outputs.size() ? &node_.outputs[index].shapeRange : nullptr;
+        return index < node_.outputRanges.size() ? &node_.outputRanges[index] : nullptr;
     }
+
+private:
+    const Range<Shape>* ShapesOf(Tensor* input) const { return input ? &shapes_[input - node_.inputs.At(0)] : nullptr; }
+    const Range<Tensor>* ValuesOf(Tensor* input) const { return input ? &values_[input - node_.inputs.At(0)] : nullptr; }
+
+    std::vector<Range<Shape>> shapes_;
+    std::vector<Range<Tensor>> values_;
 };
 
-class InferDataTypeContext : public dslc_sim::OpContext {
+class InferDataTypeContext : public ExtendedKernelContext {
 public:
-    using OpContext::OpContext;
+    using ExtendedKernelContext::ExtendedKernelContext;
 
-    ge::DataType GetInputDataType(size_t index) const { return DTypeOf(GetInputDesc(index)); }
-    ge::DataType GetDynamicInputDataType(size_t index, size_t place) const
-    {
-        return DTypeOf(GetDynamicInputDesc(index, place));
-    }
-    ge::DataType GetOutputDataType(size_t index) const { return DTypeOf(GetOutputDesc(index)); }
+    DSLC_SIM_OF_INPUTS(ge::DataType, DataType, DTypeOf)
+    ge::DataType GetOutputDataType(size_t index) const { return DTypeOf(node_.outputs.At(index)); }
 
     ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype)
     {
-        if (index >= node_.outputs.size()) {
-            return ge::GRAPH_FAILED;
-        }
-        node_.outputs[index].description.dtype = dtype;
-        return ge::GRAPH_SUCCESS;
+        Tensor* output = node_.outputs.At(index);
+        return output == nullptr ? ge::GRAPH_FAILED : Set(output->dtype, dtype);
     }
 
 private:
-    static ge::DataType DTypeOf(const CompileTimeTensorDesc* description)
-    {
-        return description == nullptr ? ge::DT_UNDEFINED : description->dtype;
-    }
+    static ge::DataType DTypeOf(const Tensor* tensor) { return tensor == nullptr ? ge::DT_UNDEFINED : tensor->dtype; }
 };
+
+#undef DSLC_SIM_OF_INPUTS
 
 }  // namespace gert

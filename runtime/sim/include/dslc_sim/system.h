@@ -78,7 +78,11 @@ inline void SetSysWorkspace(GM_ADDR workspace)
         SetSysWorkspaceForce(workspace);
     }
 }
-inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
+// On a chip it goes by the system's workspace, whatever it is given.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace)
+{
+    return (GetSysWorkSpacePtr() != nullptr ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
+}
 
 constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
@@ -180,5 +184,8 @@ constexpr int32_t g_coreType = AscendC::AIV;
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, address) \
     Type name;                                           \
     ::dslc_sim::LoadTilingData(&name, address, sizeof(name), {__FILE__, __LINE__})
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, address)        \
+    GET_TILING_DATA_WITH_STRUCT(Type, dslcSimCopyOf##name, address); \
+    Type* name = &dslcSimCopyOf##name
 #define GET_TILING_DATA_MEMBER(Type, member, name, address) \
     GET_TILING_DATA_WITH_STRUCT(decltype(Type::member), name, (address) + offsetof(Type, member))

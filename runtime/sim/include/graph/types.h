@@ -2,35 +2,71 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "graph/c_types.h"
 
 namespace ge {
 
 using graphStatus = uint32_t;
+using Status = uint32_t;
+using char_t = char;
 constexpr graphStatus GRAPH_SUCCESS = 0;
 constexpr graphStatus GRAPH_FAILED = 0xffffffff;
+constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+constexpr int64_t UNKNOWN_DIM = -1;
+constexpr int64_t UNKNOWN_DIM_NUM = -2;
+constexpr int32_t kDataTypeSizeBitOffset = 1000;
 
-enum DataType {
-    DT_FLOAT = C_DT_FLOAT,
-    DT_FLOAT16 = C_DT_FLOAT16,
-    DT_INT8 = C_DT_INT8,
-    DT_INT32 = C_DT_INT32,
-    DT_UINT8 = C_DT_UINT8,
-    DT_INT16 = C_DT_INT16,
-    DT_UINT16 = C_DT_UINT16,
-    DT_UINT32 = C_DT_UINT32,
-    DT_INT64 = C_DT_INT64,
-    DT_UINT64 = C_DT_UINT64,
-    DT_DOUBLE = C_DT_DOUBLE,
-    DT_BOOL = C_DT_BOOL,
-    DT_COMPLEX64 = C_DT_COMPLEX64,
-    DT_COMPLEX128 = C_DT_COMPLEX128,
-    DT_BF16 = C_DT_BF16,
-    DT_UNDEFINED = 28,
-    DT_COMPLEX32 = C_DT_COMPLEX32,
+#define DSLC_SIM_ROW(name, number, bytes) DT_##name = number,
+enum DataType { DSLC_SIM_DATA_TYPES(DSLC_SIM_ROW) DT_MAX };
+#undef DSLC_SIM_ROW
+
+#define DSLC_SIM_ROW(name, number) FORMAT_##name = number,
+enum Format { DSLC_SIM_FORMATS(DSLC_SIM_ROW) FORMAT_MAX = 0xff };
+#undef DSLC_SIM_ROW
+
+inline int GetSizeByDataType(DataType dtype)
+{
+#define DSLC_SIM_ROW(name, number, bytes) dtype == number ? bytes:
+    return DSLC_SIM_DATA_TYPES(DSLC_SIM_ROW) - 1;
+#undef DSLC_SIM_ROW
+}
+
+inline int64_t GetSizeInBytes(int64_t count, DataType dtype)
+{
+    const int size = GetSizeByDataType(dtype);
+    if (count < 0 || size < 0) {
+        return -1;
+    }
+    return size > kDataTypeSizeBitOffset ? (count * (size - kDataTypeSizeBitOffset) + 7) / 8 : count * size;
+}
+
+inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
+
+inline const char* GetFormatName(Format format)
+{
+#define DSLC_SIM_ROW(name, number) format == number ? #name:
+    return DSLC_SIM_FORMATS(DSLC_SIM_ROW) "RESERVED";
+#undef DSLC_SIM_ROW
+}
+
+struct TypeUtils {
+    static bool GetDataTypeLength(DataType dtype, uint32_t& length)
+    {
+        const int size = GetSizeByDataType(dtype);
+        length = size > 0 ? size : length;
+        return size > 0;
+    }
+
+    static std::string DataTypeToSerialString(DataType dtype)
+    {
+#define DSLC_SIM_ROW(name, number, bytes) dtype == number ? "DT_" #name:
+        return DSLC_SIM_DATA_TYPES(DSLC_SIM_ROW) "UNDEFINED";
+#undef DSLC_SIM_ROW
+    }
+
+    static std::string FormatToSerialString(Format format) { return GetFormatName(format); }
 };
-
-enum Format { FORMAT_ND = 2 };
 
 }  // namespace ge

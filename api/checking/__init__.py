@@ -1,0 +1,1 @@
+"""`dslc check`: finds calls of a hand-written operator's folder, and judges them."""

@@ -1,0 +1,1 @@
+"""Builds a hand-written operator's folder, and runs it in a child process."""

@@ -1,4 +1,0 @@
-// ListTensorDesc, under its newer path.
-#pragma once
-
-#include "../kernel_operator_list_tensor_intf.h"

@@ -1,0 +1,56 @@
+// How much scratch the high-level calls ask for, as far as operators have been seen to ask.
+#pragma once
+
+#include "register/tilingdata_base.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace ge {
+
+class Shape {
+public:
+    Shape() = default;
+    explicit Shape(const std::vector<int64_t>& dims) : dims_(dims) {}
+
+    size_t GetDimNum() const { return dims_.size(); }
+    int64_t GetDim(size_t axis) const { return axis < dims_.size() ? dims_[axis] : 0; }
+    std::vector<int64_t> GetDims() const { return dims_; }
+    int64_t GetShapeSize() const
+    {
+        int64_t size = !dims_.empty();
+        for (const int64_t extent : dims_) {
+            size *= extent;
+        }
+        return size;
+    }
+
+private:
+    std::vector<int64_t> dims_;
+};
+
+}  // namespace ge
+
+namespace AscendC {
+
+// A call whose scratch is `copies` of its source, and at least so many repeats.
+#define DSLC_SIM_SCRATCH(Name, copies)                                                                              \
+    inline void Get##Name##MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, [[maybe_unused]] bool reuses,   \
+                                         uint32_t& most, uint32_t& least)                                           \
+    {                                                                                                               \
+        least = (copies) * 256;                                                                                     \
+        most = std::max<uint32_t>(least, (copies) * shape.GetShapeSize() * typeSize);                               \
+    }                                                                                                               \
+    inline void Get##Name##TmpBufferFactorSize([[maybe_unused]] uint32_t typeSize, uint32_t& live, uint32_t& extra) \
+    {                                                                                                               \
+        [[maybe_unused]] const bool reuses = false;                                                                 \
+        live = copies;                                                                                              \
+        extra = 0;                                                                                                  \
+    }
+
+DSLC_SIM_SCRATCH(Log, 0)
+DSLC_SIM_SCRATCH(Sign, 3)
+DSLC_SIM_SCRATCH(Sin, typeSize == 4 ? 3 - reuses : 8)
+DSLC_SIM_SCRATCH(Cos, typeSize == 4 ? 3 - reuses : 8)
+
+#undef DSLC_SIM_SCRATCH
+
+}  // namespace AscendC
