@@ -48,7 +48,7 @@ class Unit:
     interfaces: tuple[str, ...] = ()
     # One of the simulator's headers, which is precompiled and read before the source.
     prelude: str | None = None
-    # A header in these comes before the simulator's of that name, unlike `include_dirs`.
+    # Unlike `include_dirs`, these come before the simulator's own headers.
     first_dirs: tuple[Path, ...] = ()
 
 
@@ -188,12 +188,13 @@ class SimulatorToolchain:
             *chip_macros(target, unit.auto_sync),
             *(["-DDSLC_SIM_NO_REGISTERS"] if spared else []),
             f"-I{cache.store(self._headers)}",
-            *unit.flags,
+            *(flag for flag in unit.flags if not flag.startswith(("-D", "-U", "-I"))),
         ]
         flags = [
             "-xc" if is_c else "-xc++",
             *(self._precompiled(unit.prelude, options) if unit.prelude else ()),
             *options,
+            *(flag for flag in unit.flags if flag not in options),
             f"-iquote{unit.source.parent.absolute()}",
             *(f"-I{path}" for path in folders),
         ]

@@ -35,4 +35,6 @@ class Causes:
 
     def listed(self) -> list[Cause]:
         """Faults before warnings, and each in the order in which they were met."""
-        return sorted(self._by_cause.values(), key=lambda each: not each.finding.is_fault)
+        return sorted(
+            self._by_cause.values(), key=lambda each: not each.finding.is_fault
+        )

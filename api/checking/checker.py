@@ -93,19 +93,19 @@ class Checker:
             self._shrink(cause)
         counted = (f"{n} of the calls: {why}" for why, n in self._left_out.items())
         left_out = [*self._notes, *counted]
-        if not any(t.tiled.instance for t in made) and case is None:
-            if not any(cause.finding.is_fault for cause in self._causes.listed()):
-                raise ArgumentError(
-                    f"found no call of {self._folder.definition.type} that runs; "
-                    "give one as NAME=VALUE...\n  " + "\n  ".join(left_out[:3])
-                )
-        return Result(
+        result = Result(
             trials=self._trials,
             made=made,
             causes=self._causes.listed(),
             left_out=left_out,
             times=list(self._times(made)),
         )
+        if result.passed and not (made if case else any(t.tiled.instance for t in made)):
+            raise ArgumentError(
+                f"found no call of {self._folder.definition.type} that runs; "
+                "give one as NAME=VALUE...\n  " + "\n  ".join(left_out[:3])
+            )
+        return result
 
     def _plan(self, case: Case) -> Tiled | None:
         try:
@@ -147,7 +147,9 @@ class Checker:
             widths += [width] * deep
             depth = Depth.FULL if deep else Depth(number < _MODEST_ROWS)
             for form in forms:
-                for sweep in sweeps(form, self._is_flat, bool(self._guesses(form.shaped(form.probe)))):
+                for sweep in sweeps(
+                    form, self._is_flat, bool(self._guesses(form.shaped(form.probe)))
+                ):
                     self._follow(sweep, depth if form is forms[0] else Depth.BRIEF)
             if deep and is_own and (tiled := self._plan(empty := forms[0].sized(0))):
                 self._planned.append(Planned(empty, tiled))
@@ -169,7 +171,9 @@ class Checker:
         """Also plans the source's own cases, but for those that need more than a plain
         call on the whole chip."""
         source = self._trials.caller
-        domains = read_domains(source.program, source.entry.domain if source.entry else {})
+        domains = read_domains(
+            source.program, source.entry.domain if source.entry else {}
+        )
         for case in self._track(generate_cases(source, domains), "finding calls"):
             is_plain = not (case.cores or case.ub_bytes or case.in_place)
             is_aligned = not any(tensor.offset for tensor in case.tensors.values())

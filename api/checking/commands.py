@@ -60,4 +60,6 @@ def _type(dtype: str, shape: Shape) -> str:
 def _text(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(map(_text, value)) or "[]"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+    return (
+        str(value).lower() if value is None or isinstance(value, bool) else str(value)
+    )

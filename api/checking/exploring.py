@@ -96,7 +96,9 @@ class Explorer(Prober):
             for other, is_choice in changed:
                 tiling = self._tiling(other)
                 keys = {each[0] for each in seen if each}
-                if tiling and (tiling not in seen if is_choice else tiling[0] not in keys):
+                if tiling and (
+                    tiling not in seen if is_choice else tiling[0] not in keys
+                ):
                     seen.append(tiling)
                     yield other
                 if len(seen) > _MOST_MODES:
@@ -109,7 +111,9 @@ class Explorer(Prober):
             return None
         assert isinstance(call, FolderCall)
         tiled = call.tiled
-        return (tiled.key, len(tiled.node.slots), *tiled.words) if tiled.instance else None
+        return (
+            (tiled.key, len(tiled.node.slots), *tiled.words) if tiled.instance else None
+        )
 
     def _searched(self, signature: Sequence[DType]) -> Form | None:
         self._tries_left = _LATER_TRIES if self._searches else _FIRST_TRIES
@@ -169,7 +173,9 @@ def _strings(operator: FolderOperator) -> dict[str, list[Any]]:
     code = "".join(map(code_of, layout.files("op_host", ".cpp", ".h")))
     compared = re.findall(r'(?:[=!]=|cmp\s*\([^;"]*,|compare\s*\(|\{)\s*"(\w+)"', code)
     return {
-        p.name: list(dict.fromkeys([*[str(p.default)] * bool(p.default), *compared, ""]))
+        p.name: list(
+            dict.fromkeys([*[str(p.default)] * bool(p.default), *compared, ""])
+        )
         for p in operator.program.attributes
         if p.kind == "str"
     }

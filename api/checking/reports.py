@@ -98,7 +98,10 @@ class Report:
     def markdown(self) -> str:
         result, operator = self.result, self.result.trials.operator
         facts = [
-            ("Result", markdown.Markup("**Passed**" if result.passed else "**FAILED**")),
+            (
+                "Result",
+                markdown.Markup("**Passed**" if result.passed else "**FAILED**"),
+            ),
             ("Summary", self.summary),
             ("Folder", markdown.code(operator.folder.layout.root.name)),
             ("Run on", "dslc's simulator, not on a device"),
@@ -115,7 +118,12 @@ class Report:
             items = (f"- {markdown.text(each)}" for each in result.left_out)
             blocks += ["## Not checked", "\n".join(items)]
         if result.times:
-            header = ("Call", "Folder (us)", f"{result.trials.caller.name} (us)", "Ratio")
+            header = (
+                "Call",
+                "Folder (us)",
+                f"{result.trials.caller.name} (us)",
+                "Ratio",
+            )
             method = "Times are modelled, with a warm L2. They are not measurements."
             blocks += ["## Time", method, markdown.table(header, self._times())]
         header = ("dtypes", "Tiling key", "Calls", "Failed", "Most elements")
@@ -131,7 +139,9 @@ class Report:
             f"repeat with: {self.command(cause.case)}",
         ]
         heading = f"{'FAULT' if finding.is_fault else 'warning'} {finding.kind}"
-        return f"{heading}: {finding.summary}\n" + textwrap.indent("\n".join(lines), "  ")
+        return f"{heading}: {finding.summary}\n" + textwrap.indent(
+            "\n".join(lines), "  "
+        )
 
     def _times(self) -> list[tuple[str, str, str, str]]:
         return [

@@ -46,10 +46,14 @@ def sizes(plan: Planner, depth: Depth) -> list[int]:
     for change in itertools.islice(_changes(plan, ladder, planned), _MOST_CHANGES):
         found |= {change - 1, change}
     last = max(planned)
-    for wanted in _by_tiles(list(planned.values())):
-        if wanted <= size_of(last):
-            found.add(least_where(lambda n: size_of(n) >= wanted, 0, last))  # noqa: B023
-    if max(map(size_of, found), default=0) <= _MODEST:  # nothing tells where tiles begin
+
+    def first_with(count: int) -> int:
+        return least_where(lambda n: size_of(n) >= count, 0, last)
+
+    counts = _by_tiles(list(planned.values()))
+    found |= {first_with(count) for count in counts if count <= size_of(last)}
+    # Nothing may tell where a second tile begins.
+    if max(map(size_of, found), default=0) <= _MODEST:
         found |= {n for n in planned if size_of(n) < _MOST_ELEMENTS // 2}
     chosen = sorted(n for n in found if 0 < size_of(n) <= _MOST_ELEMENTS)
     modest = [n for n in chosen if size_of(n) <= _MODEST]
@@ -68,21 +72,24 @@ def _changes(
         lambda tiled: tiled.blocks == most,
         *map(_count, _counters(list(planned.values()))),
     ]
-    seen = set()
-    for feature, (low, high) in itertools.product(features, itertools.pairwise(ladder)):
 
-        def value(n: int, feature: _Feature = feature) -> object:
+    def change(feature: _Feature, low: int, high: int) -> int | None:
+        def value(n: int) -> object:
             return None if (tiled := plan(n)) is None else feature(tiled)
 
-        if (before := value(low)) != value(high):
-            change = least_where(lambda n: value(n) != before, low, high)  # noqa: B023
-            if change not in seen:
-                seen.add(change)
-                yield change
+        if value(low) == value(high):
+            return None
+        return least_where(lambda n: value(n) != value(low), low, high)
+
+    seen = set()
+    for feature, ends in itertools.product(features, itertools.pairwise(ladder)):
+        if (size := change(feature, *ends)) and size not in seen:
+            seen.add(size)
+            yield size
 
 
 def _count(place: int) -> _Feature:
-    return lambda tiled: min(tiled.words[place : place + 1], default=0) // 2 > 0
+    return lambda tiled: sum(tiled.words[place : place + 1]) > 1
 
 
 def _columns(planned: Sequence[Tiled]) -> list[tuple[int, ...]]:
@@ -104,7 +111,9 @@ def _by_tiles(planned: Sequence[Tiled]) -> Iterator[int]:
     """
     cores = planned[-1].blocks
     steady = (c[-1] for c in _columns(planned) if len(c) > 1 and c[-1] == c[-2])
-    tiles = {word for word in steady if _TILES[0] <= word <= _TILES[1] and word != cores}
+    tiles = {
+        word for word in steady if _TILES[0] <= word <= _TILES[1] and word != cores
+    }
     for tile in sorted(tiles)[-_MOST_TILES:]:
         yield from (tile - 1, tile, tile + 1, cores * tile + 1)
     if tiles:

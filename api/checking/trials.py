@@ -106,7 +106,9 @@ class Trials:
         if not names or self.caller is not self.operator:
             yield case
         else:
-            yield from (case.with_tensors(fill=dict.fromkeys(names, f)) for f in _INTEGERS)
+            yield from (
+                case.with_tensors(fill=dict.fromkeys(names, f)) for f in _INTEGERS
+            )
 
     def _arrays(self, case: Case, planned: Call) -> dict[str, NDArray[Any]]:
         made = make_arrays(case, planned).items()
@@ -167,7 +169,9 @@ class Trials:
         kept = {name: _same(run.arrays[name], arrays[name]) for name in results}
         if not any(each.any() for each in kept.values()):
             return
-        other = {n: poisoned(arrays[n].shape, arrays[n].dtype, POISON - 1) for n in kept}
+        other = {
+            n: poisoned(arrays[n].shape, arrays[n].dtype, POISON - 1) for n in kept
+        }
         again = self.operator.folder.run(tiled, {**arrays, **other})
         for name in kept if again.fault is None else ():
             at = np.flatnonzero(kept[name] & _same(again.arrays[name], other[name]))
@@ -202,7 +206,11 @@ def _first_wrong(
     got, wanted = np.ravel(after[name])[at], np.ravel(expected)[at]
     lines = [f"first:   {name}{_index(at, shape)} is {got!s}, and should be {wanted!s}"]
     alike = (n for n, a in before.items() if a.shape == shape and n != name)
-    beside = [f"{n} = {np.ravel(before[n])[at]!s}" for n in alike if _is_input(n, before, after)]
+    beside = [
+        f"{n} = {np.ravel(before[n])[at]!s}"
+        for n in alike
+        if _is_input(n, before, after)
+    ]
     return lines + [f"from:    {', '.join(beside[:4])}"] * bool(beside)
 
 

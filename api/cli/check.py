@@ -127,12 +127,18 @@ def command(
     words += ["--against", against] if against else []
     words += ["--reference", reference] if reference else []
     words += ["--precision", precision] if precision != "auto" else []
-    words += [] if auto_sync is None else ["--auto-sync" if auto_sync else "--no-auto-sync"]
+    words += (
+        [] if auto_sync is None else ["--auto-sync" if auto_sync else "--no-auto-sync"]
+    )
 
     def repeating(case: Case) -> str:
         if against and not assignments:
-            return shlex.join([*words, "--row", CaseFormat(caller.program).as_row(case)])
-        return shlex.join([*words, *(assignments or assignments_of(caller.program, case))])
+            return shlex.join(
+                [*words, "--row", CaseFormat(caller.program).as_row(case)]
+            )
+        return shlex.join(
+            [*words, *(assignments or assignments_of(caller.program, case))]
+        )
 
     shown = Report(result, repeating)
     if report is not None:
@@ -153,7 +159,9 @@ def _source(file: str, operator: FolderOperator, has_reference: bool) -> Operato
     """The operator that the folder is set against."""
     source = load_quietly(file, operator.soc, "sim")
     if source.program.kind != "operator":
-        raise ArgumentError(f"{source.name} is a routine, and a folder holds an operator")
+        raise ArgumentError(
+            f"{source.name} is a routine, and a folder holds an operator"
+        )
     if source.reference is None and not has_reference:
         raise ArgumentError(f"{source.name} has no reference; give one by --reference")
     for side, other in (("inputs", "out"), ("outputs", "in")):
@@ -164,9 +172,8 @@ def _source(file: str, operator: FolderOperator, has_reference: bool) -> Operato
         if [p.is_list for p in ours] != [p.is_list for p in theirs]:
             names = (", ".join(p.name for p in each) for each in (ours, theirs))
             raise ArgumentError(
-                "the {} must match in order, but {} has ({}) and {} has ({})".format(
-                    side, operator.name, next(names), source.name, next(names)
-                )
+                f"the {side} must match in order, but {operator.name} has "
+                f"({next(names)}) and {source.name} has ({next(names)})"
             )
     return source
 

@@ -11,7 +11,9 @@ from dslc.runtime.simulator import Unit, simulator_toolchain
 from ..calling.backends import target_of
 from .layout import Layout, code_of
 
-_ERROR = re.compile(r"^(.*?):(?: fatal)? error: (.*)|^.*(?:undefined|multiple) .*", re.M)
+_ERROR = re.compile(
+    r"^(.*?):(?: fatal)? error: (.*)|^.*(?:undefined|multiple) .*", re.M
+)
 _MISSING = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
 _MOST_ERRORS = 3
 
@@ -43,7 +45,9 @@ class Builder:
 
     def driver(self) -> Path:
         unit = Unit(Path(__file__).with_name("driver.cpp"), ("-O0",))
-        return simulator_toolchain().link("driver", [unit], target_of(self._layout.chip))
+        return simulator_toolchain().link(
+            "driver", [unit], target_of(self._layout.chip)
+        )
 
     def host(self) -> Path:
         layout = self._layout

@@ -44,7 +44,9 @@ class FolderCall(Call):
                     f"`{name}` is a device array, and a folder runs in a process of "
                     "its own; pass its .numpy()"
                 )
+        self.results = self.program.unit.results
         self.lengths, self.tiled = self._planned()
+        self.written = tuple(n for each in self.results for n in self.names_of(each))
         for slot in self.tiled.node.results:
             if not isinstance(self.arrays.get(slot.name), np.ndarray):
                 assert slot.dtype is not None
@@ -60,7 +62,9 @@ class FolderCall(Call):
             print(run.printed, file=sys.stderr)
         for warning in run.findings:
             logging.getLogger("dslc").warning("dslc: warning: %s", warning)
-        results = {name: run.result(name) for name in self.written if name in run.arrays}
+        results = {
+            name: run.result(name) for name in self.written if name in run.arrays
+        }
         for name, result in results.items():
             if isinstance(given := self.arrays[name], np.ndarray):
                 given[...] = run.arrays[name]
@@ -73,7 +77,9 @@ class FolderCall(Call):
         """Raises `KernelFault`."""
         run = self.folder.run(self.tiled, contents, model)
         if run.fault:
-            raise KernelFault(f"{self.program.name}: {run.fault}", run.fault.kind, run.report)
+            raise KernelFault(
+                f"{self.program.name}: {run.fault}", run.fault.kind, run.report
+            )
         return run
 
     def contents(self) -> dict[str, NDArray[Any]]:
@@ -94,14 +100,16 @@ class FolderCall(Call):
         return contents
 
     def _planned(self) -> tuple[dict[str, int], Tiled]:
-        """No function says how long a list of outputs is, so likely lengths are tried."""
+        """Nothing says how long a list of outputs is, so likely lengths are tried."""
         folder, binding = self.folder, self.binding
         lists = [p.name for p in self.results if p.is_list]
         open_lists = [name for name in lists if name not in binding.lengths]
 
         def planned(length: int) -> tuple[dict[str, int], Tiled]:
             lengths = dict.fromkeys(open_lists, length) | dict(binding.lengths)
-            node = node_of(folder.definition, self.program, binding, self.arrays, lengths)
+            node = node_of(
+                folder.definition, self.program, binding, self.arrays, lengths
+            )
             return lengths, folder.plan(node)
 
         if not open_lists:
@@ -148,7 +156,7 @@ class FolderCall(Call):
             kernel=kernel,
             **dict.fromkeys(("max_tile", "tile", "unit", "step", "period"), 0),
             shares=(),
-            buffers=(),
+            record=b"",
             operands=(),
         )
 

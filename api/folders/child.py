@@ -94,8 +94,8 @@ class Child:
         self._folder = Path(tempfile.mkdtemp(prefix="dslc-"))
         held.callback(_remove, self._folder, self._owner)
         (its_requests, requests), (answers, its_answers) = os.pipe(), os.pipe()
-        self._requests = held.enter_context(open(requests, "wb", buffering=0))
-        self._answers = held.enter_context(open(answers, "rb"))
+        self._requests = held.enter_context(os.fdopen(requests, "wb", buffering=0))
+        self._answers = held.enter_context(os.fdopen(answers, "rb"))
         words = self._driver, self._library, its_requests, its_answers, HOST_SECONDS
         self._log = held.enter_context((self._folder / "log").open("a+b")).fileno()
         try:

@@ -119,7 +119,7 @@ def read_definition(operators: list[dict[str, Any]], layout: Layout) -> Definiti
     if not facts["has_tiling"]:
         raise ArgumentError(
             f"no source in {layout.root / 'op_host'} registers a tiling function for "
-            f"{facts['type']} on {layout.chip.family}; check the name in IMPL_OP_OPTILING"
+            f"{facts['type']} on {layout.chip.family}; see its IMPL_OP_OPTILING"
         )
     inputs, outputs = (_ports(facts[s], config[s]) for s in ("inputs", "outputs"))
     inputs = tuple(
@@ -213,7 +213,9 @@ def _rows(name: str, ports: Sequence[Port]) -> tuple[tuple[Row, ...], int]:
             formats = max(plain, key=lambda each: each.count(_ND))
             rows.append(Row(tuple(DTYPES[number] for number in numbers), formats))
     if not rows:
-        raise ArgumentError(f"each row of {name} has a dtype or a format that dslc lacks")
+        raise ArgumentError(
+            f"each row of {name} has a dtype or a format that dslc lacks"
+        )
     return tuple(rows), len(found) - len(rows)
 
 

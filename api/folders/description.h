@@ -26,7 +26,8 @@ inline std::string Text(const std::string& text)
     std::string quoted = "\"";
     for (const unsigned char letter : text) {
         char escape[8];
-        std::snprintf(escape, sizeof(escape), letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x" : "%c", letter);
+        std::snprintf(escape, sizeof(escape), letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x" : "%c",
+                      letter);
         quoted += escape;
     }
     return quoted + '"';
@@ -79,7 +80,8 @@ inline Json Described(const ops::OpParameters& parameters)
             .Add("follows", each.follows)
             .Add("is_scalar", each.isScalar)
             .Add("on_host", each.onHost)
-            .Add("is_cleared", each.isCleared).Add("is_counted", each.isCounted);
+            .Add("is_cleared", each.isCleared)
+            .Add("is_counted", each.isCounted);
     };
     return Json().Add("inputs", Each(parameters.inputs, described)).Add("outputs", Each(parameters.outputs, described));
 }
@@ -113,7 +115,11 @@ inline Json Description()
     const auto fields = [](const std::vector<KeyField>& all) {
         return Each(all, [](const KeyField& each) {
             const char* const kinds[] = {"type", "number", "listed"};
-            return Json().Add("name", each.name).Add("kind", kinds[each.kind]).Add("bits", each.bits).Add("values", each.values);
+            return Json()
+                .Add("name", each.name)
+                .Add("kind", kinds[each.kind])
+                .Add("bits", each.bits)
+                .Add("values", each.values);
         });
     };
     const auto member = [](const TilingField& each) {

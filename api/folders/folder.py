@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from dslc.lowering.ir.host import SHAPE_WORDS
 from dslc.runtime.errors import ToolchainError
 from dslc.runtime.timing import L2State, Timing, read_timing
 
@@ -28,7 +29,6 @@ from .nodes import Node, Shape, Slot, file_of
 _TILING_BYTES = 1 << 17  # of room, unless the operator names its own limit
 _MOST_BLOCKS = 65535
 _MOST_BYTES = 1 << 36  # of a workspace or an output; more is no size that was meant
-_SHAPE_WORDS = 9
 _UNSET = 0xA5A5A5A5A5A5A5A5
 _STEPS = {
     "dtypes": "dtype inference",
@@ -114,18 +114,22 @@ class Folder:
 
     @property
     def _inference(self) -> str:
-        """An output whose shape the kernel reports gets the greatest that it may have."""
+        """An output whose shape the kernel reports gets its greatest."""
         return "ranges" if self.definition.counted else "shapes"
 
     def plan(self, node: Node) -> Tiled:
         """An output that has a shape keeps it, as in aclnn. A refusal is an
         `ArgumentError`, and a failure of the folder's code a `HostFault`."""
-        steps, are_open = ["known", "parse", "tiling"], [s.shape is None for s in node.results]
+        steps, are_open = ["known", "parse", "tiling"], [
+            s.shape is None for s in node.results
+        ]
         if all(are_open) and self.definition.has_inference:
             steps.insert(0, self._inference)
         elif any(are_open):
             pairs = zip(node.results, self.infer(node), strict=True)
-            node = node.with_shapes([i if s.shape is None else s.shape for s, i in pairs])
+            node = node.with_shapes(
+                [i if s.shape is None else s.shape for s, i in pairs]
+            )
         answer = self.host(node, steps)
         node = node.with_shapes(_shapes(answer))
         for slot in node.results:
@@ -185,7 +189,9 @@ class Folder:
             for name, slot in slots.items()
         }
         for port, own in zip(self.definition.outputs, tiled.node.outputs, strict=True):
-            given |= {s.name: np.zeros_like(given[s.name]) for s in own if port.is_cleared}
+            given |= {
+                s.name: np.zeros_like(given[s.name]) for s in own if port.is_cleared
+            }
         if tiled.instance is None:
             return Run(findings=(), arrays=given, timing=model and Timing((), model.l2))
         library = self.kernel(tiled.instance)
@@ -226,11 +232,13 @@ class Folder:
         findings += [read_report(fault["message"], root, names)] if fault else []
         counted = (tiled.node.outputs[at][0] for at in self.definition.counted)
         reported = {}
-        for start, slot in zip(itertools.count(0, _SHAPE_WORDS), counted):
-            reported[slot.name] = answer["reported"][start : start + _SHAPE_WORDS]
+        for start, slot in zip(itertools.count(0, SHAPE_WORDS), counted):
+            reported[slot.name] = answer["reported"][start : start + SHAPE_WORDS]
             shape = _reported_shape(reported[slot.name])
             if math.prod(shape) > slot.size and not fault:
-                summary = f"the kernel reports the shape {list(shape)} for `{slot.name}`"
+                summary = (
+                    f"the kernel reports the shape {list(shape)} for `{slot.name}`"
+                )
                 findings.append(Finding("shape", f"{summary}, which has less room"))
         return Run(
             findings=tuple(findings),

@@ -44,7 +44,9 @@ class Instances:
         self, layout: Layout, definition: Definition, description: dict[str, Any]
     ) -> None:
         self._definition, self._description = definition, description
-        snake = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", definition.type)
+        snake = re.sub(
+            r"(?<=[a-z\d])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", definition.type
+        )
         stems = (definition.kernel_file, snake.lower(), layout.root.name)
         self.source = layout.kernel_source(stems)
         files = translate_unit(self.source, include_dirs=layout.include_dirs).files
@@ -56,7 +58,9 @@ class Instances:
         named = (name for name in (definition.kernel_entry, *stems) if name in entries)
         self.entry: str = next(named, entries[0])
         self._is_template = bool(
-            re.search(rf"template\s*<[^;{{]*__global__[^;{{]*\b{self.entry}\b", self._code)
+            re.search(
+                rf"template\s*<[^;{{]*__global__[^;{{]*\b{self.entry}\b", self._code
+            )
         )
         self._needs_key = bool(_NEEDS_KEY.search(self._code))
 

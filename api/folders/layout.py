@@ -12,7 +12,7 @@ from dslc.runtime.cache import decode
 
 from ..errors import ArgumentError
 
-# The subfolders that each architecture's build takes. It leaves out all others like them.
+# The subfolders that each architecture's build takes. It leaves out others like them.
 _OWN_FOLDERS = {
     2201: ("arch22", "arch32", "ascend910b", "ascend910_93"),
     3510: ("arch35", "ascend950", "ascend910_95"),

@@ -68,7 +68,9 @@ class Node:
                 for slot in slots:
                     yield from _slot_words(slot, form, port.on_host)
         yield len(self.attributes)
-        for attribute, value in zip(definition.attributes, self.attributes, strict=True):
+        for attribute, value in zip(
+            definition.attributes, self.attributes, strict=True
+        ):
             yield from (attribute.kind, attribute.type.is_list)
             yield from _value_words(value)
         yield len(definition.counted)
@@ -137,7 +139,10 @@ def node_of(
         row,
         list(map(slots, reads, definition.inputs)),
         list(map(slots, writes, definition.outputs)),
-        [as_cann_has_it(a, binding.scalars.get(a.name, a.default)) for a in definition.attributes],
+        [
+            as_cann_has_it(a, binding.scalars.get(a.name, a.default))
+            for a in definition.attributes
+        ],
     )
 
 
@@ -153,6 +158,9 @@ def as_cann_has_it(attribute: Attribute, value: AttributeValue) -> AttributeValu
     if attribute.kind == "str" and value is None:
         return ""
     is_text, is_list = isinstance(value, str), isinstance(value, tuple)
-    if value is None or (is_text, is_list) != (attribute.kind == "str", attribute.type.is_list):
+    if value is None or (is_text, is_list) != (
+        attribute.kind == "str",
+        attribute.type.is_list,
+    ):
         raise ArgumentError(f"`{attribute.name}` must be {attribute.type.in_words}")
     return value

@@ -75,7 +75,9 @@ def load_folder(
 ) -> FolderOperator:
     """Builds its host code, and runs that to read the definition."""
     if backend not in ("auto", "sim"):
-        raise ArgumentError(f"a folder runs only on the back end `sim`, not {backend!r}")
+        raise ArgumentError(
+            f"a folder runs only on the back end `sim`, not {backend!r}"
+        )
     layout = find_layout(source, soc)
     platform = shrunk_platform(layout.chip, cores, ub_bytes)
     builder = Builder(layout, include_dirs, flags, auto_sync)

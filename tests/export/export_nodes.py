@@ -62,12 +62,16 @@ class Node:
         builder = _Strict(layout, auto_sync=False)
         self._folder = Folder(layout, builder, shrunk_platform(chip, None, None))
 
-    def __call__(self, *inputs, outputs=None, steps=ALL_STEPS, room=None, **given):
-        """`given` are the attributes, and `room` the bytes for tiling data.
+    def __call__(
+        self, *inputs, outputs=None, steps=ALL_STEPS, limits=(0, 0), room=None, **given
+    ):
+        """`limits` are the cores and the bytes of UB; `given` the attributes; `room`
+        the bytes for tiling data.
 
         A list parameter takes a list, and an absent input None.
         """
         folder, program = self._folder, self._program
+        folder.platform = shrunk_platform(program.chip, *(n or None for n in limits))
         reads = [p for p in program.tensors if p.role != "out"]
         writes = [p for p in program.tensors if p.role != "in"]
         values = (given.get(p.name, p.default) for p in program.attributes)
@@ -91,7 +95,10 @@ class Node:
         results = [[found[slot.name] for slot in own] for own in made]
         return Result(
             *(answer[name] for name in Result._fields[:4]),
-            [own if p.is_list else own[0] for p, own in zip(writes, results, strict=True)],
+            [
+                own if p.is_list else own[0]
+                for p, own in zip(writes, results, strict=True)
+            ],
             reported,
         )
 
@@ -100,7 +107,11 @@ class Node:
         row = next(
             row
             for row in self._folder.definition.rows
-            if all(s.dtype == d for own, d in zip(sides, row.dtypes, strict=True) for s in own)
+            if all(
+                s.dtype == d
+                for own, d in zip(sides, row.dtypes, strict=True)
+                for s in own
+            )
         )
         arrays = {s.name: np.zeros(s.shape, _numpy(s.dtype)) for s in node.results}
         arrays |= {s.name: s.values for own in node.inputs for s in own}

@@ -85,7 +85,7 @@ struct TilingContextPara {
         }
     }
 
-    dslc_sim::OpNode node;
+    mutable dslc_sim::OpNode node;
 };
 
 }  // namespace gert
@@ -97,14 +97,14 @@ struct TilingInfo {
     std::unique_ptr<uint8_t[]> tilingData;
 };
 
-inline bool ExecuteTiling(gert::TilingContextPara& para, TilingInfo& info)
+inline bool ExecuteTiling(const gert::TilingContextPara& given, TilingInfo& info)
 {
-    gert::TilingContext context(para.node);
-    const bool passed = dslc_sim::Registered(para.node.type).tiling(&context) == ge::GRAPH_SUCCESS;
-    const auto* data = static_cast<const uint8_t*>(para.node.tilingData.GetData());
-    const std::vector<uint8_t> bytes(data, data + para.node.tilingData.GetDataSize());
-    info = {static_cast<int64_t>(para.node.tilingKey), para.node.blocks, bytes.size(),
-            std::make_unique<uint8_t[]>(bytes.size())};
+    dslc_sim::OpNode& node = given.node;
+    gert::TilingContext context(node);
+    const bool passed = dslc_sim::Registered(node.type).tiling(&context) == ge::GRAPH_SUCCESS;
+    const auto* data = static_cast<const uint8_t*>(node.tilingData.GetData());
+    const std::vector<uint8_t> bytes(data, data + node.tilingData.GetDataSize());
+    info = {static_cast<int64_t>(node.tilingKey), node.blocks, bytes.size(), std::make_unique<uint8_t[]>(bytes.size())};
     std::copy(bytes.begin(), bytes.end(), info.tilingData.get());
     return passed;
 }

@@ -122,10 +122,10 @@ OpAttrDef& WithDefault(OpAttrDef& attribute, const std::vector<T>& items)
 
 }  // namespace
 
-#define ATTRIBUTE(Name, T) \
+#define ATTRIBUTE(Name, T)                                       \
     OpAttrDef& OpAttrDef::Name() { return type = #Name, *this; } \
     OpAttrDef& OpAttrDef::Name(T value) { return WithDefault<T>(Name(), {value}); }
-#define LIST_ATTRIBUTE(Name, T) \
+#define LIST_ATTRIBUTE(Name, T)                                  \
     OpAttrDef& OpAttrDef::Name() { return type = #Name, *this; } \
     OpAttrDef& OpAttrDef::Name(const std::vector<T>& values) { return WithDefault(Name(), values); }
 

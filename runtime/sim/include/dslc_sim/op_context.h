@@ -86,10 +86,10 @@ public:
     const CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return node_.outputs.At(index); }
 
 // The four ways to name an input, for one thing that may be asked of it.
-#define DSLC_SIM_OF_INPUTS(Result, What, from)                                                                   \
-    Result GetInput##What(size_t index) const { return from(node_.inputs.At(index)); }                           \
+#define DSLC_SIM_OF_INPUTS(Result, What, from)                                                                     \
+    Result GetInput##What(size_t index) const { return from(node_.inputs.At(index)); }                             \
     Result GetDynamicInput##What(size_t index, size_t place) const { return from(node_.inputs.Of(index, place)); } \
-    Result GetOptionalInput##What(size_t index) const { return GetDynamicInput##What(index, 0); }                \
+    Result GetOptionalInput##What(size_t index) const { return GetDynamicInput##What(index, 0); }                  \
     Result GetRequiredInput##What(size_t index) const { return GetDynamicInput##What(index, 0); }
 
     DSLC_SIM_OF_INPUTS(const CompileTimeTensorDesc*, Desc, )
@@ -208,7 +208,10 @@ public:
 
 private:
     const Range<Shape>* ShapesOf(Tensor* input) const { return input ? &shapes_[input - node_.inputs.At(0)] : nullptr; }
-    const Range<Tensor>* ValuesOf(Tensor* input) const { return input ? &values_[input - node_.inputs.At(0)] : nullptr; }
+    const Range<Tensor>* ValuesOf(Tensor* input) const
+    {
+        return input ? &values_[input - node_.inputs.At(0)] : nullptr;
+    }
 
     std::vector<Range<Shape>> shapes_;
     std::vector<Range<Tensor>> values_;

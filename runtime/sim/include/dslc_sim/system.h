@@ -184,7 +184,7 @@ constexpr int32_t g_coreType = AscendC::AIV;
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, address) \
     Type name;                                           \
     ::dslc_sim::LoadTilingData(&name, address, sizeof(name), {__FILE__, __LINE__})
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, address)        \
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, address)         \
     GET_TILING_DATA_WITH_STRUCT(Type, dslcSimCopyOf##name, address); \
     Type* name = &dslcSimCopyOf##name
 #define GET_TILING_DATA_MEMBER(Type, member, name, address) \

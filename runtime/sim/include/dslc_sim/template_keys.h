@@ -18,7 +18,7 @@ struct KeyField {
 };
 
 struct KeyLayout {
-    std::vector<KeyField> fields;                // the lowest bits first
+    std::vector<KeyField> fields;                 // the lowest bits first
     std::vector<std::vector<KeyField>> selected;  // the combinations that are built
 };
 
@@ -50,7 +50,8 @@ uint64_t PackKey(const std::vector<KeyField>& fields, std::initializer_list<uint
 #define ASCENDC_TPL_KERNEL_TYPE_SEL(...) DSLC_SIM_KEY_FIELD(, NUMBER, 0, {})
 #define ASCENDC_TPL_DETERMINISTIC_SEL ASCENDC_TPL_KERNEL_TYPE_SEL
 #define ASCENDC_TPL_TILING_STRUCT_SEL ASCENDC_TPL_KERNEL_TYPE_SEL
-#define ASCENDC_TPL_ARGS_SEL(...) std::vector<::dslc_sim::KeyField>{__VA_ARGS__}
+#define ASCENDC_TPL_ARGS_SEL(...) \
+    std::vector<::dslc_sim::KeyField> { __VA_ARGS__ }
 
 #define ASCENDC_TPL_ARGS_DECL(op, ...) \
     static const std::vector<::dslc_sim::KeyField> dslcSimKeyFields = ::dslc_sim::TemplateKeys().fields = {__VA_ARGS__}

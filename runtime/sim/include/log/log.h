@@ -51,7 +51,7 @@ inline std::string ToString(const gert::Shape& shape)
 
 }  // namespace Ops::Base
 
-#define OP_LOGE(subject, ...)                                                                           \
+#define OP_LOGE(subject, ...)                                                                       \
     (std::fprintf(stderr, "%s: ", ::dslc_sim::Subject(subject)), std::fprintf(stderr, __VA_ARGS__), \
      std::fputc('\n', stderr))
 #define OP_LOGW(...) static_cast<void>(sizeof(::dslc_sim::Unlogged(__VA_ARGS__)))

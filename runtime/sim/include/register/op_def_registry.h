@@ -57,10 +57,10 @@ struct OpAttrDef {
     std::vector<std::string> items;  // of the default
 
     OpAttrDef& AttrType(Option given) { return option = given, *this; }
-    OpAttrDef& Bool(), &Bool(bool), &Int(), &Int(int64_t), &Float(), &Float(float), &String(), &String(const char*);
-    OpAttrDef& ListBool(), &ListBool(const std::vector<bool>&);
-    OpAttrDef& ListInt(), &ListInt(const std::vector<int64_t>&);
-    OpAttrDef& ListFloat(), &ListFloat(const std::vector<float>&);
+    OpAttrDef &Bool(), &Bool(bool), &Int(), &Int(int64_t), &Float(), &Float(float), &String(), &String(const char*);
+    OpAttrDef &ListBool(), &ListBool(const std::vector<bool>&);
+    OpAttrDef &ListInt(), &ListInt(const std::vector<int64_t>&);
+    OpAttrDef &ListFloat(), &ListFloat(const std::vector<float>&);
     OpAttrDef& Version(uint32_t) { return *this; }
     OpAttrDef& Comment(const char*) { return *this; }
 };

@@ -33,7 +33,7 @@ struct alignas(8) TilingStruct {
 
 }  // namespace dslc_sim
 
-#define BEGIN_TILING_DATA_DEF(Name)                 \
+#define BEGIN_TILING_DATA_DEF(Name)                \
     struct Name : ::dslc_sim::TilingStruct<Name> { \
         static constexpr const char* kDslcName = #Name;
 #define END_TILING_DATA_DEF \
@@ -41,16 +41,16 @@ struct alignas(8) TilingStruct {
     ;
 
 #define DSLC_SIM_FIELD(Type, name, count) (::dslc_sim::Record({kDslcName, #Type, #name, count}), Type{})
-#define TILING_DATA_FIELD_DEF(Type, name)             \
+#define TILING_DATA_FIELD_DEF(Type, name)            \
     void set_##name(Type value) { name##_ = value; } \
     Type get_##name() const { return name##_; }      \
     Type name##_ = DSLC_SIM_FIELD(Type, name, 0);
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                                           \
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                                        \
     void set_##name(const Type* values) { std::memmove(name##_, values, sizeof(name##_)); } \
-    Type* get_##name() { return name##_; }                                                     \
+    Type* get_##name() { return name##_; }                                                  \
     Type name##_[count] = {DSLC_SIM_FIELD(Type, name, count)};
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name = DSLC_SIM_FIELD(Type, name, 0);
 
-#define REGISTER_TILING_DATA_CLASS(op, Name)                          \
+#define REGISTER_TILING_DATA_CLASS(op, Name)                    \
     [[maybe_unused]] static const bool dslcSimClass##op##Name = \
         (static_cast<void>(Name()), ::dslc_sim::TilingClasses().push_back({#op, #Name}), true);

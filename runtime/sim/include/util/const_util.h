@@ -22,10 +22,10 @@ inline bool GetConstIntToShape(const gert::ExtendedKernelContext* context, int64
 {
     const gert::Tensor* tensor = context->GetInputTensor(input);
     const ge::DataType dtype = tensor == nullptr ? ge::DT_UNDEFINED : tensor->dtype;
-    return dtype == ge::DT_INT32    ? GetValueToShape<int32_t>(tensor, shape)
-           : dtype == ge::DT_UINT32 ? GetValueToShape<uint32_t>(tensor, shape)
-                                    : (dtype == ge::DT_INT64 || dtype == ge::DT_UINT64) &&
-                                          GetValueToShape<int64_t>(tensor, shape);
+    return dtype == ge::DT_INT32 ? GetValueToShape<int32_t>(tensor, shape)
+           : dtype == ge::DT_UINT32
+               ? GetValueToShape<uint32_t>(tensor, shape)
+               : (dtype == ge::DT_INT64 || dtype == ge::DT_UINT64) && GetValueToShape<int64_t>(tensor, shape);
 }
 
 template <typename T>

@@ -6,12 +6,12 @@
 
 namespace Ops::Base {
 
-#define DSLC_SIM_ASKS(Name, answer)                                                                  \
-    template <typename Context>                                                                      \
-    uint32_t Name(const Context*)                                                                    \
-    {                                                                                                \
-        [[maybe_unused]] const platform_ascendc::PlatformAscendC chip(nullptr);                      \
-        return answer;                                                                               \
+#define DSLC_SIM_ASKS(Name, answer)                                             \
+    template <typename Context>                                                 \
+    uint32_t Name(const Context*)                                               \
+    {                                                                           \
+        [[maybe_unused]] const platform_ascendc::PlatformAscendC chip(nullptr); \
+        return answer;                                                          \
     }
 
 DSLC_SIM_ASKS(GetAivCoreNum, chip.GetCoreNumAiv())
