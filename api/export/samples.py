@@ -196,6 +196,7 @@ class Sampler:
             if "int" in tensor.dtype
             and tensor.fill.method not in (NULL.method, "SPECIAL")
             and prober.domain(name) == EVERYTHING
+            and name not in operator.program.unit.index_tensors
         }
         case = case.with_tensors(fill=fills)
         planned = prepare(operator, case)

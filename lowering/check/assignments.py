@@ -72,6 +72,12 @@ def try_append(context: Context, call: Node) -> bool:
 
 def note_sharing(context: Context, targets: list[Node], source: Node) -> None:
     """After an assignment, which may have given one list a second name."""
+    if len(targets) == 1 and targets[0].data == source.data == "tuple":
+        left, right = (list(filter(None, each.children)) for each in (*targets, source))
+        if len(left) == len(right):
+            for target, item in zip(left, right, strict=True):
+                note_sharing(context, [target], item)
+            return
     names = [name for each in targets for name in bound_names(each)]
     held = _names_as_they_are(source)
     if held or len(names) > 1:

@@ -142,8 +142,22 @@ def test_loops_of_run_time_length_carry_arrays(tmp_path):
 
 
 LISTS = "x: dl.In[f32], y: dl.Out[f32], items: list[int]"
+
+
+def test_a_list_made_in_a_tuple_has_one_name(tmp_path):
+    body = """
+        k, parts = 3, [1]
+        for item in items:
+            parts.append(item * k)
+        y.assign(x * sum(parts))
+    """
+    op = load_text(tmp_path, operator(body, LISTS))
+    np.testing.assert_array_equal(op(np.float32([1, 2]), items=[2, 5]), [22, 44])
+
+
 MISTAKES = {
     "a list under two names": ("a = [1]\nb = a\na.append(2)", "the one name"),
+    "two names, by a tuple": ("a = [1]\nk, b = 1, a\nb.append(2)", "the one name"),
     "a parameter changed": ("items[0] = 1", "list(theirs)"),
     "a name that only a turn sets": (
         "for k in items:\n    last = k\nz = last",
