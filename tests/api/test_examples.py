@@ -18,6 +18,10 @@ RUN_ELSEWHERE = {
     ("docs/calling.md", "cpp"): "calling/test_linking.py",
     ("docs/calling.md", "python"): "calling/test_torch.py",
     ("docs/calling.md", "sh"): "calling/test_linking.py",
+    **{
+        ("docs/checking.md", k): "checking/test_check.py"
+        for k in ("cpp", "python", "sh")
+    },
     ("docs/debugging.md", "console"): "api/test_values.py",
     ("docs/language.md", "python"): "lowering/test_manual.py",
     ("docs/npu.md", "sh"): "api/test_npu_route.py",  # on a stand-in for CANN

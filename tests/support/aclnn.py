@@ -57,7 +57,7 @@ class Api:
         inputs.append(toolchain.acl_library)
         flags = ["-Wl,-Bsymbolic", f"-Wl,-rpath,{toolchain.acl_library.parent}"]
         key = list(map(str, inputs))
-        path = toolchain._link_shared("libaclnn.so", key, lambda: inputs, flags)
+        path = toolchain._link("libaclnn.so", key, lambda: inputs, flags)
         library = ctypes.CDLL(path)
         self.first = library[f"aclnn{program.api_name}GetWorkspaceSize"]
         self.second = library[f"aclnn{program.api_name}"]
