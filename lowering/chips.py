@@ -17,10 +17,11 @@ class Arch(NamedTuple):
     compact_copies: bool  # DataCopyPad can pack bursts densely in UB
     orders_vector_pipe: bool  # dependent vector instructions need no barrier
     flushes_subnormals: bool  # in Exp, Ln, Sqrt and Div, unless they are told not to
+    has_registers: bool  # for vector functions
 
 
-A2 = Arch(2201, "Atlas A2/A3", 196608, 196352, 188416, 512, False, False, False)
-A950 = Arch(3510, "Ascend 950", 253952, 253952, None, 128, True, True, True)
+A2 = Arch(2201, "Atlas A2/A3", 196608, 196352, 188416, 512, False, False, False, False)
+A950 = Arch(3510, "Ascend 950", 253952, 253952, None, 128, True, True, True, True)
 
 
 class Chip(NamedTuple):
@@ -32,6 +33,7 @@ class Chip(NamedTuple):
     cores: int  # vector cores
     mhz: int
     l2_mib: int
+    hbm_percent: int = 100  # of the usual rate for its architecture
 
 
 CHIPS = (
@@ -39,7 +41,7 @@ CHIPS = (
     Chip("Ascend910B2", A2, "ascend910b", 48, 1800, 192),
     Chip("Ascend910B2C", A2, "ascend910b", 48, 1800, 192),
     Chip("Ascend910B3", A2, "ascend910b", 40, 1800, 192),
-    Chip("Ascend910B4", A2, "ascend910b", 40, 1500, 96),
+    Chip("Ascend910B4", A2, "ascend910b", 40, 1500, 96, 64),
     Chip("Ascend910B4-1", A2, "ascend910b", 40, 1500, 168),
     Chip("Ascend910_9362", A2, "ascend910_93", 40, 1500, 168),
     Chip("Ascend910_9363", A2, "ascend910_93", 40, 1500, 168),

@@ -83,6 +83,7 @@ class Options(NamedTuple):
     ub_bytes: int | None = None  # refuse kernels that do not fit this; None: the chip's
     buffers: int | None = None  # of every queue; None: as written, else 2
     choices: tuple[Choice, ...] = ()  # those that suit no kernel are left out
+    registers: bool = True  # on the 950, use vector functions where they pay
     cache_dir: str | None = None  # where the parser's tables may be kept
     watch: Watch | None = None  # to store the named values, or the prints, too
     # Is given the name of each pass, and the IR that it leaves.

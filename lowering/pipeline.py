@@ -23,6 +23,7 @@ from .names import plain
 from .passes.allocate import allocate
 from .passes.banks import separate_banks
 from .passes.budget import budget, overflow
+from .passes.chains import make_chains
 from .passes.schedules import schedules
 from .passes.synchronise import synchronise
 from .passes.tile import tile
@@ -79,7 +80,8 @@ def _schedules(kernel: Kernel, options: Options) -> list[Schedule]:
 def _nest(sweep: Sweep, chip: Chip, options: Options) -> Nest:
     nest = tile(sweep, chip, options.buffers)
     options.observe("tile", nest)
-    for step in (allocate, separate_banks, synchronise):
+    chains = (make_chains,) if options.registers else ()
+    for step in (*chains, allocate, separate_banks, synchronise):
         nest = step(nest, chip.arch)
         options.observe(step.__name__, nest)
     return nest

@@ -81,6 +81,7 @@ def chip_macros(target: Target, auto_sync: bool) -> list[str]:
         f"-DDSLC_SIM_UB_BYTES={target.ub_bytes}",
         f"-DDSLC_SIM_MHZ={target.mhz}",
         f"-DDSLC_SIM_L2_MIB={target.l2_mib}",
+        f"-DDSLC_SIM_HBM_PERCENT={target.hbm_percent}",
         f"-DDSLC_SIM_AUTO_SYNC={int(auto_sync)}",
     ]
 

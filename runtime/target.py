@@ -13,3 +13,4 @@ class Target:
     ub_bytes: int  # the whole UB, before the share that the runtime keeps back
     mhz: int
     l2_mib: int
+    hbm_percent: int = 100  # of the usual rate for its architecture

@@ -64,6 +64,7 @@ def target_of(chip: Chip) -> Target:
         ub_bytes=chip.arch.ub_bytes,
         mhz=chip.mhz,
         l2_mib=chip.l2_mib,
+        hbm_percent=chip.hbm_percent,
     )
 
 

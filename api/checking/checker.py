@@ -100,7 +100,9 @@ class Checker:
             left_out=left_out,
             times=list(self._times(made)),
         )
-        if result.passed and not (made if case else any(t.tiled.instance for t in made)):
+        if result.passed and not (
+            made if case else any(t.tiled.instance for t in made)
+        ):
             raise ArgumentError(
                 f"found no call of {self._folder.definition.type} that runs; "
                 "give one as NAME=VALUE...\n  " + "\n  ".join(left_out[:3])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from dslc.lowering.chips import DEFAULT_SOC, Chip, find_chip
@@ -9,6 +10,7 @@ from dslc.lowering.interface import Options
 from dslc.lowering.program import Program
 from dslc.runtime.places import cache_root, cann_home
 
+from ..errors import ArgumentError
 from . import tuning_file
 
 if TYPE_CHECKING:
@@ -52,4 +54,12 @@ def compile_with(entry: Entry, chip: Chip, **options: Any) -> Program:
     from dslc.lowering.pipeline import compile_entry as run_compiler
 
     cache_dir = str(cache_root() / "parser")
-    return run_compiler(entry, chip, Options(cache_dir=cache_dir, **options))
+    options = {"cache_dir": cache_dir, "registers": _wants_registers()} | options
+    return run_compiler(entry, chip, Options(**options))
+
+
+def _wants_registers() -> bool:
+    given = os.environ.get("DSLC_VECTOR_API", "").strip().lower() or "auto"
+    if given not in ("auto", "memory"):
+        raise ArgumentError(f"DSLC_VECTOR_API must be auto or memory, not {given!r}")
+    return given == "auto"

@@ -106,10 +106,11 @@ class Profile:
         return "\n".join(self._report.lines())
 
     def __repr__(self) -> str:
-        how = "modelled" if self.modelled else "measured"
-        return (
-            f"<dslc profile of {self._subject.name}: {self.microseconds:.2f} us, {how}>"
-        )
+        time = f"{self.microseconds:.2f} us, measured"
+        if self.modelled:
+            cold, warm = self._time_with("cold"), self._time_with("warm")
+            time = f"{cold:.2f} us cold, {warm:.2f} us warm, modelled"
+        return f"<dslc profile of {self._subject.name}: {time}>"
 
     def _repr_html_(self) -> str:
         """For a notebook. A frame keeps the page's styles and script to itself."""
@@ -132,7 +133,12 @@ class Profile:
             )
         else:
             source = self._source
-        return Report(self._subject, source)
+        return Report(self._subject, source, functools.cache(self._time_with))
+
+    def _time_with(self, l2: L2State) -> float:
+        if l2 == self._l2:
+            return self.microseconds
+        return float(self._recording(f"a {l2} L2").model(l2).microseconds)
 
     def _recording(self, wanted: str) -> Recording:
         if not isinstance(self._source, Recording):

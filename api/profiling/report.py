@@ -1,13 +1,13 @@
 """A profile's figures, and how they read as text and as JSON."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import attrs
 
 from dslc.lowering.chips import Chip
-from dslc.runtime.timing import LaunchTiming, Timing, Traffic
+from dslc.runtime.timing import L2State, LaunchTiming, Timing, Traffic
 
 from ..calling.abi import Platform
 from ..calling.describing import counted, launch_in_words
@@ -22,6 +22,10 @@ from .running import CALLS_PER_ROUND, ROUNDS, Measurement
 from .timeline import PIPES
 
 _BAR_WIDTH = 24
+_L2_STATES: dict[L2State, str] = {
+    "cold": "with L2 empty at the start",
+    "warm": "with L2 as the same call has left it",
+}
 
 
 @attrs.frozen(kw_only=True)
@@ -43,6 +47,7 @@ class Report:
 
     subject: Subject
     source: Timing | Measurement
+    time_with: Callable[[L2State], float]  # asked only of a modelled time
 
     @property
     def microseconds(self) -> float:
@@ -98,7 +103,7 @@ class Report:
     def method(self) -> str:
         soc = self.subject.chip.name
         if isinstance(self.source, Timing):
-            return f"modelled for {soc}, with L2 {self.source.l2}"
+            return f"modelled for {soc}; all but the times are for L2 {self.source.l2}"
         return (
             f"measured with ACL events on an NPU, as {soc}: "
             f"the median of {ROUNDS} rounds of {CALLS_PER_ROUND} calls"
@@ -120,10 +125,12 @@ class Report:
         if isinstance(self.source, Measurement):
             rounds = self.source.rounds
             remark = f"rounds from {min(rounds):,.2f} to {max(rounds):,.2f} us"
+            yield "time", f"{time:,.2f} us", remark
         else:
+            for state, remark in _L2_STATES.items():
+                yield state, f"{self.time_with(state):,.2f} us", remark
             overhead = sum(launch.launch_us for launch in self.timings)
-            remark = f"{overhead:,.2f} us of it launch overhead"
-        yield "time", f"{time:,.2f} us", remark
+            yield "overhead", f"{overhead:,.2f} us", "of either time, to launch"
         if self.limit:
             name, least, _ = self.limit
             remark = f"of the speed that {name} allows ({least:,.2f} us)"
@@ -171,6 +178,7 @@ class Report:
 
     def facts(self) -> dict[str, object]:
         subject, source = self.subject, self.source
+        is_modelled = isinstance(source, Timing)
         launches = [dict(launch) for launch in subject.launches]
         for launch, timing in zip(launches, self.timings, strict=False):
             launch |= {
@@ -183,9 +191,13 @@ class Report:
             "name": subject.name,
             "soc": subject.chip.name,
             "backend": subject.backend,
-            "modelled": isinstance(source, Timing),
+            "modelled": is_modelled,
             "l2": source.l2 if isinstance(source, Timing) else "warm",
             "microseconds": self.microseconds,
+            **{
+                f"{state}_microseconds": self.time_with(state) if is_modelled else None
+                for state in _L2_STATES
+            },
             "bytes": self.bytes_moved,
             "bursts": self.bursts,
             "pipes": self.pipes,

@@ -184,7 +184,7 @@ def _timings(report: Report) -> list[str]:
             outcome.case.name,
             outcome.case.arguments,
             max(launch.cores for launch in outcome.launches),
-            f"{_microseconds(operator, outcome.case):.2f}",
+            _microseconds(operator, outcome.case),
             outcome.memory_bytes,
             max(
                 sum(b.copies * b.size(launch.tile) for b in launch.buffers)
@@ -195,7 +195,8 @@ def _timings(report: Report) -> list[str]:
     ]
     runs = f"{ROUNDS} means of {CALLS_PER_ROUND} warmed-up runs"
     method = (
-        "Times are modelled by dslc, with a warm L2. They are not measurements."
+        "Times are modelled by dslc, and are not measurements. The first is with L2 "
+        "empty, and that in brackets with L2 as the same call has left it."
         if operator.backend == "sim"
         else f"Each time is the median of {runs}."
     )
@@ -210,9 +211,11 @@ def _timings(report: Report) -> list[str]:
     return ["## Time and memory", method, markdown.table(header, rows)] if rows else []
 
 
-def _microseconds(operator: Operator, case: Case) -> float:
+def _microseconds(operator: Operator, case: Case) -> str:
     arrays = make_arrays(case, prepare(operator, case))
-    return profile_call(prepare(operator, case, arrays)).microseconds
+    profile = profile_call(prepare(operator, case, arrays))
+    time = f"{profile.microseconds:.2f}"
+    return f"{profile.cold().microseconds:.2f} ({time})" if profile.modelled else time
 
 
 def _failures(report: Report) -> list[str]:

@@ -125,6 +125,8 @@ class _Nest:
                 if instruction.barrier:
                     yield "V    barrier"
                 yield f"V    {self._instruction(instruction)}"
+                for step in instruction.steps:
+                    yield f"       {self._instruction(step)}"
             for store in each.stores:
                 target = _view(store.access.view)
                 yield f"MTE3 {target} = {self._register(store.register)}"

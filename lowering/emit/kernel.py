@@ -28,10 +28,9 @@ class KernelFile(NamedTuple):
 
 
 def kernel_file(unit: Unit, data: TilingData) -> KernelFile:
-    arch = unit.chip.arch
     variants = {nest: variant for variant in unit.variants for nest in variant.nests}
     symbols = {nest: Symbols(nest, data.fields[nest], None) for nest in variants}
-    groups = _alike(variants, data, unit)
+    groups = _alike(variants, data)
     titles = Counter(_title(group[0], variants[group[0]]) for group in groups)
     names, class_names, definitions = Names(*data.type_names), {}, []
     for group in groups:
@@ -52,9 +51,9 @@ def kernel_file(unit: Unit, data: TilingData) -> KernelFile:
         if is_template:
             nodes.append("template <typename T>")
         definitions.append(
-            [*nodes, cpp.Block(f"class {name}", class_body(written, arch), ";")]
+            [*nodes, cpp.Block(f"class {name}", class_body(written), ";")]
         )
-    included = {header for each in symbols.values() for header in headers(each, arch)}
+    included = {header for each in symbols.values() for header in headers(each)}
     return KernelFile(
         cpp.spaced([*definitions, _run(unit, data, symbols, class_names)]),
         included | {"dslc_step_walker.h"} if unit.has_steps else included,
@@ -86,9 +85,7 @@ def _generic(nest: Nest, data: TilingData) -> Symbols:
     return Symbols(nest, data.fields[nest], _element(nest))
 
 
-def _alike(
-    variants: dict[Nest, Variant], data: TilingData, unit: Unit
-) -> list[list[Nest]]:
+def _alike(variants: dict[Nest, Variant], data: TilingData) -> list[list[Nest]]:
     """Groups the sweeps whose text is the same, once their element type is T."""
     outlines = {
         nest: (_title(nest, variant), tuple(i.opcode.call for i in nest.instructions))
@@ -99,7 +96,7 @@ def _alike(
     for nest, outline in outlines.items():
         text = ""
         if counts[outline] > 1:
-            text = cpp.render(class_body(_generic(nest, data), unit.chip.arch))
+            text = cpp.render(class_body(_generic(nest, data)))
         groups.setdefault((outline, text), []).append(nest)
     return list(groups.values())
 

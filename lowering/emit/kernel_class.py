@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from ..chips import Arch
 from ..ir.kernel import Axes
 from ..ir.tile import Access, Allocation, For, Phase, Statement, Walk
 from . import cpp, stages
@@ -23,8 +22,8 @@ _WHY_A_GAP = "unused: it shifts later buffers to the other half of UB's banks"
 _Methods = dict[Phase, dict[str, cpp.Node]]
 
 
-def class_body(symbols: Symbols, arch: Arch) -> list[cpp.Node]:
-    computation = stages.Computation(symbols, arch)
+def class_body(symbols: Symbols) -> list[cpp.Node]:
+    computation = stages.Computation(symbols)
     methods = {
         each: _stages(symbols, each, computation) for each in symbols.nest.phases
     }
@@ -43,11 +42,9 @@ def class_body(symbols: Symbols, arch: Arch) -> list[cpp.Node]:
     ]
 
 
-def headers(symbols: Symbols, arch: Arch) -> set[str]:
+def headers(symbols: Symbols) -> set[str]:
     opcodes = [each.opcode for each in symbols.nest.instructions]
     found = {"dslc_kernel.h", *(opcode.header for opcode in opcodes)}
-    if arch.flushes_subnormals and any(opcode.keeps_subnormals for opcode in opcodes):
-        found.add("dslc_subnormals.h")
     return found if symbols.is_flat else found | {"dslc_copier.h"}
 
 

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterable, Sequence
 
 from .. import dtypes
-from ..chips import Arch
 from ..diagnostics import Span
 from ..dtypes import DType
 from ..ir.kernel import Call
@@ -12,6 +11,7 @@ from ..ir.tile import Allocation, Instruction, Phase, Ref, Register, Transfer
 from ..names import Names, camel
 from . import cpp
 from .symbols import INLINE, Symbols, times
+from .vector_function import VectorFunction
 
 _LEAST_METHOD = 4  # instructions; a function of fewer is written where it is called
 _OUR_METHODS = ("Init", "Process", "Compute", "CopyIn", "CopyOut", "ComputeStart")
@@ -153,10 +153,9 @@ def _copy(symbols: Symbols, method: _Method, transfer: Transfer, verb: str) -> s
 class Computation:
     """Writes the compute stages of one class. `functions` gets what they call."""
 
-    def __init__(self, symbols: Symbols, arch: Arch) -> None:
+    def __init__(self, symbols: Symbols) -> None:
         self.functions: list[cpp.Node] = []
         self._symbols = symbols
-        self._arch = arch
         self._method_names = Names(*_OUR_METHODS, "ComputeTotals", "CopyOutTotals")
         self._uses: dict[Register, set[Instruction]] = {}
         for each in symbols.nest.instructions:
@@ -232,8 +231,10 @@ class Computation:
                 method.point_to(each.span)
                 if each.barrier:
                     method.body.append("AscendC::PipeBarrier<PIPE_V>();")
-                method.use_authors_name(each.result.register)
-                method.body.append(self._instruction(method, each))
+                for register in each.results:
+                    method.use_authors_name(register)
+                write = self._chain if each.steps else self._instruction
+                method.body.append(write(method, each))
 
     def _call(
         self, caller: _Method, call: Call, group: list[Instruction], depth: int
@@ -264,6 +265,24 @@ class Computation:
         self.functions.append(cpp.function(head, [*parameters, extent], body))
         caller.body.append(cpp.call(name, *arguments, extent.split()[-1]) + ";")
 
+    def _chain(self, method: _Method, chain: Instruction) -> str:
+        """Its function is named after the call that it ends in, or else its result."""
+        symbols, calls = self._symbols, chain.steps[-1].scope
+        title = symbols.nest.names.get(chain.result.register, "compute")
+        name = self._method_names.fresh(camel(calls[0].name if calls else title), "Vf")
+        self.functions.append(VectorFunction(symbols, chain).definition(name))
+        arguments = [
+            (
+                cpp.call("dslc::AddressOf", method.tensor(each))
+                if isinstance(each, Ref)
+                else symbols.immediate(each)
+            )
+            for each in (chain.result, *chain.scratch, *chain.operands)
+        ]
+        count = symbols.count(chain.form)
+        arguments += [count, cpp.call("dslc::Turns", count)]
+        return cpp.call(f"{chain.opcode.call}<{name}>", *arguments) + ";"
+
     def _instruction(self, method: _Method, instruction: Instruction) -> str:
         symbols, opcode = self._symbols, instruction.opcode
         types = [
@@ -279,8 +298,6 @@ class Computation:
         name = opcode.call.format(**blanks)
         if instruction.helper:
             name = symbols.helpers[instruction.helper] + name
-        if opcode.keeps_subnormals and self._arch.flushes_subnormals:
-            name = opcode.keeps_subnormals
         arguments = [
             method.tensor(each) if isinstance(each, Ref) else symbols.immediate(each)
             for each in (

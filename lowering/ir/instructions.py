@@ -46,6 +46,10 @@ class Opcode(NamedTuple):
     def name(self) -> str:
         return self.call.partition("<")[0].rpartition(":")[2].lstrip(".")
 
+    @property
+    def is_slow(self) -> bool:
+        return self.name in ("Div", "Exp", "Ln", "Sqrt")
+
     def takes(self, dtype: DType, arch: Arch) -> bool:
         return dtype in self.on_a2 or (arch is not A2 and dtype in self.on_950)
 
@@ -79,7 +83,7 @@ OPCODES = {
         name: Opcode(f"AscendC::{name}", _NUMBERS, (INT64, UINT64, BFLOAT16))
         for name in ("Max", "Min", "Maxs", "Mins")
     },
-    "Div": Opcode("AscendC::Div", FLOATS, keeps_subnormals="dslc::Div"),
+    "Div": Opcode("AscendC::Div", FLOATS),
     **{name: Opcode(f"AscendC::{name}", (UINT16,)) for name in ("And", "Or", "Not")},
     **{
         f"Mask{name}": Opcode(f"AscendC::{name}", (UINT16,), tail=_MASK)
@@ -116,6 +120,7 @@ OPCODES = {
     "Combine": Opcode(
         "dslc::Combine<dslc::k{detail}>", (INT32, FLOAT32), header="dslc_combine.h"
     ),
+    "Chain": Opcode("asc_vf_call", dtypes.ALL, header="dslc_registers.h"),
     "Positions": Opcode(".Fill", (INT32,), tail=("box", "{count}")),
     "Spread": _over_box("dslc::Spread", "dslc_rows.h", (INT32, UINT32, FLOAT32), 2),
     "Reduce": _over_box("dslc::Reduce<dslc::{detail}>", "dslc_reduce.h", (FLOAT32,), 9),

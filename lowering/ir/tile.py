@@ -1,7 +1,7 @@
 """The tile IR: a sweep as the chip runs it, with loops, copies and instructions."""
 
 import enum
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -99,10 +99,16 @@ class Instruction:
     scope: tuple[Call, ...] = ()
     tables: tuple[Access, ...] = ()  # what a leaf reads in GM, on MTE2
     barrier: bool = False  # earlier vector instructions must end before it starts
+    # Of a chain: what it does in the 950's registers. Its scratch are further results.
+    steps: tuple["Instruction", ...] = ()
 
     @property
     def reads(self) -> list[Register]:
         return [each.register for each in self.operands if isinstance(each, Ref)]
+
+    @property
+    def results(self) -> list[Register]:
+        return self.writes if self.steps else [self.result.register]
 
     @property
     def writes(self) -> list[Register]:
@@ -229,6 +235,14 @@ class Nest:
         """
         buffers = [(each.buffer.kind, each.buffer.copies) for each in self.allocations]
         return buffers == [("bound", 2)]
+
+    def with_phases(self, change: Callable[[Phase], Phase]) -> "Nest":
+        def changed(statement: Statement) -> Statement:
+            if isinstance(statement, Phase):
+                return change(statement)
+            return For(statement.walk, tuple(map(changed, statement.body)))
+
+        return attrs.evolve(self, body=tuple(map(changed, self.body)))
 
 
 def _phases(body: Iterable[Statement]) -> Iterator[Phase]:

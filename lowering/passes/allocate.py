@@ -174,7 +174,7 @@ def _works_in_place(instruction: Instruction, arch: Arch) -> bool:
     quick instructions that have one source. With two sources it is hard to avoid.
     """
     opcode, result = instruction.opcode, instruction.result.register
-    is_quick = len(set(instruction.reads)) == 1 and not opcode.keeps_subnormals
+    is_quick = len(set(instruction.reads)) == 1 and not opcode.is_slow
     is_long = instruction.form.axes is Axes.ALL and not result.is_mask
     return opcode.in_place and not (arch is A2 and is_quick and is_long)
 

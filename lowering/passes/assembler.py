@@ -124,13 +124,20 @@ class Assembler:
                 negated = scalars.apply("negative", y.value.kind, y.value)
                 negated = negated.labelled(label and f"-{label}")
                 opcode, y = "Add", immediate(negated, dtype)
-            elif opcode == "Div" and _has_exact_reciprocal(y.value):
+            elif opcode == "Div" and self.divides_by_multiplying(y):
                 inverse = scalars.constant(1 / y.value.value)
                 inverse = inverse.labelled(label and f"1 / {label}")
                 opcode, y = "Mul", immediate(inverse, dtype)
             if opcode != "Div":
                 return self.emit(f"{opcode}s", dtype, form, x, y)
         return self.emit(opcode, dtype, form, x, self.fill(y, form))
+
+    @staticmethod
+    def divides_by_multiplying(divisor: Operand) -> bool:
+        """Whether it is a constant with an exact reciprocal."""
+        if isinstance(divisor, Ref) or not divisor.value.is_constant:
+            return False
+        return abs(divisor.value.value) in (2.0**n for n in range(-126, 127))
 
     def accumulate(self, opcode: str, form: Form, total: Ref, piece: Ref) -> None:
         """Combines `piece` into the register of `total`, which outlasts the turn."""
@@ -315,10 +322,6 @@ def _pattern_name(pattern: int) -> str:
 
 def _table(form: Form) -> Ref:
     return Ref(Register(UINT32, form, is_table=True), UINT32)
-
-
-def _has_exact_reciprocal(value: Scalar) -> bool:
-    return value.is_constant and abs(value.value) in (2.0**n for n in range(-126, 127))
 
 
 def _as_carrier(operand: Operand, carrier: DType) -> Immediate | None:

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from ..chips import Arch, Chip
 from ..diagnostics import Code, CompileError, Span, error
+from ..dtypes import FLOAT32
 from ..ir.instructions import OPCODES
 from ..ir.kernel import Axes
 from ..ir.speeds import Speeds, speeds_of
@@ -124,5 +125,7 @@ def _vector_ns(instruction: Instruction, speeds: Speeds) -> float:
     gathers = instruction.opcode is OPCODES["Interleave"]
     repeat = speeds.gathered_word * _REPEAT / 4 if gathers else speeds.repeat
     registers = (*instruction.reads, instruction.result.register)
+    if instruction.steps:
+        registers = (Register(FLOAT32, instruction.form),)
     widest = max(register.size.per_index for register in registers)
     return float(widest) / _REPEAT * repeat * instruction.opcode.passes

@@ -26,11 +26,14 @@ from ..ir.instructions import OPCODES, Opcode
 from ..ir.kernel import Axes, Form, LeafCall, Load, Map, Uniform, Value, loads_in
 from ..ir.operations import OPERATIONS, Rule
 from ..ir.scalars import Scalar
+from ..ir.sweeps import Sweep
 from ..ir.tile import Access, Ref, Register
 from .assembler import Assembler, Operand, immediate, literal, storage, times
+from .subnormals import Subnormals
 
 # They have only a stored format.
 _MOVES = ("load", "leaf", "view", "real", "imag", "complex")
+_BYTES = (dtypes.INT8, UINT8)
 
 
 class Legaliser:
@@ -40,12 +43,13 @@ class Legaliser:
         self,
         assembler: Assembler,
         load: Callable[[Load], Ref],
-        names: dict[Value, str],
+        sweep: Sweep,
     ) -> None:
         self.out = assembler
         self.names: dict[Register, str] = {}
         self._load = load
-        self._value_names = names
+        self._value_names = sweep.names
+        self._subnormals = Subnormals(sweep, assembler)
         self._done: dict[tuple[str, Value, Form], Ref] = {}
         self._conditions: dict[tuple[Value, Form], tuple[Ref, bool]] = {}
 
@@ -140,6 +144,10 @@ class Legaliser:
             return out.cast(
                 form, self._convert(value.operands[0], FLOAT32, form), dtype
             )
+        elif (
+            op == "cast" and dtype in (*_BYTES, INT16) and _is_float(value.operands[0])
+        ):
+            return self._saturated(value.operands[0], dtype, form)
         elif made := self._native(value, form):
             return made
         if dtype == BOOL:
@@ -149,6 +157,16 @@ class Legaliser:
                 UINT8,
             )
         return out.cast(form, self.wide(value, form), dtype)
+
+    def _saturated(self, source: Value, dtype: DType, form: Form) -> Ref:
+        """A float as a narrow integer. Each cast saturates, and the first can round."""
+        out, mode = self.out, "CAST_TRUNC"
+        if source.op.rule is Rule.ROUNDING:
+            source, mode = source.operands[0], source.op.opcode
+        words = out.emit("Cast", INT16, form, self.wide(source, form), detail=mode)
+        if dtype == INT16:
+            return words
+        return out.cast(form, out.cast(form, words, FLOAT16), dtype)
 
     def _leaf(self, call: LeafCall, form: Form) -> Ref:
         leaf, out = call.leaf, self.out
@@ -207,9 +225,11 @@ class Legaliser:
         rounds to the same 16 bits. Div and Sqrt are not rounded correctly.
         """
         op, dtype, out = value.op.name, value.dtype, self.out
-        if dtype not in (*HALVES, INT16) or not all(map(_is_exact, value.operands)):
-            return None
         if any((x.form or form) != form for x in value.operands):
+            return None
+        if dtype in _BYTES and op in ("maximum", "minimum"):
+            return self._extreme_of_bytes(value, form)
+        if dtype not in (*HALVES, INT16) or not all(map(_is_exact, value.operands)):
             return None
         if op == "negative" and dtype != INT16:
             return out.flip_sign(form, self.stored(value.operands[0], form))
@@ -228,6 +248,14 @@ class Legaliser:
             for x in value.operands
         )
         return out.arithmetic(value.op.opcode, form, x, y)
+
+    def _extreme_of_bytes(self, value: Value, form: Form) -> Ref | None:
+        """float16 holds every byte, and is one cast away."""
+        out = self.out
+        if not all(isinstance(x, Load) for x in value.operands):
+            return None
+        x, y = (out.cast(form, self.stored(x, form), FLOAT16) for x in value.operands)
+        return out.cast(form, out.arithmetic(value.op.opcode, form, x, y), value.dtype)
 
     # The wide format
 
@@ -282,13 +310,15 @@ class Legaliser:
                 form, *mask, *(self._operand(x, form) for x in value.operands[1:])
             )
         operands = [self._operand(x, form, op.is_modular) for x in value.operands]
+        if op.name == "divide":
+            return self._subnormals.divide(value, form, *operands)
         if rule is Rule.ARITHMETIC:
             return out.arithmetic(op.opcode, form, *operands)
         if rule is Rule.BITWISE:
             return out.bitwise(op.opcode, form, *operands)
         sources = [out.fill(operand, form) for operand in operands]
         if isinstance(rule, Opcode):
-            return out.emit(rule, dtype, form, *sources)
+            return self._subnormals.function(value, rule, form, *sources)
         return self._unary(value, sources[0], form)
 
     def _unary(self, value: Value, x: Ref, form: Form) -> Ref:
@@ -317,9 +347,7 @@ class Legaliser:
             )
             return out.cast(form, number, wide)
         self._computing_type(source.dtype)
-        direct = (
-            source.dtype in (dtypes.INT8, UINT8, INT16) and source.op.name in _MOVES
-        )
+        direct = source.dtype in (*_BYTES, INT16) and source.op.name in _MOVES
         x = (
             self.stored(source, form)
             if direct and wide == FLOAT32
@@ -390,6 +418,10 @@ def _is_exact(value: Value) -> bool:
     """Whether a value loses nothing in its stored format, which a pair always has."""
     value = _unpaired(value)
     return value.dtype not in HALVES or value.op.name in _MOVES or value.is_exact
+
+
+def _is_float(value: Value) -> bool:
+    return value.dtype in (*HALVES, FLOAT32)
 
 
 def _detail(value: Value) -> Scalar:

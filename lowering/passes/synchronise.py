@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Set
 import attrs
 
 from ..chips import Arch
-from ..ir.tile import For, Instruction, Nest, Phase, Register, Statement, Walk
+from ..ir.tile import Instruction, Nest, Phase, Register, Statement, Walk
 
 # An instruction, or None for what follows a barrier inside one; its reads and writes.
 _Step = tuple[Instruction | None, Set[object], Set[object]]
@@ -32,7 +32,12 @@ def synchronise(nest: Nest, arch: Arch) -> Nest:
             for near in _around(barrier, traces, barriers)
         ):
             barriers.add(barrier)
-    return attrs.evolve(nest, body=_with_barriers(nest.body, barriers))
+
+    def marked(phase: Phase) -> Phase:
+        made = (attrs.evolve(i, barrier=i in barriers) for i in phase.instructions)
+        return attrs.evolve(phase, instructions=tuple(made))
+
+    return nest.with_phases(marked)
 
 
 def unordered(nest: Nest) -> Instruction | None:
@@ -40,23 +45,6 @@ def unordered(nest: Nest) -> Instruction | None:
     barriers = {None, *(each for each in nest.instructions if each.barrier)}
     found = (each for trace in _traces(nest) for each in _hazards(trace, barriers))
     return next(found, None)
-
-
-def _with_barriers(
-    body: Iterable[Statement], barriers: Set[Instruction | None]
-) -> tuple[Statement, ...]:
-    def marked(phase: Phase) -> Phase:
-        made = (attrs.evolve(i, barrier=i in barriers) for i in phase.instructions)
-        return attrs.evolve(phase, instructions=tuple(made))
-
-    return tuple(
-        (
-            For(each.walk, _with_barriers(each.body, barriers))
-            if isinstance(each, For)
-            else marked(each)
-        )
-        for each in body
-    )
 
 
 def _traces(nest: Nest) -> list[list[_Step]]:

@@ -39,7 +39,7 @@ class _Tiler:
         self._sweep = sweep
         self._buffers = buffers
         self._out = IntegerAssembler(chip, sweep.span)
-        self._values = Legaliser(self._out, self._load, sweep.names)
+        self._values = Legaliser(self._out, self._load, sweep)
         self._loaded: dict[Load, Ref] = {}
         self._loads: list[Transfer] = []
 

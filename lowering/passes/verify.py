@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..ir import lanes
 from ..ir.kernel import (
     Axes,
     Kernel,
@@ -16,7 +17,7 @@ from ..ir.kernel import (
 )
 from ..ir.operations import Operation, Rule
 from ..ir.sweeps import Reduction, Schedule, Sweep
-from ..ir.tile import Nest, Register
+from ..ir.tile import Instruction, Nest, Register
 from .synchronise import unordered
 
 
@@ -117,6 +118,8 @@ def _check_nest(nest: Nest) -> None:
                 defined.issuperset(each.reads), f"{each.opcode.name} reads nothing"
             )
             defined.update(each.writes)
+            if each.steps:
+                _check_chain(each)
         for store in phase.stores:
             _require(
                 store.register in defined, f"`{store.access.view.name}` is not made"
@@ -130,3 +133,17 @@ def _check_nest(nest: Nest) -> None:
             _require(
                 each.opcode.in_place or not overlaps, f"{each.opcode.name} overlaps"
             )
+
+
+def _check_chain(chain: Instruction) -> None:
+    """It loads nothing that it stores, so it needs no LocalMemBar."""
+    broken = lanes.broken_rule(chain.steps, (chain.result, *chain.scratch))
+    _require(not broken, broken)
+    defined = set(chain.reads)
+    for step in chain.steps:
+        name = step.opcode.name
+        _require(len(lanes.in_lanes(step)) == 1, f"{name} does not work in lanes")
+        _require(defined.issuperset(step.reads), f"{name} reads an empty register")
+        _require(step.result.register not in defined, f"{name} overwrites a register")
+        defined.add(step.result.register)
+    _require(defined.issuperset(chain.writes), "a vector function lacks a result")

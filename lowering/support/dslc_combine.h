@@ -2,7 +2,7 @@
 // fills one block of UB, which the instruction reads again and again.
 #pragma once
 
-#include "dslc_subnormals.h"
+#include "dslc_kernel.h"
 
 namespace dslc {
 
@@ -19,7 +19,7 @@ __aicore__ inline void Issue(const Arguments&... arguments)
     } else if constexpr (OP == kMul) {
         AscendC::Mul(arguments...);
     } else if constexpr (OP == kDiv) {
-        dslc::Div(arguments...);
+        AscendC::Div(arguments...);
     } else if constexpr (OP == kMax) {
         AscendC::Max(arguments...);
     } else {

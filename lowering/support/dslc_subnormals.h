@@ -1,4 +1,4 @@
-// Exp, Ln, Sqrt and Div for the 950, whose own flush subnormal numbers to zero unless they are told not to.
+// Exp, Ln and Sqrt for the 950, whose own flush subnormal numbers to zero unless they are told not to.
 #pragma once
 
 #include "dslc_kernel.h"
@@ -9,7 +9,6 @@ namespace dslc {
 static constexpr AscendC::ExpConfig kExp{AscendC::ExpAlgo::PRECISION_1ULP_FTZ_FALSE};
 static constexpr AscendC::LnConfig kLn{AscendC::LnAlgo::PRECISION_1ULP_FTZ_FALSE};
 static constexpr AscendC::SqrtConfig kSqrt{AscendC::SqrtAlgo::PRECISION_1ULP_FTZ_FALSE};
-static constexpr AscendC::DivConfig kDivide{AscendC::DivAlgo::PRECISION_0ULP_FTZ_FALSE};
 
 __aicore__ inline void Exp(const Local<float>& dst, const Local<float>& src, uint32_t count)
 {
@@ -25,20 +24,8 @@ __aicore__ inline void Sqrt(const Local<float>& dst, const Local<float>& src, ui
 {
     AscendC::Sqrt<float, kSqrt>(dst, src, count);
 }
-
-__aicore__ inline void Div(const Local<float>& dst, const Local<float>& a, const Local<float>& b, uint32_t count)
-{
-    AscendC::Div<float, kDivide>(dst, a, b, count);
-}
-
-__aicore__ inline void Div(const Local<float>& dst, const Local<float>& a, const Local<float>& b, uint64_t lanes,
-                           uint8_t repeats, const AscendC::BinaryRepeatParams& strides)
-{
-    AscendC::Div<float, true, kDivide>(dst, a, b, lanes, repeats, strides);
-}
 #else
 // The vendor declares the settings only while it compiles for the 950's cores, not in its pass for the host.
-using AscendC::Div;
 using AscendC::Exp;
 using AscendC::Ln;
 using AscendC::Sqrt;

@@ -185,6 +185,8 @@ struct LaunchState {
     std::map<uint64_t, uint64_t> crossFlagArrivals;  // At each round of each cross-core flag.
     uint64_t turnsPassed = 0;
     std::vector<Warning> reported;  // So that a loop warns once.
+    // Of a dry launch: where each vector function starts and what it does, by its address and arguments.
+    std::map<std::vector<uint64_t>, std::pair<Site, std::vector<RegisterWork>>> functions;
 };
 
 // The scheduler sets these. Every instruction asks for them several times.

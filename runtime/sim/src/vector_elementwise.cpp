@@ -1,5 +1,6 @@
 // Element-wise instructions: their rules, and how unwritten bits pass through them.
 #include "report.h"
+#include "routines.h"
 #include "vector_lanes.h"
 
 namespace dslc_sim::vec {
@@ -113,6 +114,7 @@ public:
     {
         Instruction instruction =
             VectorInstruction(call_, lanes_.Repeats(), std::max(BitsOf(dstType_), BitsOf(srcType_)));
+        instruction.vector.routine = Is950() ? RoutineOf(formula_) : Routine{};
         dst_.Declare(instruction, Mode::WRITE);
         a_.Declare(instruction, Mode::READ);
         b_.Declare(instruction, Mode::READ);

@@ -32,7 +32,8 @@ struct Chip {
     uint32_t ubBytes;  // All of UB that a kernel may allocate.
     uint32_t mhz;
     uint32_t l2MiB;
-    bool autoSync;  // Whether the vendor's compiler would order scalar accesses and vector-after-vector.
+    uint32_t hbmPercent;  // Of the usual rate for its architecture.
+    bool autoSync;        // Whether the vendor's compiler would order scalar accesses and vector-after-vector.
 };
 
 bool SelectChip(const Chip& chip);

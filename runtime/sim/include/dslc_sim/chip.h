@@ -15,8 +15,8 @@
 
 namespace dslc_sim {
 
-constexpr Chip kChip = {DSLC_SIM_SOC, __NPU_ARCH__,    DSLC_SIM_CORES,         DSLC_SIM_UB_BYTES,
-                        DSLC_SIM_MHZ, DSLC_SIM_L2_MIB, DSLC_SIM_AUTO_SYNC != 0};
+constexpr Chip kChip = {DSLC_SIM_SOC, __NPU_ARCH__,    DSLC_SIM_CORES,       DSLC_SIM_UB_BYTES,
+                        DSLC_SIM_MHZ, DSLC_SIM_L2_MIB, DSLC_SIM_HBM_PERCENT, DSLC_SIM_AUTO_SYNC != 0};
 
 // Loading code that was built for a chip makes it the one that ACL reports.
 [[maybe_unused]] static const bool kChipSelected = SelectChip(kChip);

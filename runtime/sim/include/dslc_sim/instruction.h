@@ -37,6 +37,12 @@ struct Access {
     Bytes bytes;
 };
 
+// The instructions that the vendor's code runs for one call, where that is more than one.
+struct Routine {
+    uint8_t slow = 0;  // Exp, Ln, Sqrt or Div.
+    uint8_t quick = 0;
+};
+
 // The shape of a vector instruction, as the hardware sees it. A count form is stated as the repeats that it takes.
 struct VectorWork {
     struct Operand {
@@ -48,6 +54,7 @@ struct VectorWork {
     uint64_t repeats = 0;
     uint32_t elementBytes = 0;  // Of the widest operand.
     uint32_t operandCount = 0;
+    Routine routine;
     Operand operands[4];
 
     void Add(const UbView& view, bool written, uint32_t blockStride = 1, uint32_t repeatStride = 8)

@@ -2,6 +2,7 @@
 #include "dslc_sim/vector/registers.h"
 #include "reg/small_floats.h"
 #include "reg/step.h"
+#include "routines.h"
 #include "vector_lanes.h"
 
 namespace dslc_sim::reg {
@@ -31,6 +32,20 @@ Cost CostOf(Op op, Type type, bool emulated)
     const bool multiplies = op == Op::MUL || op == Op::LEAKY_RELU || vec::ReadsDestination(op);
     const uint8_t cycles = HasHalves(type) ? kCyclesOfHalves : IsInteger(type) && (adds || multiplies) ? 2 : 1;
     return {multiplies ? Unit::MULTIPLY : adds ? Unit::ADD : Unit::MOVE, cycles};
+}
+
+// After the first slow instruction, each step waits for the one before. Many quick ones run side by side.
+void AddRestOf(Routine routine, const Call& call, Cost slow, const Operand& dst)
+{
+    constexpr int kDeepest = 16;
+    for (int step = 1; step < routine.slow; ++step) {
+        Step(call, slow, {dst.at}).Defines(dst);
+    }
+    for (int left = routine.quick, depth = std::min(left, kDeepest); depth > 0; --depth) {
+        const int together = left / depth;
+        Step(call, {Unit::MOVE, static_cast<uint8_t>(together)}, {dst.at}).Defines(dst);
+        left -= together;
+    }
 }
 
 // Logic keeps its bytes apart. A sure 0 settles And, and a sure 0xFF settles Or.
@@ -227,8 +242,13 @@ void Map(const Call& call, Op op, Method method, const Operand& dst, const Opera
     // Only a move merges by itself. Arithmetic is followed by one.
     const bool mergesLater = method.merges && op != Op::COPY;
     Register* old = accumulates || (method.merges && !mergesLater) ? dst.at : nullptr;
-    const Cost cost = a.form == Operand::Form::FIRST_LANE ? Cost{Unit::SHUFFLE} : CostOf(op, a.type, method.emulated);
+    const Routine routine = vec::RoutineOf({op, method.precision});
+    const bool estimated = method.emulated && routine.slow == 0;
+    const Cost cost = a.form == Operand::Form::FIRST_LANE ? Cost{Unit::SHUFFLE} : CostOf(op, a.type, estimated);
     const bool live = Step(call, cost, {a.at, b.at, mask, old}).Defines(dst);
+    if (routine.slow != 0) {
+        AddRestOf(routine, call, cost, dst);
+    }
     if (mergesLater) {
         Step(call, {Unit::MOVE}, {dst.at}).Defines(dst);
     }

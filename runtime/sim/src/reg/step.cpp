@@ -4,6 +4,7 @@
 // into a strided region, and pass the door together; only a faulty one goes there at once.
 #include "reg/step.h"
 
+#include <tuple>
 #include <utility>
 
 #include "raw_pointers.h"
@@ -50,6 +51,7 @@ struct Function {
     std::vector<Mishap> mishaps;
     std::vector<std::pair<const Carry*, uint32_t>> holding;  // With the stream that last stored through each.
     std::vector<RegisterWork> work;
+    std::vector<uint64_t> key;  // Under which its work is to be remembered, if it is.
     int64_t bytesToStore = -1;
 };
 
@@ -186,6 +188,7 @@ void Begin(Core& core)
     function.mishaps.clear();
     function.holding.clear();
     function.work.clear();
+    function.key.clear();
     function.bytesToStore = -1;
 }
 
@@ -202,6 +205,9 @@ void End()
     }
     for (Stream& stream : function.streams) {
         PassPending(stream);
+    }
+    if (!function.key.empty()) {
+        CurrentLaunch().functions.try_emplace(function.key, function.site, function.work);
     }
     if (function.site.file != nullptr) {
         Instruction instruction(Pipe::V, "vector function", function.site);
@@ -232,6 +238,27 @@ void BeginLoop()
         ++g_function.count;
         g_function.work.push_back({Unit::LOOP, 0, {}});
     }
+}
+
+bool Recall(const uint64_t* key, size_t words)
+{
+    Function& function = g_function;
+    // Auto-sync needs the accesses themselves.
+    if (!function.dry || CurrentChip().autoSync || function.core->vectorScopes != 1) {
+        return false;
+    }
+    function.key.assign(key, key + words);
+    const auto& known = CurrentLaunch().functions;
+    const auto at = known.find(function.key);
+    if (at != known.end()) {
+        std::tie(function.site, function.work) = at->second;
+    }
+    return at != known.end();
+}
+
+uint64_t PlaceOf(const volatile void* pointer)
+{
+    return reinterpret_cast<uint64_t>(pointer) - reinterpret_cast<uint64_t>(CurrentCore().ub);
 }
 
 int64_t& SqueezedBytes() { return CurrentCore().squeezedBytes; }

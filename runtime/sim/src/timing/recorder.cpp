@@ -121,7 +121,8 @@ public:
             const uint32_t label = LabelOf(instruction);
             const VectorWork& work = instruction.vector;
             Step step = NewStep(Step::Kind::VECTOR, Pipe::V, label);
-            step.vector = {work.repeats, work.elementBytes, Is950() ? 1 : MeanBankCycles(work), classes_[label]};
+            step.vector = {work.repeats,    work.elementBytes, Is950() ? 1 : MeanBankCycles(work),
+                           classes_[label], work.routine.slow, work.routine.quick};
             trace_.blocks[core].push_back(step);
         } else {
             AddCopy(core, instruction);
@@ -228,6 +229,7 @@ Listener* NewRecorder(Trace& trace, const Chip& chip, uint32_t cores)
     trace.arch = chip.arch;
     trace.mhz = chip.mhz;
     trace.l2Bytes = uint64_t{chip.l2MiB} << 20;
+    trace.hbmShare = chip.hbmPercent / 100.0;
     trace.cores = cores;
     return new Recorder(trace);
 }

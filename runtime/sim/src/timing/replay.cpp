@@ -196,7 +196,9 @@ private:
                                   constants_.gatherCycles * lanes,
                                   constants_.reductionCycles,
                                   constants_.libraryCycles};
-        const double unhindered = constants_.repeatCycles - 1 + byClass[static_cast<int>(work.type)];
+        // A routine is bound by its slow instructions, or by the two that are issued in a cycle.
+        const double own = byClass[static_cast<int>(work.type)] * std::max<int>(work.slowSteps, 1);
+        const double unhindered = constants_.repeatCycles - 1 + std::max(own, (work.slowSteps + work.quickSteps) / 2.0);
         const double cycles = std::max<double>(unhindered, work.bankCycles);
         const auto repeats = static_cast<double>(work.repeats);
         result_.bankConflicts += repeats * (cycles - unhindered) * cycle_;
@@ -306,8 +308,8 @@ private:
         const double held =
             judged.sectors == 0 ? 0 : static_cast<double>(judged.hits) / static_cast<double>(judged.sectors);
         const auto bytes = static_cast<double>(result_.loads.bytes + result_.stores.bytes);
-        result_.roofline =
-            result_.launch + bytes * (held / constants_.l2Rate + (1 - held) / BestMeasuredRate(trace_.arch));
+        const double best = BestMeasuredRate(trace_.arch) * trace_.hbmShare;
+        result_.roofline = result_.launch + bytes * (held / constants_.l2Rate + (1 - held) / best);
     }
 
     const Trace& trace_;
@@ -328,7 +330,9 @@ private:
 Result Replay(const Trace& trace, const Constants& constants, L2Cache& l2, TimelineLimits limits)
 {
     l2.Resize(trace.l2Bytes);
-    return Replayer(trace, constants, l2, limits).Run();
+    Constants own = constants;
+    own.hbmRate *= trace.hbmShare;
+    return Replayer(trace, own, l2, limits).Run();
 }
 
 }  // namespace dslc_sim::timing

@@ -24,6 +24,8 @@ struct Step {
         uint32_t elementBytes;
         float bankCycles;  // That the banks of UB need to serve a repeat, on average.
         VectorClass type;
+        uint8_t slowSteps;  // Of a routine, as are the next; else 0.
+        uint8_t quickSteps;
     };
     struct Copy {
         uint64_t address;  // In GM.
@@ -58,6 +60,7 @@ struct Trace {
     int arch = 0;
     uint32_t mhz = 0;
     uint64_t l2Bytes = 0;
+    double hbmShare = 1;  // Of the rate of the chip that the constants were fitted on.
     uint32_t cores = 0;
     std::vector<std::vector<Step>> blocks;
     std::vector<Label> labels;

@@ -1,6 +1,8 @@
 // How a kernel starts a vector function on the 950, and what it may ask of one afterwards.
 #pragma once
 
+#include <type_traits>
+
 #include "dslc_sim/base.h"
 
 namespace dslc_sim::reg {
@@ -17,6 +19,38 @@ void BeginLoop();
 #define DSLC_SIM_LOOP                                                                       \
     if (__builtin_is_constant_evaluated() ? void() : ::dslc_sim::reg::BeginLoop(); false) { \
     } else
+
+// In a launch that is only timed, a function does the same work whenever it has the same arguments. True if that work
+// is known, so that it need not run. Call it inside the function's Scope.
+bool Recall(const uint64_t* key, size_t words);
+
+// A pointer counts by its place in UB, which is the same on every core.
+uint64_t PlaceOf(const volatile void* pointer);
+template <typename T>
+uint64_t KeyOf(const T& argument)
+{
+    uint64_t bits = 0;
+    if constexpr (std::is_pointer_v<T>) {
+        bits = PlaceOf(argument);
+    } else {
+        __builtin_memcpy(&bits, &argument, sizeof(T));
+    }
+    return bits;
+}
+
+// Whether a function takes only what the vendor allows, by value.
+template <typename... Parameters>
+constexpr bool TakesWords(void (*)(Parameters...))
+{
+    return ((!std::is_reference_v<Parameters> && sizeof(Parameters) <= sizeof(uint64_t)) && ...);
+}
+
+template <typename... Parameters>
+bool Recall(void (*function)(Parameters...), std::common_type_t<Parameters>... arguments)
+{
+    const uint64_t key[] = {reinterpret_cast<uint64_t>(function), KeyOf(arguments)...};
+    return Recall(key, 1 + sizeof...(arguments));
+}
 
 // AR: how many bytes StoreUnAlign has taken from Squeeze.
 int64_t& SqueezedBytes();
@@ -36,6 +70,11 @@ template <auto function, typename... Arguments>
 void asc_vf_call(Arguments&&... arguments)
 {
     const dslc_sim::reg::Scope scope;
+    if constexpr (dslc_sim::reg::TakesWords(function)) {
+        if (dslc_sim::reg::Recall(function, arguments...)) {
+            return;
+        }
+    }
     function(arguments...);
 }
 

@@ -1,0 +1,121 @@
+"""Keeps subnormal numbers on a chip whose Exp, Ln, Sqrt and Div flush them to zero.
+
+That takes more instructions, so it is done only where such a number can occur and can
+change a bit of what the sweep stores.
+"""
+
+import math
+from collections import defaultdict
+
+from ..dtypes import FLOAT16, FLOAT32
+from ..ir.instructions import Opcode
+from ..ir.kernel import Form, Value
+from ..ir.ranges import TINY, Range, ranges_of, rounds_to_16_bits
+from ..ir.sweeps import Sweep
+from ..ir.tile import Ref
+from .assembler import Assembler, Operand, literal
+
+_LEAST_NORMAL_EXP = -87.0
+_HALF_ZERO = 2.0**-25  # float16 has nothing between 0 and twice this
+_LIFT = 2.0**25  # makes any subnormal number normal
+_ROOM = 2.0**100  # below this, a number can be lifted
+
+
+class Subnormals:
+    """Writes these four operations for one sweep."""
+
+    def __init__(self, sweep: Sweep, out: Assembler) -> None:
+        self._out = out
+        values = sweep.values if out.chip.arch.flushes_subnormals else []
+        self._ranges = ranges_of(values)
+        # Two numbers of one sign that are both smaller than this give the same results.
+        self._unseen: dict[Value, float] = defaultdict(lambda: math.inf)
+        for store in sweep.stores:
+            self._lower(store.value, _HALF_ZERO * (store.value.dtype == FLOAT16))
+        for value in reversed(values):
+            for place, operand in enumerate(value.operands):
+                self._lower(operand, self._unseen_by(value, place))
+
+    def function(self, value: Value, opcode: Opcode, form: Form, *x: Ref) -> Ref:
+        """By the vendor's own setting, which costs five or six instructions more."""
+        if self._ranges and opcode.keeps_subnormals and self._flushes(value):
+            header = "dslc_subnormals.h"
+            opcode = opcode._replace(call=opcode.keeps_subnormals, header=header)
+        return self._out.emit(opcode, FLOAT32, form, *x)
+
+    def divide(self, value: Value, form: Form, x: Operand, y: Operand) -> Ref:
+        """The vendor's setting costs over a hundred instructions, so this scales the
+        operands by powers of two. A subnormal quotient is thereby rounded twice."""
+        out = self._out
+        if not self._ranges or out.divides_by_multiplying(y):
+            return out.arithmetic("Div", form, x, y)
+        a, b = (self._ranges[each] for each in value.operands)
+        lifts_quotient = self._quotient_matters(value, a, b)
+        if b.may_be_subnormal:
+            divisor = out.fill(y, form)
+            is_small = out.compare("LT", form, self._size(form, divisor), _number(TINY))
+            lift = out.select(form, *is_small, _number(_LIFT), _number(1))
+            x, y = (out.arithmetic("Mul", form, each, lift) for each in (x, divisor))
+        if not lifts_quotient:
+            return out.arithmetic("Div", form, x, y)
+        x = out.fill(x, form)
+        if a.most < _ROOM * min(b.least, 1):
+            lifted = out.arithmetic("Div", form, self._times(form, x, _LIFT), y)
+            return self._times(form, lifted, 1 / _LIFT)
+        y = out.fill(y, form)
+        bound = y if b.low >= 0 else self._size(form, y)
+        if b.least < 1:
+            bound = out.arithmetic("Max", form, bound, _number(1))
+        size = x if a.low >= 0 else self._size(form, x)
+        is_small = out.compare("LT", form, self._times(form, size, 1 / TINY), bound)
+        x = out.select(form, *is_small, self._times(form, x, _LIFT), x)
+        lifted = out.arithmetic("Div", form, x, y)
+        return out.select(form, *is_small, self._times(form, lifted, 1 / _LIFT), lifted)
+
+    def _size(self, form: Form, x: Ref) -> Ref:
+        return self._out.emit("Abs", FLOAT32, form, x)
+
+    def _times(self, form: Form, x: Ref, factor: float) -> Ref:
+        return self._out.arithmetic("Mul", form, x, _number(factor))
+
+    def _flushes(self, value: Value) -> bool:
+        operand = self._ranges[value.operands[0]]
+        if value.op.name == "exp":
+            return operand.low < _LEAST_NORMAL_EXP and self._unseen[value] < TINY
+        return operand.may_be_subnormal
+
+    def _quotient_matters(self, value: Value, a: Range, b: Range) -> bool:
+        """Whether the dividend or the quotient can be subnormal, and that be seen."""
+        unseen = self._unseen[value]
+        if a.may_be_subnormal:
+            return not (b.least > 0 and unseen * min(b.least, 1) >= 2 * TINY)
+        return a.step < 2 * TINY * b.most and unseen < TINY
+
+    def _lower(self, value: Value, unseen: float) -> None:
+        self._unseen[value] = min(self._unseen[value], unseen)
+
+    def _unseen_by(self, value: Value, place: int) -> float:
+        """The size below which `value` cannot tell numbers for this operand apart."""
+        op, unseen = value.op.name, self._unseen[value]
+        if value.operands[place].dtype.category != "float":
+            return 0
+        if op == "rint" or (op == "cast" and value.dtype.category == "int"):
+            return 0.25
+        if rounds_to_16_bits(value):
+            return _HALF_ZERO * (value.dtype == FLOAT16)
+        if op in ("negative", "abs", "where", "broadcast_to", "cast"):
+            return unseen if value.dtype.category == "float" else 0
+        if len(value.operands) != 2:
+            return 0
+        other = self._ranges[value.operands[1 - place]]
+        if op in ("add", "subtract"):
+            return other.least * 2.0**-26
+        if op == "multiply" and other.most < math.inf:
+            return unseen / max(2 * other.most, 1)
+        if op == "divide" and place == 0 and other.least > 0:
+            return unseen * min(other.least / 2, 1)
+        return 0
+
+
+def _number(value: float) -> Operand:
+    return literal(value, FLOAT32)
