@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -106,9 +107,10 @@ def without_data(op, case):
     return given
 
 
-def microseconds(op, given, backend):
+def time_and_bytes(op, given):
     profile = op.profile(**given)
-    return (profile.cold() if backend == "sim" else profile).microseconds
+    profile = profile.cold() if profile.modelled else profile
+    return profile.microseconds, profile.bytes
 
 
 def judged(op, judge, case, most):
@@ -124,42 +126,63 @@ def judged(op, judge, case, most):
     return None, None, None
 
 
+class Tally(NamedTuple):
+    """`ratios` has a pair for each true time of the vendor's: with and without hints."""
+
+    passed: int
+    run: int
+    cut: int
+    cases: int
+    ratios: list[tuple[float, float]]
+    points: list[float]
+
+    def row(self, title):
+        counts = f"{self.passed:7}{self.run:5}{self.cut:5}{self.cases:5}"
+        means = [f"{mean:.2f}" for mean in self.means] or ["-", "-"]
+        is_whole = len(self.points) + self.run - self.passed == self.cases
+        score = f"{sum(self.points) / self.cases:.1f}" if is_whole else "-"
+        times = f"{len(self.ratios):7}{means[0]:>8}{means[1]:>9}"
+        return f"{title:28}{counts}{times}{score:>7}"
+
+    @property
+    def means(self):
+        return tuple(map(statistics.geometric_mean, zip(*self.ratios, strict=True)))
+
+
 def run_task(task, judge, vendor, given):
-    """Prints its row, and gives the cases passed and those run."""
     (folder,) = (given.folder / "tasks").glob(f"level*/{task}")
     level = folder.parent.name
     op = dslc.load(EXAMPLES / f"{task}.py", soc=given.soc, backend=given.backend)
+    unhinted = op.on_platform(l2_bytes=2**50)  # which no tensor exceeds
     cases = judge.case_loader.scan_by_rel_path(f"{level}/{task}")
-    passed, were_cut, failures, ratios, points = 0, 0, [], [], 0.0
+    passed, were_cut, failures, ratios, points = 0, 0, [], [], []
     needs_data = bool(op.program.unit.steered_by_data)  # so a cut case gives no time
-    is_timed = not (given.no_times or (needs_data and given.most))
     for case in cases:
         tried, result, arrays = judged(op, judge, case, given.most)
         if tried is None:
             continue
-        were_cut += tried.input_shapes != case.input_shapes
+        is_cut = tried.input_shapes != case.input_shapes
+        were_cut += is_cut
         if not result.success:
             failures.append(f"    case {case.case_num}: {result.error_msg[:200]}")
             continue
         passed += 1
-        if is_timed:
-            times = vendor[level][task][str(case.case_num)]
-            theirs, floor = times["baseline_perf_us"], times["t_hw_us"]
-            whole = arrays if needs_data else without_data(op, case)
-            ours = microseconds(op, whole, given.backend)
-            points += 50 + 50 * (theirs - floor) / (
-                max(ours - floor, 0) + theirs - floor
-            )
-            if theirs < 0.999 * max(10 * floor, 10):  # the rest are a cap, and no time
-                ratios.append(ours / theirs)
-    tried = passed + len(failures)
-    ratio = f"{statistics.geometric_mean(ratios):.2f}" if ratios else "-"
-    score = f"{points / len(cases):.1f}" if is_timed else "-"
-    print(
-        f"{task:28}{passed:7}{tried:5}{were_cut:5}{len(cases):5}{ratio:>14}{score:>7}"
-    )
-    print(*failures, sep="\n", end="\n" if failures else "", flush=True)
-    return passed, tried
+        if given.no_times or (needs_data and is_cut):
+            continue
+        times = vendor[level][task][str(case.case_num)]
+        theirs, floor = times["baseline_perf_us"], times["t_hw_us"]
+        whole = arrays if needs_data else without_data(op, case)
+        ours, moved = time_and_bytes(op, whole)
+        points.append(
+            50 + 50 * (theirs - floor) / (max(ours, floor) + theirs - 2 * floor)
+        )
+        if theirs < 0.999 * max(10 * floor, 10):  # the rest are a cap, and no time
+            may_hint = moved > op.machine.platform.l2_bytes
+            plain = time_and_bytes(unhinted, whole)[0] if may_hint else ours
+            ratios.append((ours / theirs, plain / theirs))
+    tally = Tally(passed, passed + len(failures), were_cut, len(cases), ratios, points)
+    print(tally.row(task), *failures, sep="\n", flush=True)
+    return tally
 
 
 def main():
@@ -174,13 +197,19 @@ def main():
         "simulated, times modelled cold" if given.backend == "sim" else "on the device"
     )
     print(f"CANN Bench, {given.soc}, {how}")
-    print(f"{'task':28} passed  run  cut   of  time/vendor's  score")
+    print(f"{'task':28} passed  run  cut   of  timed   ratio  no hint  score")
     with tempfile.TemporaryDirectory() as reports:
         judge = evaluator(given.folder, reports)
-        counts = [run_task(task, judge, vendor, given) for task in tasks]
-    passed, tried = map(sum, zip(*counts, strict=True))
-    print(f"{passed} of the {tried} cases that ran passed")
-    sys.exit(passed < tried)
+        tallies = [run_task(task, judge, vendor, given) for task in tasks]
+    passed, run = (sum(each) for each in zip(*(t[:2] for t in tallies), strict=True))
+    print(f"{passed} of the {run} cases that ran passed")
+    if means := [tally.means for tally in tallies if tally.ratios]:
+        ratio, plain = map(statistics.geometric_mean, zip(*means, strict=True))
+        print(
+            f"Our time over the vendor's, as a geometric mean over {len(means)} tasks: "
+            f"{ratio:.2f}, and {plain:.2f} with no hint for L2"
+        )
+    sys.exit(passed < run)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def test_counts():
     assert profile.modelled and isinstance(profile, dslc.Profile)
     assert set(profile.pipes) == {"MTE2", "V", "MTE3", "S"}
     assert all(0 < share < 1 for share in profile.pipes.values())
-    assert f"{profile.microseconds:.2f} us, modelled" in repr(profile)
+    assert f"{profile.microseconds:.2f} us warm, modelled" in repr(profile)
 
 
 def test_the_roofline_is_the_launch_plus_the_bytes_at_the_published_rate():
