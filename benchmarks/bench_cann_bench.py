@@ -127,7 +127,7 @@ def judged(op, judge, case, most):
 
 
 class Tally(NamedTuple):
-    """`ratios` has a pair for each true time of the vendor's: with and without hints."""
+    """`ratios` has a pair for each measured time: with the hint for L2, and without."""
 
     passed: int
     run: int

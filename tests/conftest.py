@@ -13,6 +13,7 @@ from support import SOCS
 
 # A test that wants warnings instead of faults asks for them itself.
 os.environ.pop("DSLC_SIM_CHECKS", None)
+os.environ.pop("DSLC_VECTOR_API", None)
 
 # Whatever the tests compile is verified after every pass.
 compiling.Options = functools.partial(compiling.Options, observe=verify)

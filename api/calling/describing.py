@@ -102,7 +102,9 @@ def launch_in_words(facts: dict[str, Any], ub_bytes: int) -> Iterator[tuple[str,
     yield "kernel", f"{facts['class']}, tiling key {facts['key']}, {facts['layout']}"
     if facts["sweeps"] > 1 and "steps" not in facts:
         yield "sweeps", f"{facts['sweeps']}; the figures below are of the largest"
-    cores = len(facts["shares"]) if "steps" in facts else facts["cores"]
+    cores = str(len(facts["shares"]))
+    if len(facts["shares"]) < facts["cores"]:
+        cores += f" of the {facts['cores']} launched,"
     yield "cores", (
         f"{cores} for {facts['total']:,} {things}, "
         f"in units of {facts['unit']:,}: {split}"

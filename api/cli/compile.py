@@ -71,6 +71,9 @@ def command(
     edits: Edits = "overwrite" if force else "keep" if keep_edits else "refuse"
     notes = _write_sources(list(zip(programs, roots, strict=True)), edits)
     write_all({path: data for path, data in contents.items() if path.suffix == ".so"})
+    for program, root in zip(programs, roots, strict=True):
+        if not built_for and (library := root / f"lib{program.stem}.so").exists():
+            notes.append(f"{library} is of an earlier build, and may be out of date")
 
     if as_json:
         described = [

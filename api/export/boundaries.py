@@ -19,6 +19,7 @@ _TAIL = 33  # one more than whole blocks, whatever the dtype
 _SMALL_UBS = (4096, 8192, 16384, 32768)
 _SMALL_SIZES = (129, 257, 513, 1025)
 _MOST_VALUES = 4200  # of a tensor whose values are written out
+_MOST_MODES = 6  # in which further schedules are sought
 _HUGE = (1 << 32) + 1
 _CITES_A_LINE = re.compile(r"[^\n]+?:\d+: ")
 
@@ -29,10 +30,17 @@ def to_run(prober: Prober, forms: list[Form], deep: bool) -> Iterator[Draft]:
     drafts = [("one_element", form.sized(1)), ("tail", form.sized(_TAIL))]
     if deep:
         drafts += [("empty", form.sized(0)), *_special_values(prober, form)]
-        drafts += _on_a_small_chip(prober, forms)
+        drafts += _on_a_small_chip(prober, forms[:_MOST_MODES])
+    drafts += [("", each.sized(_TAIL)) for each in forms[1:]]  # if it has another key
+    keys: set[int] = set()
     for about, case in drafts:
-        if prober.plan(case) is not None and prober.elements(case) <= _MOST_VALUES:
-            yield about, case
+        launches = prober.plan(case)
+        if launches is None or prober.elements(case) > _MOST_VALUES:
+            continue
+        new = {launch.key for launch in launches} - keys
+        keys |= new
+        if about or new:
+            yield about or f"key_{min(new)}", case
 
 
 def _special_values(prober: Prober, form: Form) -> Iterator[Draft]:

@@ -35,7 +35,6 @@ _SMALL_INTEGERS = Fill("UNIFORM", (-9, 9))
 _UNWRITTEN = Fill("VALUE", (-999,), "NORM")
 _LARGE_SIZES = ((1000, 1000), (1_000_000, 4))  # columns and rows
 _MOST_TRIES = 60  # for each signature, to reach its kernels
-_MOST_MODES = 6
 _FEW_VALUES = 32
 _PERIOD = 13  # divides no block or tile, so that a wrong offset shows
 _L2_OF_TEST_FRAMES = 32 << 20
@@ -71,13 +70,12 @@ class Sampler:
 
     def edges(self) -> tuple[Sample, ...]:
         """Small calls at the boundaries, run once. A few signatures get them all."""
-        return tuple(
-            self._run(case, about)
-            for number, form in self._forms.items()
-            for about, case in boundaries.to_run(
-                self._prober, self._modes(form), number in self._deep
-            )
-        )
+        drafts = []
+        for number, form in self._forms.items():
+            varied = (each for each, _ in self._variations(form, _LARGE_SIZES[:1]))
+            modes = list(itertools.islice(varied, _MOST_TRIES))
+            drafts += boundaries.to_run(self._prober, modes, number in self._deep)
+        return tuple(self._run(case, about) for about, case in drafts)
 
     def planned(self) -> tuple[Sample, ...]:
         """Calls at the tiling's boundaries, on the chip of upstream's test frames."""
@@ -133,10 +131,6 @@ class Sampler:
         by_size = sorted(self._forms, key=lambda n: sum(d.size for d in rows[n]))
         return sorted({by_size[0], by_size[-1]})
 
-    def _modes(self, form: Form) -> list[Form]:
-        varied = (each for each, _ in self._variations(form, _LARGE_SIZES[:1]))
-        return list(itertools.islice(varied, _MOST_MODES))
-
     def csv(self) -> str:
         """The cases of `dslc test`, with only what ops-blas's own files have."""
         program = self._operator.program
@@ -179,14 +173,17 @@ class Sampler:
         options: list[Sequence[Any]] = [
             *scalars.values(),
             *rules.values(),
+            *((None, name) for name in self._prober.optional),
             sizes,
         ]
         for *chosen, size in fewest_changes(options):
             varied = attrs.evolve(
                 form.with_scalars(dict(zip(scalars, chosen, strict=False))),
-                rules=dict(zip(rules, chosen[len(scalars) :], strict=True)),
+                rules=dict(zip(rules, chosen[len(scalars) :], strict=False)),
             )
-            yield varied, size
+            toggled = filter(None, chosen[len(scalars) + len(rules) :])
+            case = functools.reduce(self._prober.toggled, toggled, varied.case)
+            yield attrs.evolve(varied, case=case), size
 
     def _run(self, case: Case, about: str) -> Sample:
         operator, prober = self._operator, self._prober

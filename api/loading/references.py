@@ -1,6 +1,7 @@
 """What an operator's reference says that a call should give."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -183,7 +184,8 @@ def _evaluate(
     reference: Reference, arguments: list[Any], keywords: Mapping[str, Any]
 ) -> Any:
     try:
-        with np.errstate(all="ignore"):
+        quiet = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
+        with quiet, np.errstate(all="ignore"):
             return reference(*arguments, **keywords)
     except Exception as failure:
         advice = "a reference takes the inputs in order, and attributes by name"

@@ -68,11 +68,15 @@ def clues(
     for name, value in values.items():
         at, remark = _index_in(value.shape, spots), ""
         if (right := _counterpart(value, theirs.get(name))) is not None:
-            agrees = _agree(value[at], right[at])
+            agrees = _agree(value, right)
             remark = "as in the reference"
             if not agrees:
+                remark += " here, but not everywhere"
+            if not _agree(value[at], right[at]):
                 remark = f"the reference has {_shown(right[at])}"
-                remark += "" if is_found else "  <- the first to differ"
+            if (shape := np.shape(theirs[name])) != value.shape and value.size > 1:
+                remark += f"; its shape is {value.shape}, and the reference's {shape}"
+            remark += "" if agrees or is_found else "  <- the first to differ"
             is_found |= not agrees
         rows.append((name + _in_brackets(at), _shown(value[at]), remark))
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]

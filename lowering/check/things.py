@@ -206,6 +206,8 @@ def describe(thing: Thing) -> str:
 def mismatch(span: Span, wanted: str, found: Thing, help: str) -> CompileError:
     message = f"expected {wanted}, found {describe(found)}"
     help = SELECTION_HELP if isinstance(found, Selection) else help
+    if found is None:
+        help += "; an optional parameter needs an `if ... is not None:` around its use"
     return error(Code.TYPE_MISMATCH, span, message, help)
 
 

@@ -66,7 +66,10 @@ class Need(enum.Enum):
     UPDATES_FIT = "the values must broadcast to the shape of what the indices pick"
     MASK_FITS = "a mask must have the shape of the array, or of its first axes"
     SELECTED_RANKS = "what one mask selects from two arrays must have one rank"
-    FITS_A_ROW = "what meets a selection must have no more axes than one of its rows"
+    FITS_A_ROW = (
+        "the data decide the length of `x[mask]`, so what is combined with it or "
+        "stored to it must be one number, or one row for all"
+    )
     STEP = "a step must not be 0"
     POINTER_STEP = "a step through a pointer must be positive"
     POINTER_INDEX = "an index into a pointer must not be negative"

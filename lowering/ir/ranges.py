@@ -34,6 +34,9 @@ class Range(NamedTuple):
         return self.step < TINY
 
 
+_WHOLE = Range(-(2.0**65), 2.0**65, 1)
+
+
 def ranges_of(values: Iterable[Value]) -> dict[Value, Range]:
     """`values` has the operands before their uses."""
     found: dict[Value, Range] = {}
@@ -52,11 +55,11 @@ def rounds_to_16_bits(value: Value) -> bool:
 
 def _range(value: Value, operands: list[Range]) -> Range:
     if value.dtype.category in ("int", "bool"):
-        return Range(-(2.0**65), 2.0**65, 1)
+        return _WHOLE
     if value.dtype.category != "float" or rounds_to_16_bits(value):
         return Range()
     if isinstance(value, Uniform):
-        return _constant(value.scalar)
+        return _of_scalar(value.scalar)
     match value.op.name, operands:
         case "cast" | "broadcast_to" | "max" | "min", [a]:
             return a
@@ -104,7 +107,9 @@ def _is_below_its_maximum(value: Value) -> bool:
     return top.op.name == "max" and top.operands == (x,)
 
 
-def _constant(scalar: scalars.Scalar) -> Range:
+def _of_scalar(scalar: scalars.Scalar) -> Range:
+    if scalar.op == "float":  # of an int or a bool
+        return _WHOLE
     if not scalar.is_constant or math.isnan(scalar.value):
         return Range()
     number = float(scalar.value)

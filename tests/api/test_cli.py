@@ -55,6 +55,12 @@ def test_emit_only_for_several_files():
     assert report["backend"] is None and not list(Path("a b").glob("*.so"))
 
 
+def test_emit_only_names_a_library_that_it_leaves():
+    cli("compile", REAL, "-o", "b")
+    (note,) = cli_json("compile", REAL, "-o", "b", "--emit-only")["notes"]
+    assert note.startswith("b/libreal.so is of an earlier build")
+
+
 def test_compile_shows_every_mistake_and_writes_nothing():
     one = write(Path("one.py"), IMAG.replace("dl.ODD", "dl.ODDD"))
     two = write(Path("two.py"), "def f(:")

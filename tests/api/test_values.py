@@ -51,6 +51,16 @@ def test_the_values_of_the_mended_layer_norm_are_numpy_s(planted, width, layout)
         values["centered"]
 
 
+def test_a_value_that_is_wrong_elsewhere_is_the_first_to_differ(planted):
+    text = planted.read_text().replace("dl.sum(", "dl.mean(")
+    text = text.replace("dl.mean(x, axis=-1, keepdims=True)", "dl.mean(x, axis=-1)")
+    file = write(planted.with_name("squeezed.py"), text)
+    report = cli("run", file, "x=4x4", "gamma=4", status=1).stdout
+    rows = dict(re.findall(r"^ +(\w+)\[.*\] += \S+ *(.*)", report, re.M))
+    assert rows["mean"].endswith("its shape is (4,), and the reference's (4, 1)")
+    assert rows["centred"].endswith("but not everywhere  <- the first to differ")
+
+
 def test_the_page_shows_what_a_wrong_run_says(planted, monkeypatch):
     monkeypatch.chdir(planted.parent)
     command, said = examples("docs/debugging.md", "console")[0].split("\n", 1)

@@ -8,7 +8,7 @@ import pytest
 from export_support import STRICT, build, contents, exported, run, texts
 
 from dslc.runtime.compiler import host_compiler
-from support import A2
+from support import A2, ROOT
 from support.operators import cli, write
 
 # Just enough of GTest and of the vendor's CPU library, over the simulator.
@@ -167,6 +167,14 @@ def test_the_kernels_unit_test_links_and_passes(tmp_path, monkeypatch):
     assert (done.returncode, done.stdout) == (0, f"{len(cases)} passed"), done.stderr
     edges = "one_element", "tail", "empty", "special_values", "several_tiles"
     assert {f"complex64_float32_{edge}" for edge in edges} <= set(cases)
+
+
+def test_the_kernels_unit_test_gives_an_optional_input_and_leaves_it_out():
+    source = f"{ROOT}/tests/lowering/parameter_operators.py:blend"
+    root = exported(source, "ops-nn", "--soc", A2)
+    (tests,) = root.glob("tests/ut/op_kernel/test_*.cpp")
+    cases = re.findall(r"(?s)^TEST.*?^}", tests.read_text("utf-8"), re.M)
+    assert {".given = false" in case for case in cases} == {False, True}
 
 
 @pytest.mark.parametrize("name", ["real", "floor"])

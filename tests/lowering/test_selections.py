@@ -67,7 +67,7 @@ def test_work_on_a_selection_and_paths_with_a_known_length(axes, limit):
 
 def test_an_operand_with_an_axis_of_the_true_length_is_refused():
     x = np.ones((4, 5), "f4")
-    with pytest.raises(dslc.ArgumentError, match="no more axes than one of its rows"):
+    with pytest.raises(dslc.ArgumentError, match="one number, or one row for all"):
         op("mixed", A2)(x, x.copy(), limit=0.5)
 
 

@@ -9,6 +9,7 @@ from dslc.lowering.chips import find_chip
 from support import A950
 
 WORK = ("adds", "integer adds", "exps", "chain", "loads", "stores", "round trips")
+WORK += ("kept exps", "kept divs", "memory divs")
 
 
 def cycles_a_turn(work):
@@ -32,3 +33,10 @@ def test_independent_instructions_reach_the_documented_rate(work, cycles):
 def test_dependences_and_barriers_expose_latency():
     assert 4 * cycles_a_turn("adds") < cycles_a_turn("chain") <= 7
     assert cycles_a_turn("round trips") == pytest.approx(9 + 9)
+
+
+def test_keeping_subnormals_costs_the_vendors_instructions():
+    """Its Exp has three slow ones. Its Div has 81, and two issue in a cycle."""
+    assert cycles_a_turn("kept exps") == pytest.approx(3 * 2, rel=0.02)
+    assert cycles_a_turn("kept divs") >= 80 / 2
+    assert 20 * cycles_a_turn("memory divs") >= 80 / 2

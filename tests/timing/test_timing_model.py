@@ -126,6 +126,12 @@ def test_bank_conflicts_on_a2(at, cycles):
     )
 
 
+def test_the_910b4_has_slower_memory():
+    """The vendor's own model has 26.5 GB/s for each of 40 cores, and else 41.6."""
+    busy = [model(soc, "cold", calls=4).hbm_busy_us for soc in (A2, "Ascend910B4")]
+    assert busy[0] / busy[1] == pytest.approx(26.5 / 41.6, abs=0.005)
+
+
 def test_traffic_is_counted(soc):
     launch = model(soc, cores=3, calls=5, bursts=7, size=40, pitch=1000)
     assert (launch.loads.calls, launch.loads.bursts) == (15, 105)
