@@ -28,9 +28,8 @@ _SQRT_HALF_BITS = 0x3F3504F3
 @function
 def sigmoid(x: Value) -> Value:
     """`1 / (1 + exp(-x))`, down to the subnormal results."""
-    wide = x.astype(float32)
-    small = dl.exp(-dl.abs(wide))
-    return typed_like(dl.where(wide < 0, small, 1) / (1 + small), x)
+    grown = dl.exp(dl.minimum(x.astype(float32), 30))  # past that, it rounds to 1
+    return typed_like(grown / (1 + grown), x)
 
 
 @function

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from .. import dtypes
 from ..diagnostics import Span
 from ..dtypes import DType
+from ..ir import lanes
 from ..ir.kernel import Call
 from ..ir.tile import Allocation, Instruction, Phase, Ref, Register, Transfer
 from ..names import Names, camel
@@ -14,6 +15,7 @@ from .symbols import INLINE, Symbols, times
 from .vector_function import VectorFunction
 
 _LEAST_METHOD = 4  # instructions; a function of fewer is written where it is called
+_WALK = "const dslc::RowWalk walk(box);"
 _OUR_METHODS = ("Init", "Process", "Compute", "CopyIn", "CopyOut", "ComputeStart")
 
 
@@ -279,8 +281,11 @@ class Computation:
             )
             for each in (chain.result, *chain.scratch, *chain.operands)
         ]
-        count = symbols.count(chain.form)
+        count = "walk.count" if chain.walked else symbols.count(chain.form)
         arguments += [count, cpp.call("dslc::Turns", count)]
+        if chain.walked:
+            arguments += [f"walk.{field}" for field in lanes.WALK]
+            method.head += [_WALK] if _WALK not in method.head else []
         return cpp.call(f"{chain.opcode.call}<{name}>", *arguments) + ";"
 
     def _instruction(self, method: _Method, instruction: Instruction) -> str:

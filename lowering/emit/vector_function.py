@@ -17,7 +17,9 @@ class VectorFunction:
     def __init__(self, symbols: Symbols, chain: Instruction) -> None:
         self._symbols = symbols
         self._chain = chain
-        self._names = Names("count", "turns", "turn", "mask", "Reg")
+        self._names = Names(
+            "count", "turns", "turn", "left", "mask", "Reg", *lanes.WALK
+        )
         self._registers: dict[Register, tuple[str, Ref]] = {}
         self._scalars: dict[Immediate, str] = {}
         self._line: tuple[str, int] | None = None
@@ -38,18 +40,20 @@ class VectorFunction:
                 self._scalars[operand] = self._names.fresh(operand.value.name)
                 parameters.append(f"{spell(operand.dtype)} {self._scalars[operand]}")
         constants = [self._step(s) for s in chain.steps if lanes.is_constant(s)]
-        loop: list[cpp.Node] = ["mask = Reg::UpdateMask<uint32_t>(count);", *loads]
+        left = "left" if chain.walked else "count"
+        loop: list[cpp.Node] = [f"mask = Reg::UpdateMask<uint32_t>({left});", *loads]
         for step in chain.steps:
             if not lanes.is_constant(step):
                 loop += [*self._origin(step.span), self._step(step)]
         loop += [self._store(pointer, ref) for pointer, ref in stores]
-        body = [
-            "namespace Reg = AscendC::Reg;",
-            *self._declarations(),
-            *constants,
-            cpp.Block("for (uint16_t turn = 0; turn < turns; ++turn)", loop),
-        ]
+        work = cpp.Block("for (uint16_t turn = 0; turn < turns; ++turn)", loop)
         parameters += ["uint32_t count", "uint16_t turns"]
+        if chain.walked:
+            head = "for (uint16_t row = 0; row < rows; ++row)"
+            work = cpp.Block(head, ["uint32_t left = count;", work])
+            parameters += [f"{kind} {each}" for each, kind in lanes.WALK.items()]
+        alias = "namespace Reg = AscendC::Reg;"
+        body = [alias, *self._declarations(), *constants, work]
         return cpp.function(f"__simd_vf__ static inline void {name}", parameters, body)
 
     def _pointer(self, ref: Ref, otherwise: str) -> str:
@@ -86,16 +90,22 @@ class VectorFunction:
             return name
         return f"reinterpret_cast<{self._tensor(operand)}&>({name})"
 
+    def _address(self, pointer: str, ref: Ref) -> str:
+        if ref.register in self._chain.walked:
+            return f"{pointer} + row * spreadRow + turn * spreadTurn"
+        row = " + row * pitch" if self._chain.walked else ""
+        return f"{pointer}{row} + turn * dslc::kRegisterLanes"
+
     def _load(self, pointer: str, ref: Ref) -> str:
         mode = _LOADS[ref.dtype.size]
         how = mode and f"<{self._symbols.type(ref.dtype)}, Reg::LoadDist::{mode}>"
-        address = f"{pointer} + turn * dslc::kRegisterLanes"
+        address = self._address(pointer, ref)
         return cpp.call(f"Reg::LoadAlign{how}", self._operand(ref), address) + ";"
 
     def _store(self, pointer: str, ref: Ref) -> str:
         mode = _STORES[ref.dtype.size]
         how = mode and f"<{self._symbols.type(ref.dtype)}, Reg::StoreDist::{mode}>"
-        address = f"{pointer} + turn * dslc::kRegisterLanes"
+        address = self._address(pointer, ref)
         arguments = address, self._operand(ref), "mask"
         return cpp.call(f"Reg::StoreAlign{how}", *arguments) + ";"
 

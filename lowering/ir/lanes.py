@@ -15,6 +15,11 @@ from .tile import Immediate, Instruction, Ref, Register
 LANES = 64
 # Past these, the vendor's compiler spills to UB, or passes arguments slowly.
 MOST_REGISTERS, MOST_MASKS, MOST_ARGUMENTS = 32, 8, 16
+# What a function that goes by rows takes too, from dslc::RowWalk.
+WALK = {
+    "rows": "uint16_t",
+    **dict.fromkeys(("pitch", "spreadRow", "spreadTurn"), "uint32_t"),
+}
 
 # The register API's name for each instruction that works lane by lane.
 NAMES = {
@@ -75,14 +80,16 @@ def inputs_of(steps: Sequence[Instruction]) -> list[Ref | Immediate]:
     return [*loaded.values(), *scalars]
 
 
-def broken_rule(steps: Sequence[Instruction], outputs: Iterable[Ref]) -> str:
+def broken_rule(
+    steps: Sequence[Instruction], outputs: Iterable[Ref], by_rows: bool = False
+) -> str:
     """Of those that only the vendor's compiler would enforce; empty if none is."""
     edges = [*inputs_of(steps), *outputs]
     if any(isinstance(x, Ref) and x.register.is_mask for x in edges):
         return "a mask enters or leaves a vector function"
     if len({step.form for step in steps}) > 1:
         return "the steps of a vector function differ in their counts"
-    if len(edges) + 2 > MOST_ARGUMENTS:  # with the count and the turns
+    if len(edges) + 2 + len(WALK) * by_rows > MOST_ARGUMENTS:  # and count and turns
         return f"a vector function has over {MOST_ARGUMENTS} arguments"
     named = {r for step in steps for r in (*step.reads, step.result.register)}
     masks = sum(register.is_mask for register in named)

@@ -101,6 +101,7 @@ class Instruction:
     barrier: bool = False  # earlier vector instructions must end before it starts
     # Of a chain: what it does in the 950's registers. Its scratch are further results.
     steps: tuple["Instruction", ...] = ()
+    walked: tuple[Register, ...] = ()  # its operands that SpreadForWalk has made
 
     @property
     def reads(self) -> list[Register]:

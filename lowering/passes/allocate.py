@@ -145,6 +145,7 @@ def _share(phase: Phase, slots: list[_Slot], placed: set[Register], arch: Arch) 
                 if _works_in_place(each, arch)
                 and r in held
                 and r in each.reads
+                and r not in each.walked
                 and r.size == size
                 and held[r].family == family
             ]

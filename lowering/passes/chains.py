@@ -18,6 +18,7 @@ from ..ir.instructions import OPCODES
 from ..ir.kernel import Axes, Call
 from ..ir.tile import Instruction, Nest, Phase, Ref, Register
 from .prune import prune
+from .register_rows import rows_in_registers
 
 # The timing model's cycles for 64 elements, rounded. They move cuts, and no result.
 _MEMORY_CALL, _SLOW_MEMORY_CALL = 2.3, 5.3
@@ -33,10 +34,12 @@ def make_chains(nest: Nest, arch: Arch) -> Nest:
     """A sweep that waits for memory anyway keeps the plainer memory instructions."""
     long = (each for each in nest.instructions if each.form.axes is Axes.ALL)
     computing = sum(_in_memory(each) * each.form.multiple for each in long)
-    loaded = sum(t.access.width for t in nest.loads if t.access.form.axes is Axes.ALL)
+    widths = [t.access.width for t in nest.loads if t.access.form.axes is Axes.ALL]
+    # Where operands may be broadcast, all but one may be small.
+    loaded = sum(widths) if nest.sweep.is_flat else max(widths, default=0)
     if not arch.has_registers or computing < _WORTH_IT * _HBM_BYTE * loaded:
         return nest
-    return prune(nest.with_phases(_Chainer(nest).phase))
+    return rows_in_registers(prune(nest.with_phases(_Chainer(nest).phase)))
 
 
 class _Cut(NamedTuple):

@@ -137,7 +137,8 @@ def _check_nest(nest: Nest) -> None:
 
 def _check_chain(chain: Instruction) -> None:
     """It loads nothing that it stores, so it needs no LocalMemBar."""
-    broken = lanes.broken_rule(chain.steps, (chain.result, *chain.scratch))
+    outputs = chain.result, *chain.scratch
+    broken = lanes.broken_rule(chain.steps, outputs, bool(chain.walked))
     _require(not broken, broken)
     defined = set(chain.reads)
     for step in chain.steps:

@@ -52,3 +52,10 @@ def magnified(
     root.assign((dl.sqrt(dl.abs(x) * 2.0**-126 * 2.0**-10) * 2.0**70).astype(H))
     log.assign(dl.log(dl.abs(x) * 2.0**-126 * 2.0**-10).astype(H))
     sum.assign(dl.exp(-89 - dl.abs(x)) + 2.0**-120)
+
+
+@dl.operator("Rows")
+def rows(x: dl.In[H], y: dl.Out[F], axis: int) -> None:
+    wide = x.astype(F)
+    top, total = dl.max(wide, axis, keepdims=True), dl.sum(wide, axis, keepdims=True)
+    y.assign((top - wide) * 3 + total - dl.min(wide, axis, keepdims=True))

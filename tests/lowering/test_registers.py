@@ -73,6 +73,20 @@ def test_only_a_subnormal_quotient_may_be_a_step_away(api):
         assert (np.signbit(got) == np.signbit(right))[tiny].all()
 
 
+@pytest.mark.parametrize("columns", [7, 255, 256, 257, 511, 512, 833, 5001])
+def test_long_rows_and_their_totals(columns):
+    """Small whole numbers, whose sums are exact in any order."""
+    op = load(f"{FILE}:rows", A950)
+    assert "ReduceInRegisters" in kernel_text(op.program)
+    assert "SpreadForWalk" in kernel_text(op.program)
+    x = np.random.default_rng(columns).integers(-999, 999, (11, columns)).astype(F4)
+    x[3], x[5, -1] = -abs(x[3]) - 1, np.nan
+    for axis in (0, 1):
+        low, top, total = (f(x, axis, keepdims=True) for f in (np.min, np.max, np.sum))
+        got = shrunk(op, 2, op.machine.platform.ub_bytes)(x.astype(F2), axis=axis)
+        assert_same(got, (top - x) * 3 + total - low)
+
+
 def test_subnormal_numbers_that_are_seen_are_kept():
     x = np.linspace(0.01, 9, 500, dtype=F4)
     size = x.astype(np.float64)
