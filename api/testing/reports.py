@@ -195,7 +195,7 @@ def _timings(report: Report) -> list[str]:
     ]
     runs = f"{ROUNDS} means of {CALLS_PER_ROUND} warmed-up runs"
     method = (
-        "Times are modelled by dslc, and are not measurements. The first is with L2 "
+        "Times are modelled by dslc. They are not measurements. The first is with L2 "
         "empty, and that in brackets with L2 as the same call has left it."
         if operator.backend == "sim"
         else f"Each time is the median of {runs}."

@@ -28,8 +28,9 @@ _SQRT_HALF_BITS = 0x3F3504F3
 @function
 def sigmoid(x: Value) -> Value:
     """`1 / (1 + exp(-x))`, down to the subnormal results."""
-    grown = dl.exp(dl.minimum(x.astype(float32), 30))  # past that, it rounds to 1
-    return typed_like(grown / (1 + grown), x)
+    wide = dl.minimum(x.astype(float32), 30)  # past that, the result rounds to 1
+    grown = typed_like(dl.exp(wide), x)
+    return grown / (1 + grown)
 
 
 @function

@@ -39,12 +39,14 @@ class VectorFunction:
             else:
                 self._scalars[operand] = self._names.fresh(operand.value.name)
                 parameters.append(f"{spell(operand.dtype)} {self._scalars[operand]}")
-        constants = [self._step(s) for s in chain.steps if lanes.is_constant(s)]
+        constants = [
+            x for s in chain.steps if lanes.is_constant(s) for x in self._step(s)
+        ]
         left = "left" if chain.walked else "count"
         loop: list[cpp.Node] = [f"mask = Reg::UpdateMask<uint32_t>({left});", *loads]
         for step in chain.steps:
             if not lanes.is_constant(step):
-                loop += [*self._origin(step.span), self._step(step)]
+                loop += [*self._origin(step.span), *self._step(step)]
         loop += [self._store(pointer, ref) for pointer, ref in stores]
         work = cpp.Block("for (uint16_t turn = 0; turn < turns; ++turn)", loop)
         parameters += ["uint32_t count", "uint16_t turns"]
@@ -109,14 +111,17 @@ class VectorFunction:
         arguments = address, self._operand(ref), "mask"
         return cpp.call(f"Reg::StoreAlign{how}", *arguments) + ";"
 
-    def _step(self, step: Instruction) -> str:
+    def _step(self, step: Instruction) -> list[str]:
         name = lanes.NAMES[step.opcode.name]
         result, *sources = map(self._operand, (step.result, *step.operands))
         target, source = (
             self._symbols.type(each.dtype) for each in (step.result, step.operands[-1])
         )
         mask = [] if name in ("Duplicate", "Move", "Select") else ["mask"]
-        if name == "Select":
+        lines = []
+        if name == "MulAddDst":
+            lines.append(cpp.call("Reg::Move", result, sources.pop()) + ";")
+        elif name == "Select":
             sources = [*sources[1:], sources[0]]
         elif name.startswith("Shift"):
             sources[1] = f"static_cast<int16_t>({sources[1]})"
@@ -130,4 +135,4 @@ class VectorFunction:
             name += f"<{target}, {source}, dslc::kTo{kind}{rounding}>"
         elif step.opcode.call == step.opcode.keeps_subnormals:
             name += f"<{target}, &dslc::k{name}Mode>"
-        return cpp.call(f"Reg::{name}", result, *sources, *mask) + ";"
+        return [*lines, cpp.call(f"Reg::{name}", result, *sources, *mask) + ";"]

@@ -120,6 +120,14 @@ OPCODES = {
     "Combine": Opcode(
         "dslc::Combine<dslc::k{detail}>", (INT32, FLOAT32), header="dslc_combine.h"
     ),
+    "MultiplyAdd": Opcode(
+        "dslc::MultiplyAdd",
+        (),
+        (FLOAT32,),
+        in_place=False,
+        header="dslc_subnormals.h",
+        passes=2,
+    ),
     "Chain": Opcode("asc_vf_call", dtypes.ALL, header="dslc_registers.h"),
     "Positions": Opcode(".Fill", (INT32,), tail=("box", "{count}")),
     "Spread": _over_box("dslc::Spread", "dslc_rows.h", (INT32, UINT32, FLOAT32), 2),

@@ -27,6 +27,7 @@ NAMES = {
     **{name: name for name in ("Adds", "Muls", "Maxs", "Mins", "Exp", "Ln", "Sqrt")},
     **{name: name for name in ("And", "Or", "Not", "Duplicate", "Move", "Cast")},
     **{name: name for name in ("Compare", "Select")},
+    "MultiplyAdd": "MulAddDst",
     "CompareScalar": "Compares",
     "ShiftLeft": "ShiftLefts",
     "ShiftRight": "ShiftRights",

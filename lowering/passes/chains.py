@@ -160,7 +160,8 @@ def _mix(step: Instruction) -> tuple[int, int]:
     if step.opcode.call == step.opcode.keeps_subnormals:
         return (3, 3) if name == "Exp" else (1, 5)
     on_integers = step.result.dtype.category == "int" and name[:3] in ("Add", "Mul")
-    return (1, 0) if step.opcode.is_slow else (0, 1 + on_integers)
+    is_double = on_integers or name == "MultiplyAdd"
+    return (1, 0) if step.opcode.is_slow else (0, 1 + is_double)
 
 
 def _in_memory(each: Instruction) -> float:

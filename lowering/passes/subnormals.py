@@ -17,8 +17,8 @@ from .assembler import Assembler, Operand, literal
 
 _LEAST_NORMAL_EXP = -87.0
 _HALF_ZERO = 2.0**-25  # float16 has nothing between 0 and twice this
-_LIFT = 2.0**25  # makes any subnormal number normal
-_ROOM = 2.0**100  # below this, a number can be lifted
+_LIFT = 2.0**50  # makes any subnormal number normal, and what its division leaves
+_ROOM = 2.0**75  # below this, a number can be lifted
 
 
 class Subnormals:
@@ -45,7 +45,7 @@ class Subnormals:
 
     def divide(self, value: Value, form: Form, x: Operand, y: Operand) -> Ref:
         """The vendor's setting costs over a hundred instructions, so this scales the
-        operands by powers of two. A subnormal quotient is thereby rounded twice."""
+        operands by powers of two."""
         out = self._out
         if not self._ranges or out.divides_by_multiplying(y):
             return out.arithmetic("Div", form, x, y)
@@ -58,19 +58,37 @@ class Subnormals:
             x, y = (out.arithmetic("Mul", form, each, lift) for each in (x, divisor))
         if not lifts_quotient:
             return out.arithmetic("Div", form, x, y)
-        x = out.fill(x, form)
+        x, y = out.fill(x, form), out.fill(y, form)
         if a.most < _ROOM * min(b.least, 1):
-            lifted = out.arithmetic("Div", form, self._times(form, x, _LIFT), y)
-            return self._times(form, lifted, 1 / _LIFT)
-        y = out.fill(y, form)
+            return self._lowered(value, form, self._times(form, x, _LIFT), y)[1]
         bound = y if b.low >= 0 else self._size(form, y)
         if b.least < 1:
             bound = out.arithmetic("Max", form, bound, _number(1))
         size = x if a.low >= 0 else self._size(form, x)
         is_small = out.compare("LT", form, self._times(form, size, 1 / TINY), bound)
         x = out.select(form, *is_small, self._times(form, x, _LIFT), x)
-        lifted = out.arithmetic("Div", form, x, y)
-        return out.select(form, *is_small, self._times(form, lifted, 1 / _LIFT), lifted)
+        quotient, lowered = self._lowered(value, form, x, y)
+        return out.select(form, *is_small, lowered, quotient)
+
+    def _lowered(self, value: Value, form: Form, x: Ref, y: Ref) -> tuple[Ref, Ref]:
+        """`x / y`, and that with the lift taken out again.
+
+        Lowering rounds a second time. In float32 that would be seen, so what is left of
+        `x` is divided too, and added.
+        """
+        out = self._out
+        quotient = out.arithmetic("Div", form, x, y)
+        lowered = self._times(form, quotient, 1 / _LIFT)
+        if value.dtype != FLOAT32:
+            return quotient, lowered
+        taken = self._times(form, lowered, -_LIFT)
+        left = out.emit("MultiplyAdd", FLOAT32, form, taken, y, x)
+        more, drop = out.arithmetic("Div", form, left, y), _number(1 / _LIFT)
+        whole = out.emit(
+            "MultiplyAdd", FLOAT32, form, more, out.fill(drop, form), lowered
+        )
+        counts = out.compare("GT", form, self._size(form, more), _number(0))  # not NaN
+        return quotient, out.select(form, *counts, whole, lowered)
 
     def _size(self, form: Form, x: Ref) -> Ref:
         return self._out.emit("Abs", FLOAT32, form, x)

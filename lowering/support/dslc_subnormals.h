@@ -31,4 +31,12 @@ using AscendC::Ln;
 using AscendC::Sqrt;
 #endif
 
+// a * b + c, which the 950 rounds once.
+__aicore__ inline void MultiplyAdd(const Local<float>& dst, const Local<float>& a, const Local<float>& b,
+                                   const Local<float>& c, uint32_t count)
+{
+    Move(dst, c, count);
+    AscendC::MulAddDst(dst, a, b, static_cast<int32_t>(count));
+}
+
 }  // namespace dslc

@@ -147,7 +147,7 @@ def test_a_docstring_is_not_translated():
     own = texts(exported(f"{OWN}:dot", "custom-op", "--soc", A2))["README.md"]
     assert "- 算子功能：求点积。" in own
     assert "- 算子功能：（待填写）" in texts(exported("real", "custom-op"))["README.md"]
-    assert "--against source/export_operators.py:dot " in own
+    assert "dslc check . --soc " in own  # it has no reference to judge by
 
 
 def test_aclnn_is_generated_unless_it_must_leave_an_attribute_out():

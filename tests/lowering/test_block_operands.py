@@ -3,6 +3,7 @@
 import numpy as np
 from lowering_support import load_text
 
+from support import A2
 from support.operators import shrunk
 
 SOURCE = """
@@ -28,4 +29,6 @@ def test_each_instruction_takes_a_block_on_either_side(tmp_path, soc):
             np.testing.assert_array_equal(each(x, a, b), expected)
     (launch,) = shrunk(op, 2, 65536).plan(x, column, column)
     tables = [each for each in launch.buffers if each.kind == "table"]
-    assert launch.tile > 1000 and [each.fixed for each in tables] == [256, 256]
+    # The 950 tests a divisor for subnormal numbers, so there `b` is a whole tile.
+    blocks = [True, soc == A2]
+    assert launch.tile > 1000 and [each.fixed == 256 for each in tables] == blocks

@@ -146,7 +146,8 @@ def test_dump_ir_prints_every_pass_and_writes_nothing(tmp_path, monkeypatch):
     source = save(tmp_path, operator(SOFTMAX))
     monkeypatch.chdir(tmp_path)
     dumped = cli_json("compile", source, "--dump-ir")["passes"]
-    steps = ["check", "fuse", "tile", "allocate", "separate_banks", "synchronise"]
+    steps = ["check", "fuse", "tile", "make_chains"]
+    steps += ["allocate", "separate_banks", "synchronise"]
     assert list(dict.fromkeys(each["pass"] for each in dumped)) == steps
     assert "= exp %2  # e" in dumped[0]["ir"]
     assert not (tmp_path / "build").exists()

@@ -68,7 +68,12 @@ def test_native_16_bit_instruction_only_where_bits_agree(
     )
 
 
-def test_temporaries_share_by_liveness_and_size_the_tile(tmp_path):
+@pytest.fixture
+def memory_api(monkeypatch):
+    monkeypatch.setenv("DSLC_VECTOR_API", "memory")
+
+
+def test_temporaries_share_by_liveness_and_size_the_tile(tmp_path, memory_api):
     chain = ["v = x[t]", *["v = dl.sqrt(v) + v"] * 40, "y[t] = v"]
     (kernel,) = compiled(tmp_path, chain, soc=A950).kernels
     assert kinds(kernel) == ["in", "out", "temporary", "temporary"]
@@ -91,7 +96,9 @@ def test_two_sources_lie_in_different_halves_of_a2s_bank_groups(tmp_path):
 
 
 @pytest.mark.parametrize(("soc", "temporaries"), [(A2, 2), (A950, 1)])
-def test_quick_instructions_work_in_place_only_on_the_950(tmp_path, soc, temporaries):
+def test_quick_instructions_work_in_place_only_on_the_950(
+    tmp_path, soc, temporaries, memory_api
+):
     (kernel,) = compiled(tmp_path, ["y[t] = abs(x[t] + 1) * 3 + 5"], soc=soc).kernels
     found = [b for b in kernel.buffers if b.kind == "temporary" and b.per_index]
     assert len(found) == temporaries

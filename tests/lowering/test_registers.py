@@ -61,16 +61,16 @@ def test_every_kind_of_step(api):
 
 @pytest.mark.parametrize("api", ["auto", "memory"])
 @np.errstate(all="ignore")
-def test_only_a_subnormal_quotient_may_be_a_step_away(api):
+def test_quotients_are_rounded_once_over_the_whole_range(api):
     ends = F4([0, 2**-149, 2**-127, 2**-126, 0.5, 1, 3, 2**126, 3.4e38, np.inf, np.nan])
     grids = np.meshgrid(*[np.concatenate([ends, -ends])] * 2)
     a, b = (np.append(any_bits(F4, 200_000, n), grids[n]) for n in (0, 1))
+    # Quotients that are ties between two subnormal numbers, or beside one.
+    ties = (np.arange(50_000) * 167 + 0.5) * 2.0**-149
+    a[: ties.size] = ties * b[: ties.size]
     wanted = (a / b, a.clip(-1, 1) / (1 + abs(b)), 1 / b, a / 3, (b / a).astype(F2))
-    for got, right in zip(with_api(api, "quotients")(a, b), wanted, strict=True):
-        tiny = (abs(right) <= 2.0**-126) & (got.dtype == F4)
-        assert_same(got[~tiny], right[~tiny])
-        assert (abs(got[tiny] - right[tiny]) <= 2.0**-149).all()
-        assert (np.signbit(got) == np.signbit(right))[tiny].all()
+    for pair in zip(with_api(api, "quotients")(a, b), wanted, strict=True):
+        assert_same(*pair)
 
 
 @pytest.mark.parametrize("columns", [7, 255, 256, 257, 511, 512, 833, 5001])
@@ -105,8 +105,8 @@ def test_those_that_are_not_seen_cost_nothing():
     """float16 has no number as small, and bfloat16 has."""
     program = compile_file(SIGMOID, A950)
     half, brain = kernel_text(program).split("\nclass ")[1:3]
-    assert "<half>" in half and "kExpMode" not in half and "33554432" not in half
-    assert "<bfloat16_t>" in brain and "kExpMode" in brain and "33554432" in brain
+    assert "<half>" in half and "kExpMode" not in half and "Reg::Muls" not in half
+    assert "<bfloat16_t>" in brain and "kExpMode" in brain and "Reg::Muls" in brain
 
 
 @pytest.mark.parametrize(("name", "soc"), [(SIGMOID, A2), ("real", A950)])
