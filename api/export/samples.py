@@ -21,7 +21,7 @@ from ..loading.operators import Operator
 from ..loading.references import expected_results
 from ..precision import TOLERANCES, compare
 from ..testing.case_files import CaseFormat
-from ..testing.cases import Case, prepare
+from ..testing.cases import Case, Draft, prepare
 from ..testing.domains import EVERYTHING, read_domains
 from ..testing.fills import NULL, Fill
 from ..testing.forms import BROADCASTS, Form
@@ -70,7 +70,7 @@ class Sampler:
 
     def edges(self) -> tuple[Sample, ...]:
         """Small calls at the boundaries, run once. A few signatures get them all."""
-        drafts = []
+        drafts: list[Draft] = []
         for number, form in self._forms.items():
             varied = (each for each, _ in self._variations(form, _LARGE_SIZES[:1]))
             modes = list(itertools.islice(varied, _MOST_TRIES))

@@ -54,8 +54,8 @@ def compile_with(entry: Entry, chip: Chip, **options: Any) -> Program:
     from dslc.lowering.pipeline import compile_entry as run_compiler
 
     cache_dir = str(cache_root() / "parser")
-    options = {"cache_dir": cache_dir, "registers": _wants_registers()} | options
-    return run_compiler(entry, chip, Options(**options))
+    chosen = Options(cache_dir=cache_dir, registers=_wants_registers(), **options)
+    return run_compiler(entry, chip, chosen)
 
 
 def _wants_registers() -> bool:

@@ -55,7 +55,7 @@ class VectorFunction:
             work = cpp.Block(head, ["uint32_t left = count;", work])
             parameters += [f"{kind} {each}" for each, kind in lanes.WALK.items()]
         alias = "namespace Reg = AscendC::Reg;"
-        body = [alias, *self._declarations(), *constants, work]
+        body: list[cpp.Node] = [alias, *self._declarations(), *constants, work]
         return cpp.function(f"__simd_vf__ static inline void {name}", parameters, body)
 
     def _pointer(self, ref: Ref, otherwise: str) -> str:

@@ -82,12 +82,13 @@ def _range(value: Value, operands: list[Range]) -> Range:
             made = _product(a, b)
             return made._replace(low=0) if len(set(value.operands)) == 1 else made
         case "divide", [a, b] if b.least > 0:
-            return _product(a, Range(*sorted((1 / b.low, 1 / b.high)), 1 / b.most))
+            return _product(a, Range(1 / b.high, 1 / b.low, 1 / b.most))
         case "exp", [a]:
             high = 1 if a.high <= 0 else math.exp(min(a.high, 100))
             return _rounded(math.exp(min(a.low, 100)), high, 0)
         case "sqrt", [a]:
-            return _rounded(*(math.sqrt(max(x, 0)) for x in a[:2]), 2.0**-75)
+            low, high = (math.sqrt(max(x, 0)) for x in (a.low, a.high))
+            return _rounded(low, high, 2.0**-75)
         case "log", [_]:
             return Range(step=2.0**-25)
         case "floor" | "ceil" | "trunc" | "rint", [a]:
