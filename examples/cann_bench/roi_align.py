@@ -56,13 +56,14 @@ def reference(
 
 
 @dl.function
-def neighbours(start: Any, step: Any, bins: int, part: Any, size: int) -> Any:
-    """The two pixels around one sample of each bin, and their weights."""
-    at = start + (dl.arange(bins, dtype=dl.float32) + part) * step
+def neighbours(start: Any, step: Any, bins: int, k: Any, count: Any, size: int) -> Any:
+    """The two pixels around sample `k` of each bin, and their weights."""
+    corners = start + dl.arange(bins, dtype=dl.float32) * step
+    at = corners + (k + 0.5) * (step / dl.maximum(count, 1))
     near, side = dl.clip(at, 0, size - 1), dl.arange(2, dtype=dl.float32)[:, None, None]
     place = dl.floor(near) + side
     pixel = dl.where(
-        (at < -1) | (at > size) | (part > 1), size, dl.minimum(place, size - 1)
+        (at < -1) | (at > size) | (k >= count), size, dl.minimum(place, size - 1)
     )
     return pixel.astype(dl.int32), 1 - abs(near - place)
 
@@ -90,10 +91,10 @@ def roi_align(
     i, j = dl.zeros(down.shape), dl.zeros(down.shape)
     while dl.any((i < down) & (across > 0)):
         w, wide = neighbours(
-            ends[:, :1], steps[:, :1], outputWidth, (j + 0.5) / across, x.shape[3]
+            ends[:, :1], steps[:, :1], outputWidth, j, across, x.shape[3]
         )
         h, high = neighbours(
-            ends[:, 1:2], steps[:, 1:], outputHeight, (i + 0.5) / down, x.shape[2]
+            ends[:, 1:2], steps[:, 1:], outputHeight, i, down, x.shape[2]
         )
         pixels = x[image, :, h[:, None, :, :, None], w[:, :, None]].astype(dl.float32)
         weights = high[:, None, :, :, None] * wide[:, :, None]
