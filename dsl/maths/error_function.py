@@ -2,7 +2,7 @@
 
 from .. import primitives as dl
 from ..decorators import function
-from ..dtypes import Value, float32
+from ..dtypes import Value, bfloat16, float16, float32
 from .pieces import head_of, polynomial, typed_like
 
 # erf(x) / x - 1 in z, for |x| <= 1
@@ -32,6 +32,9 @@ def erfc(x: Value) -> Value:
     wide = x.astype(float32)
     size = dl.minimum(dl.abs(wide), 10.1)
     scaled = (1 + polynomial((size - 2) / (size + 2), _ERFC)) / (1 + 2 * size)
-    head = head_of(size)  # exp would magnify the rounding of size * size
-    tail = scaled * dl.exp((head - size) * (head + size)) * dl.exp(-head * head)
+    if x.dtype in (float16, bfloat16):  # the square of so few bits is exact
+        tail = scaled * dl.exp(-size * size)
+    else:
+        head = head_of(size)  # exp would magnify the rounding of size * size
+        tail = scaled * dl.exp((head - size) * (head + size)) * dl.exp(-head * head)
     return typed_like(dl.where(wide < 0, 2 - tail, tail), x)

@@ -146,6 +146,8 @@ class HostCode:
             self.add(host.Assign(variable, value, False, span, implied=True))
             self.case.meanings[variable] = value
             self.ranges[variable] = overflow.range_of(value, self.ranges)
+            if value.kind == "shape":
+                self.facts.equate(variable, value)
         return self.path.shared[value]
 
     def checked(self, result: Scalar, span: Span) -> Scalar:

@@ -3,6 +3,7 @@
 import math
 import os
 
+import numpy as np
 import pytest
 
 import dslc
@@ -46,6 +47,14 @@ def test_generated_cases(number, path, monkeypatch):
     report = suite.run_all(small[:: len(small) // 60 + 1])
     assert report.passed, report.details
     assert sum(bool(outcome.launches) for outcome in report.outcomes) >= 20
+
+
+def test_totals_that_are_stored_through_a_reshape_stay_in_the_sweep():
+    path = ROOT / "examples/cann_bench/add_rms_norm_dynamic_quant.py"
+    op = dslc.load(path, backend="sim")
+    x = np.zeros((512, 1024), np.float16)
+    (launch,) = op.plan(x, x, x[0])
+    assert (launch.layout, launch.sweeps) == ("short rows", 1)
 
 
 def test_the_gallery_has_every_task_with_its_lines():
