@@ -81,6 +81,13 @@ def test_a_high_level_call_in_place_warns_where_it_works(index, dtype, soc):
     assert call(0, auto_sync=False).kind == "race"
 
 
+def test_only_the_950_compares_part_of_a_repeat():
+    assert verdict(run("short_compare", A2, x=X)) == "fault: range"
+    outcome = run("short_compare", A950, x=X)
+    assert verdict(outcome) == "warning: range"
+    assert np.array_equal(np.unpackbits(outcome.y[:2], bitorder="little"), X[:16] > 2)
+
+
 def test_selects_scratch_over_unused_bytes_is_silent(soc):
     y = run("select_over_unused_bytes", soc).result(np.float32)
     assert np.array_equal(y[:64], np.where(X < 32, X, 7)[:64])

@@ -26,6 +26,17 @@ def test_a2_takes_a_signed_mask():
     assert np.array_equal(y[:64], np.where(X > 20, X, -1)[:64])
 
 
+def test_a2_takes_the_types_that_only_debug_builds_refuse():
+    x = np.arange(64, dtype=np.float32)
+    y = run("types_of_release_builds", A2, 0, x=x).result(np.float32)
+    assert np.array_equal(y[:64], np.where((x > 20) & (x < 40), x, -1))
+    assert "gathers no 8-bit" in run("types_of_release_builds", A2, 1).fault["message"]
+
+
+def test_an_element_of_halves_casts_to_float(soc):
+    assert run("cast_of_an_element", soc).result(np.float32)[0] == -2.5
+
+
 def test_barrier_orders_no_pipes(soc):
     assert run("barrier_for_a_flag", soc).kind == "race"
 

@@ -1,4 +1,5 @@
 // Compare, Select and the compare register.
+#include "report.h"
 #include "vector_lanes.h"
 
 namespace dslc_sim::vec {
@@ -48,9 +49,12 @@ std::optional<Lanes> CompareLanesOf(const Call& call, const Extent& extent, Type
 {
     const uint32_t perRepeat = 8 * kRepeatBytes / BitsOf(type);
     if (extent.form == Extent::Form::COUNT && extent.low % perRepeat != 0) {
-        Fail(Kind::RANGE, call.name, call.site,
-             "count is %llu, but must fill whole repeats of 256 bytes (%u elements); A2 skips the remainder",
-             static_cast<unsigned long long>(extent.low), perRepeat);
+        const Fault fault = {Kind::RANGE,
+                             Format("count is %llu, but must fill whole repeats of 256 bytes (%u elements); %s",
+                                    static_cast<unsigned long long>(extent.low), perRepeat,
+                                    Is950() ? "the vendor's debug builds refuse it" : "A2 skips the remainder"),
+                             CurrentCore().CallOf(call.name, call.site)};
+        Is950() ? Tolerate(fault) : Raise(fault);
     }
     if (Is950() || toRegister) {
         return ResolveLanes(call, extent, BitsOf(type));

@@ -93,6 +93,13 @@ bool WorksInPlace(Op op, Type type, bool reusesSource)
     }
 }
 
+// An integer less itself is 0 whatever it held. A float may have held NaN.
+bool Cancels(Op op, const Operand& a, const Operand& b)
+{
+    return op == Op::SUB && IsInteger(a.type) && a.form == Operand::Form::TENSOR && b.form == a.form &&
+           a.view->address == b.view->address && a.blockStride == b.blockStride && a.repeatStride == b.repeatStride;
+}
+
 class Elementwise {
 public:
     Elementwise(const Call& call, Formula formula, const Lanes& lanes, const Extent& extent, const Operand& dst,
@@ -104,6 +111,7 @@ public:
           srcType_(a.type),
           unary_(b.form == Operand::Form::ABSENT),
           mayAccumulate_(MayAccumulate(formula.op, dst, b)),
+          cancels_(Cancels(formula.op, a, b)),
           dst_("dst", lanes, extent, dst),
           a_(b.form == Operand::Form::TENSOR ? "src0" : "src", lanes, extent, a),
           b_("src1", lanes, extent, b)
@@ -132,7 +140,7 @@ public:
         serial |= CheckOverlap(call_, "src1", b_, dst_, mayAccumulate_);
         serial |= accumulates && dst_.OverlapWithDestination(dst_).carried;
 
-        const bool written = SourcesWritten(instruction);
+        const bool written = cancels_ || SourcesWritten(instruction);
         const Modes modes = CurrentModes();
         lanes_.EachBatch([&](const Batch& batch) { RunBatch(batch, modes, written); }, serial ? 1 : kBatchRepeats);
         if (written) {
@@ -201,6 +209,7 @@ private:
     Type srcType_;
     bool unary_;
     bool mayAccumulate_;
+    bool cancels_;
     Stream dst_;
     Stream a_;
     Stream b_;

@@ -318,6 +318,9 @@ void Gather(const Call& call, const Extent& extent, const Operand& dst, const Ub
     if (Is950() || extent.form != Extent::Form::COUNT) {
         return MoveByOffset(call, extent, dst, src, offsets, base, true);
     }
+    if (BitsOf(dst.type) == 8) {
+        return Fail(Kind::RANGE, call.name, call.site, "A2 gathers no 8-bit elements, and the call does nothing");
+    }
     // A2's count form is the repeat form in disguise: it keeps its repeats in eight bits, and ignores counter mode.
     const uint64_t repeats = extent.low / perRepeat;
     const uint64_t tail = extent.low % perRepeat;

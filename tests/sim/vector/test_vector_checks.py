@@ -113,6 +113,12 @@ FLOWS = [
         10,
     ),
     (WORDS + "Duplicate(y, uint16_t(0), 20); BAR; And(y, y, x, 128)", 10),
+    ("Sub(d, a, a, 64)", 8),
+    (
+        "auto i = a.ReinterpretCast<int32_t>(), j = d.ReinterpretCast<int32_t>();"
+        "Sub(j, i, i, 20); BAR; Sub(j[24], i, i[8], 8)",
+        20,
+    ),
     ("uint64_t k; GatherMask(d, a, 1, false, 0, {1, 1, 8, 0}, k)", 4),
     (
         "auto i = c.ReinterpretCast<int32_t>(); ArithProgression(i, 8, 4, 16); BAR;"

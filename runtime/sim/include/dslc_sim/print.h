@@ -103,4 +103,5 @@ void Assert(Site site, const char* text, bool condition, const Message&... messa
 // These vanish from a release build for the chip, and so they do here.
 #define ASSERT(...)
 #define ASCENDC_ASSERT(...)
+#define ENABLE_PRINTF()
 #define KERNEL_LOG(...)

@@ -86,6 +86,12 @@ public:
         LoadScalar(view_, &value, sizeof(T), site_);
         return value;
     }
+    // A cast takes one conversion of its own accord, and a 16-bit float needs two.
+    template <typename U, std::enable_if_t<std::is_class_v<T> && std::is_arithmetic_v<U>, int> = 0>
+    explicit operator U() const
+    {
+        return static_cast<U>(operator T());
+    }
     const Element& operator=(const T& value) const
     {
         StoreScalar(view_, &value, sizeof(T), site_);

@@ -8,8 +8,8 @@ namespace dslc_sim::vec {
 constexpr Types kCompare = PerChip(kFloats | kI32, kIntegers | kBF16 | kF64);
 constexpr Types kSelect = PerChip(kFloats, kIntegers | kBF16 | kComplexes);
 // The types that may hold a mask's bits. On A2 only the vendor's debug builds insist on unsigned ones.
-constexpr Types kChoices = k950 || kGenerated ? kU8 | kU16 | kU32 | kU64 : kIntegers;
-constexpr Types kScalarCompareBits = k950 || kGenerated ? kU8 : kInt8s;
+constexpr Types kChoices = k950 || kGenerated ? kU8 | kU16 | kU32 | kU64 : kIntegers | kFloats;
+constexpr Types kScalarCompareBits = k950 || kGenerated ? kU8 : kIntegers | kFloats;
 
 }  // namespace dslc_sim::vec
 

@@ -35,7 +35,10 @@ constexpr bool Accumulates(Types types)
     return kSame<T, U> ? Has<T>(types) : kSame<T, float> && kSame<U, half>;
 }
 
-// A2 lets 32-bit tensors into the count form of And and Or, and counts 16-bit units all the same.
+// A2 lets other tensors into the count form of And and Or, and counts 16-bit units all the same. Only the vendor's
+// debug builds refuse those that are not of 32-bit integers.
+constexpr Types kAndByCount = kAnd | kInt32s | (k950 || kGenerated ? 0 : kIntegers | kFloats);
+
 template <typename T>
 Operand LogicTensor(const LocalTensor<T>& tensor)
 {
@@ -171,9 +174,9 @@ DSLC_SIM_BINARY_COUNT(Div, dslc_vec::kDiv, dslc_vec::Formula(dslc_vec::Op::DIV, 
                       DSLC_SIM_CONFIG_PARAMETER(Div, DEFAULT_DIV_CONFIG))
 DSLC_SIM_BINARY_REPEATS(Div, dslc_vec::kDiv, dslc_vec::Formula(dslc_vec::Op::DIV, DSLC_SIM_PRECISION),
                         DSLC_SIM_CONFIG_PARAMETER(Div, DEFAULT_DIV_CONFIG))
-DSLC_SIM_BINARY_COUNT(And, dslc_vec::kAnd | dslc_vec::kInt32s, dslc_vec::Op::AND, dslc_vec::LogicTensor, )
+DSLC_SIM_BINARY_COUNT(And, dslc_vec::kAndByCount, dslc_vec::Op::AND, dslc_vec::LogicTensor, )
 DSLC_SIM_BINARY_REPEATS(And, dslc_vec::kAnd, dslc_vec::Op::AND, )
-DSLC_SIM_BINARY_COUNT(Or, dslc_vec::kAnd | dslc_vec::kInt32s, dslc_vec::Op::OR, dslc_vec::LogicTensor, )
+DSLC_SIM_BINARY_COUNT(Or, dslc_vec::kAndByCount, dslc_vec::Op::OR, dslc_vec::LogicTensor, )
 DSLC_SIM_BINARY_REPEATS(Or, dslc_vec::kAnd, dslc_vec::Op::OR, )
 DSLC_SIM_BINARY_COUNT(Prelu, dslc_vec::PerChip(0, dslc_vec::kFloats), dslc_vec::Op::LEAKY_RELU, dslc_vec::Tensor, )
 DSLC_SIM_BINARY_COUNT(AbsSub, dslc_vec::PerChip(0, dslc_vec::kFloats), dslc_vec::Op::ABS_SUB, dslc_vec::Tensor, )

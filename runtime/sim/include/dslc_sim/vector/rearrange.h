@@ -41,7 +41,8 @@ template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& srcOffset,
             uint32_t srcBaseOffset, uint32_t count, Site site = Site::Here())
 {
-    DSLC_SIM_REQUIRE_TYPE(Gather, T, dslc_vec::kMove);
+    // On A2 only the vendor's debug builds refuse bytes, so a branch that they never take may hold such a call.
+    DSLC_SIM_REQUIRE(Gather, dslc_vec::Has<T>(dslc_vec::kMove) || (sizeof(T) == 1 && !dslc_sim::kGenerated));
     dslc_vec::Gather({"Gather", site}, dslc_vec::Count(count), dslc_vec::Tensor(dst), src.View(), srcOffset.View(),
                      srcBaseOffset);
 }
