@@ -11,11 +11,13 @@ def _under(folders: str, names: str) -> list[str]:
 
 _UTILITIES = "op_host/util op_common/op_host/util"
 _HOST = ". op_host op_common/op_host"
+_TILING = "op_host op_common/op_host"
 _CALLS = "asin asinh cos sign sin"
 
 # Each header that exists, with the paths that stand for it.
 _PATHS = {
     "kernel_operator.h": [
+        "kernel_basic_intf.h",
         "kernel_operator_intf.h",
         "adv_api/pad/broadcast.h",
         *_under("adv_api/math lib/math", _CALLS),
@@ -35,15 +37,20 @@ _PATHS = {
     "tiling/platform/platform_ascendc.h": _under(
         "platform", "platform_ascendc platform_info platform_infos_def soc_spec"
     ),
-    "tiling/tiling_api.h": _under(
-        "adv_api/math lib/math tiling/math",
-        "cos_tiling log_tiling sign_tiling sin_tiling",
-    ),
-    "op_host/tiling_util.h": _under(
-        "op_host op_common/op_host",
-        "math_tiling_templates_registry tiling_base tiling_base_class "
-        "tiling_base_util tiling_templates_registry",
-    ),
+    "tiling/tiling_api.h": [
+        *_under("adv_api/pad lib/pad tiling/broadcast", "broadcast_tiling"),
+        *_under(
+            "adv_api/math lib/math tiling/math",
+            "cos_tiling log_tiling sign_tiling sin_tiling",
+        ),
+    ],
+    "op_host/tiling_util.h": _under(_TILING, "tiling_base_util"),
+    "op_host/tiling_templates_registry.h": [
+        "op_common/op_host/tiling_templates_registry.h",
+        *_under(
+            _TILING, "math_tiling_templates_registry tiling_base tiling_base_class"
+        ),
+    ],
     "util/const_util.h": _under(_UTILITIES, "const_util"),
     "util/fp16.h": ["util/bfloat16.h", *_under(_UTILITIES, "bfloat16 fp16")],
     "util/math_util.h": _under(_UTILITIES, "math_util"),

@@ -39,6 +39,11 @@ _MOST_SHRUNK = 4  # causes
 _LARGEST_SHRUNK = 1 << 18  # elements
 _TIMED_ROWS = 4
 _EMPTY = "help:    aclnn launches nothing for an empty result, so this may never be met"
+_OVERRUNS = ("out-of-bounds", "ub-overflow")
+_MISSHAPEN = (
+    "help:    the folder's aclnn layer, which is not run, may refuse these shapes; "
+    "if it takes them, this is a fault"
+)
 
 
 class Planned(NamedTuple):
@@ -78,6 +83,7 @@ class Checker:
         self._left_out: collections.Counter[str] = collections.Counter()
         self._notes: list[str] = []
         self._planned: list[Planned] = []
+        self._shapes_matter = False
         self._is_chosen = False  # whether the calls are our choice, or the user's
 
     def check(self, case: Case | None) -> Result:
@@ -89,6 +95,8 @@ class Checker:
             self._planned.append(Planned(case, tiled))
         self._build()
         made = list(self._make())
+        if self._is_blind and self._shapes_matter and self._folder.layout.has_aclnn:
+            self._doubt_shapes()
         for cause in self._causes.listed()[:_MOST_SHRUNK] if case is None else ():
             self._shrink(cause)
         counted = (f"{n} of the calls: {why}" for why, n in self._left_out.items())
@@ -129,6 +137,19 @@ class Checker:
             finding = attrs.evolve(finding, details=(*finding.details, note))
         self._causes.add(finding, case)
 
+    def _doubt_shapes(self) -> None:
+        """Host code may leave it to aclnn to refuse shapes that do not go together.
+
+        A read past a tensor is the sign of those, and no overrun is then certain.
+        """
+        faults = [cause for cause in self._causes.listed() if cause.finding.is_fault]
+        if any(cause.finding.reads_past_tensor for cause in faults):
+            for cause in (c for c in faults if c.finding.kind in _OVERRUNS):
+                details = (*cause.finding.details, _MISSHAPEN)
+                cause.finding = attrs.evolve(
+                    cause.finding, details=details, is_fault=False
+                )
+
     def _guesses(self, case: Case) -> list[str]:
         return guessed(self._trials.operator, case) if self._is_blind else []
 
@@ -149,9 +170,10 @@ class Checker:
             widths += [width] * deep
             depth = Depth.FULL if deep else Depth(number < _MODEST_ROWS)
             for form in forms:
-                for sweep in sweeps(
-                    form, self._is_flat, bool(self._guesses(form.shaped(form.probe)))
-                ):
+                is_flat = self._is_flat(form)
+                self._shapes_matter |= not is_flat
+                has_guesses = bool(self._guesses(form.shaped(form.probe)))
+                for sweep in sweeps(form, is_flat, has_guesses):
                     self._follow(sweep, depth if form is forms[0] else Depth.BRIEF)
             if deep and is_own and (tiled := self._plan(empty := forms[0].sized(0))):
                 self._planned.append(Planned(empty, tiled))
@@ -189,9 +211,16 @@ class Checker:
         search = Search(Prober(source, domains))
         yield from ([f] for f in map(search.find, source.program.signatures) if f)
 
-    def _is_flat(self, a: Case, b: Case) -> bool:
-        one, other = self._plan(a), self._plan(b)
-        return bool(one and other and (one.key, one.words) == (other.key, other.words))
+    def _is_flat(self, form: Form) -> bool:
+        """Whether tiling cares only for the number of elements."""
+        if len(form.axes) < 2:
+            return True
+        try:
+            cases = form.sized(5 * 67), form.sized(67, 5)
+            one, other = (self._trials.plan(case)[1] for case in cases)
+        except ArgumentError:
+            return False
+        return (one.key, one.words) == (other.key, other.words)
 
     def _follow(self, sweep: Sweep, depth: Depth) -> None:
         """Plans a sweep's sizes. None is tried once host code has hung."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -130,7 +130,8 @@ class Explorer(Prober):
 
 def guessed(operator: FolderOperator, case: Case) -> list[str]:
     """The integers that are our guess, and may have to suit the shapes."""
-    names = [p.name for p in operator.program.tensors if p.on_host]
+    tensors = operator.program.tensors
+    names = [p.name for p in tensors if p.on_host and p.on_host.kind == "int"]
     for p in operator.program.attributes:
         is_stated = p.name not in operator.folder.definition.undecided
         if p.kind == "int" and not (is_stated and case.scalars[p.name] == p.default):
@@ -138,9 +139,7 @@ def guessed(operator: FolderOperator, case: Case) -> list[str]:
     return [name for name in names if case.scalars[name] not in (None, ())]
 
 
-def sweeps(
-    form: Form, is_flat: Callable[[Case, Case], bool], has_guesses: bool
-) -> list[Sweep]:
+def sweeps(form: Form, is_flat: bool, has_guesses: bool) -> list[Sweep]:
     """The ways to grow: in one row, and unless only the count of elements matters, in
     the length and in the number of several.
 
@@ -152,7 +151,7 @@ def sweeps(
 
     if has_guesses and form.axes:
         return [grown, *[lambda n: grown(n, 1)] * (len(form.axes) > 1)]
-    if len(form.axes) < 2 or is_flat(form.sized(5 * 67), form.sized(67, 5)):
+    if is_flat:
         return [form.sized]
     return [form.sized, lambda n: form.sized(n, 3), lambda n: form.sized(19, n)]
 

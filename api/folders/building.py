@@ -15,6 +15,7 @@ _ERROR = re.compile(
     r"^(.*?):(?: fatal)? error: (.*)|^.*(?:undefined|multiple) .*", re.M
 )
 _MISSING = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
+_MODE = re.compile(r"-DHIGH_(?:PERFORMANCE|PRECISION)\b")
 _MOST_ERRORS = 3
 
 
@@ -66,7 +67,9 @@ class Builder:
 
     def kernel(self, source: Path, instance: str) -> Path:
         file = cache.store({"instance.cpp": instance}) / "instance.cpp"
-        unit = self._unit(file, "op_kernel.h", beside=source)
+        is_told = any(_MODE.match(flag) for flag in self._flags)
+        mode = () if is_told else (f"-D{self._layout.mode}=1",)
+        unit = self._unit(file, "op_kernel.h", *mode, beside=source)
         return self._link("the kernel", [unit])
 
     def _unit(

@@ -118,8 +118,14 @@ class FolderCall(Call):
         for length in likely:
             with contextlib.suppress(HostFault, ArgumentError):
                 lengths, tiled = planned(length)
-                if all(slot.shape for slot in tiled.node.results):
+                shapes = [slot.shape for slot in tiled.node.results]
+                if all(shapes):
                     return lengths, tiled
+                # Inference may shape only the first of a list that mirrors an input.
+                for own in tiled.node.inputs:
+                    if len(own) == len(shapes) > 1 and own[0].shape == shapes[0]:
+                        mirrored = tiled.node.with_shapes([s.shape for s in own])
+                        return lengths, folder.plan(mirrored)
         return planned(likely[0])
 
     def _counts(self) -> Iterator[int]:

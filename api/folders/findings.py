@@ -29,6 +29,12 @@ class Finding:
         summary = re.sub(r"0x\w+|(?<![A-Za-z\d])-?\d[\d,.]*|\[.*?\]", "", self.summary)
         return (self.kind, summary, *calls)
 
+    @property
+    def reads_past_tensor(self) -> bool:
+        is_read = any(re.match(r"here: +\S+ reads ", line) for line in self.details)
+        is_tensor = any(re.match(r"where: .* of `", line) for line in self.details)
+        return self.kind == "out-of-bounds" and is_read and is_tensor
+
     def __str__(self) -> str:
         return "\n  ".join([f"{self.kind}: {self.summary}", *self.details])
 

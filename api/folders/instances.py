@@ -57,11 +57,9 @@ class Instances:
             raise ArgumentError(f"{self.source} has no __global__ function")
         named = (name for name in (definition.kernel_entry, *stems) if name in entries)
         self.entry: str = next(named, entries[0])
-        self._is_template = bool(
-            re.search(
-                rf"template\s*<[^;{{]*__global__[^;{{]*\b{self.entry}\b", self._code
-            )
-        )
+        # Under an `#if` whose `#else` has none, the template is that of a unit test.
+        head = rf"template\s*<(?:(?!#\s*else)[^;{{])*__global__[^;{{]*\b{self.entry}\b"
+        self._is_template = bool(re.search(head, self._code))
         self._needs_key = bool(_NEEDS_KEY.search(self._code))
 
     def text(self, row: Row, key: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 
 from dslc.lowering.chips import CHIPS, Chip, find_chip
-from dslc.runtime.cache import decode
+from dslc.runtime.cache import decode, store
 
 from ..errors import ArgumentError
 
@@ -20,6 +20,7 @@ _OWN_FOLDERS = {
 _CHIP_FOLDER = re.compile(r"arch\d+|ascend\d\w*")
 _NOT_HOST_CODE = {"op_api", "tests", "config", "fusion_pass"}
 _COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_TILING = re.compile(r"\bIMPL_OP(?:_OPTILING)?\b|\bSetTiling\b")
 _SOURCES = (".cpp", ".cc")
 
 
@@ -77,21 +78,38 @@ class Layout:
     @property
     def include_dirs(self) -> list[Path]:
         """Its own, and the shared headers of a repository that it lies in."""
-        tops = [top for top in self.root.parents[:3] if (top / "common/inc").is_dir()]
-        shared = (top / part for top in tops for part in (".", "common/inc"))
-        return [self.root / "op_host", self.root / "op_kernel", self.root, *shared]
+        own = [self.root / "op_host", self.root / "op_kernel", self.root]
+        for top in self.root.parents[:3]:
+            if (shared := top / "common/inc").is_dir():
+                return [*own, self.root.parent, top, shared, _staged(shared)]
+        return own
 
     @property
     def auto_sync(self) -> bool:
         """Whether its CMake files leave the compiler's auto-sync on for this chip."""
+        return not self._cmake_says(r"AUTO_SYNC\s+false|auto-sync=off")
+
+    @property
+    def mode(self) -> str:
+        """The macro by which the vendor's build tells a kernel its `IMPL_MODE`."""
+        is_precise = self._cmake_says(r'IMPL_MODE\s+"?high_precision')
+        return "HIGH_PRECISION" if is_precise else "HIGH_PERFORMANCE"
+
+    def _cmake_says(self, setting: str) -> bool:
         files = (self.root / "CMakeLists.txt", self.root / "op_kernel/CMakeLists.txt")
         text = "".join(decode(path.read_bytes()) for path in files if path.is_file())
         for command in re.findall(r"\(([^()]*)\)", re.sub(r"#.*", "", text)):
             families = set(map(family_of, re.findall(r"\bascend\d\w*", command)))
-            is_off = re.search(r"(?i)AUTO_SYNC\s+false|auto-sync=off", command)
-            if is_off and (not families or self.chip.family in families):
-                return False
-        return True
+            is_set = re.search(setting, command, re.IGNORECASE)
+            if is_set and (not families or self.chip.family in families):
+                return True
+        return False
+
+    @property
+    def has_aclnn(self) -> bool:
+        """Whether it has an aclnn layer of its own, which may refuse calls."""
+        parts = (self.root / "op_api", self.root / "op_host")
+        return any(any(part.rglob("aclnn_*.cpp")) for part in parts)
 
     def kernel_source(self, stems: Iterable[str]) -> Path:
         """The first of these that there is, or else the only source."""
@@ -119,8 +137,23 @@ def find_layout(source: str | os.PathLike[str], soc: str | None) -> Layout:
         return Layout(root, find_chip(soc), wanted)
     text = "".join(map(code_of, _files(root / "op_host", (*_SOURCES, ".h"))))
     named = set(map(family_of, re.findall(r'AddConfig\s*\(\s*"(\w+)"', text)))
-    served = (chip.family for chip in CHIPS if chip.family in named)
-    return Layout(root, find_chip(next(served, CHIPS[0].family)), wanted)
+    families = [chip.family for chip in CHIPS if chip.family in named]
+    served = [Layout(root, find_chip(f), wanted) for f in families or [CHIPS[0].family]]
+    tiled = (
+        layout
+        for layout in served
+        if any(_TILING.search(code_of(path)) for path in layout.host_sources)
+    )
+    return next(tiled, served[0])
+
+
+def _staged(shared: Path) -> Path:
+    """The build copies the kernels' shared headers to `../inc`, as seen from here."""
+    files = {
+        f"inc/{path.name}": f'#include "{path}"\n'
+        for path in (shared / "op_kernel").glob("*.h")
+    }
+    return store({**files, "kernel/.keep": ""}) / "kernel"
 
 
 def _split(source: str) -> tuple[Path, str | None]:

@@ -199,6 +199,62 @@ def test_a_project_with_indices_a_string_and_tiling_macros():
     np.testing.assert_array_equal(take(x, rows, mode="negated"), -x[rows], strict=True)
 
 
+TILING_CLASSES = """
+#include "op_host/tiling_templates_registry.h"
+#define PASSES(Step) ge::graphStatus Step() override { return ge::GRAPH_SUCCESS; }
+template <int kLeast, int kBlocks> struct Plan : Ops::NN::Optiling::TilingBaseClass {
+    using TilingBaseClass::TilingBaseClass;
+    PASSES(GetShapeAttrsInfo) PASSES(GetPlatformInfo)
+    PASSES(DoLibApiTiling) PASSES(GetWorkspaceSize)
+    bool IsCapable() override
+    { return context_->GetInputShape(0)->GetShape()[0] >= kLeast; }
+    ge::graphStatus DoOpTiling() override { return optiling::Tiling(context_); }
+    ge::graphStatus PostTiling() override { return context_->SetBlockDim(kBlocks); }
+    uint64_t GetTilingKey() const override { return 256; }
+};
+using Small = Plan<2, 3>;
+using Large = Plan<10, 5>;
+REGISTER_TILING_TEMPLATE("Scale", Small, 20);
+REGISTER_OPS_TILING_TEMPLATE(Scale, Large, 10);
+IMPL_OP_OPTILING(Scale).Tiling([](gert::TilingContext* context) {
+    return Ops::NN::Optiling::TilingRegistry::GetInstance().DoTilingImpl(context);
+});
+"""
+KERNEL_ENDING = """
+#include "../inc/shared.h"
+#include "register/tilingdata_base.h"
+static_assert(HIGH_PERFORMANCE == kShared);
+void LaunchOnTheHost(GM_ADDR x) { scale<<<1, nullptr, nullptr>>>(x, x, x, x); }
+"""
+
+
+def test_a_folder_that_leans_on_its_repository_and_the_vendors_build(tmp_path):
+    folder = shutil.copytree(SCALE, tmp_path / "activation/scale")
+    shared = tmp_path / "common/inc/op_kernel"
+    shared.mkdir(parents=True)
+    write(shared / "shared.h", "constexpr int kShared = 1;")
+    tiling = (SCALE / TILING).read_text().replace('"../op_k', '"scale/op_k')
+    write(folder / TILING, tiling + TILING_CLASSES)
+    write(folder / KERNEL, (SCALE / KERNEL).read_text() + KERNEL_ENDING)
+    scale, x = dslc.load(folder, backend="sim"), np.arange(10, dtype=np.float32)
+    assert [scale.plan(x[:n])[0].cores for n in (9, 10)] == [3, 5]
+    np.testing.assert_array_equal(scale(x), 2 * x)
+    with pytest.raises(dslc.ArgumentError, match="no tiling class is capable"):
+        scale(x[:1])
+
+
+def test_shapes_that_only_the_aclnn_layer_may_refuse(edited):
+    """The tiling takes every matrix for a square one."""
+    side = "context->GetInputShape(0)->GetStorageShape()[0]"
+    folder = edited(TILING, "{total, share,", f"{{{side} * {side}, share,")
+    assert {each["kind"] for each in faults(check(folder))} == {"out-of-bounds"}
+    write(folder / "op_host/aclnn_scale.cpp", "")
+    facts = check(folder)
+    doubted = [f for f in facts["findings"] if "may refuse" in f["details"][-1]]
+    assert facts["passed"]
+    assert not check(*shlex.split(doubted[0]["command"])[2:])["passed"]
+
+
 def test_load_and_profile(tmp_path):
     scale = dslc.load(str(SCALE), backend="sim", cores=2)
     x = np.arange(6000, dtype=np.float32).reshape(2, 3000)[:, ::2]

@@ -15,6 +15,14 @@ public:
     {
     }
 
+#ifdef DSLC_SIM_OP_KERNEL
+    // A folder's kernel is built for the device alone, so a launch in its source is left out. dslc's has no arguments.
+    template <typename First, typename... Arguments>
+    void operator()(First, Arguments...) const
+    {
+    }
+#endif
+
     template <typename... Arguments>
     void operator()(Arguments... arguments) const
     {

@@ -20,3 +20,11 @@
 #include "register/op_impl_registry.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
+
+namespace AscendC {
+}
+
+// clang-format off
+#define TCubeTiling _Pragma("GCC error \"TCubeTiling: the simulator has no cube unit\"") TCubeTiling
+#define matmul_tiling _Pragma("GCC error \"matmul_tiling: the simulator has no cube unit\"") matmul_tiling
+// clang-format on

@@ -1,6 +1,8 @@
 // What the kernel of an operator's folder starts with. The numbers are macros, since kernels test them with #if.
 #pragma once
 
+#define DSLC_SIM_OP_KERNEL 1
+
 #include "kernel_operator.h"
 #include "kernel_operator_list_tensor_intf.h"
 

@@ -1,6 +1,9 @@
 // Registers an operator's host functions, for dslc_sim::Registered to find.
 #pragma once
 
+// A kernel may share a header with its host code. It has no use for this one, and has the dtypes' names as macros.
+#ifndef DSLC_SIM_OP_KERNEL
+
 #include "dslc_sim/op_context.h"
 
 namespace gert {
@@ -73,3 +76,5 @@ OpFunctions& Registered(const char* type);
     [[maybe_unused]] static auto& DSLC_SIM_UNIQUE(dslcSimOp, __COUNTER__) = ::dslc_sim::Registered(#type)
 #define IMPL_OP_OPTILING IMPL_OP
 #define IMPL_OP_INFERSHAPE IMPL_OP
+
+#endif

@@ -1,6 +1,10 @@
 // Tiling data that are declared by macros. The fields are recorded, since the kernel gets a plain struct of them.
 #pragma once
 
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
 #include "register/op_impl_registry.h"
 
 namespace dslc_sim {

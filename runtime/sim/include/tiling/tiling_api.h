@@ -53,4 +53,27 @@ DSLC_SIM_SCRATCH(Cos, typeSize == 4 ? 3 - reuses : 8)
 
 #undef DSLC_SIM_SCRATCH
 
+// On A2 a column is spread over blocks, and then over padded rows unless the rows fill whole blocks. The least scratch
+// holds as many rows as a block has elements. Bytes are broadcast as halves, in copies of both operands.
+inline void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC& platform, const ge::Shape& src,
+                                      const ge::Shape& dst, uint32_t typeSize, bool, uint32_t& most, uint32_t& least)
+{
+    const int64_t block = dslc_sim::kBlockBytes, size = std::max(typeSize, 2u);
+    const auto roundUp = [](int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; };
+    const auto halves = [&](const ge::Shape& shape) { return roundUp(2 * shape.GetShapeSize(), block); };
+    const int64_t copies = typeSize == 1 ? halves(src) + halves(dst) : 0;
+    if (src.GetShapeSize() == 1 || src.GetShapeSize() == dst.GetShapeSize()) {
+        most = least = typeSize == 1 ? copies + block : 0;
+    } else if (platform.GetCurNpuArch() != NpuArch::DAV_2201) {
+        most = least = 0;
+    } else if (src.GetDim(1) != 1) {
+        most = least = copies + block;
+    } else {
+        const int64_t rows = dst.GetDim(0), rowBytes = dst.GetDim(1) * size;
+        const int64_t padded = rowBytes % block == 0 ? 0 : roundUp(rowBytes, block);
+        least = copies + block / size * (block + padded);
+        most = copies + roundUp(rows, 8) * block + rows * padded;
+    }
+}
+
 }  // namespace AscendC
