@@ -146,6 +146,10 @@ class Judge:
                 explained &= np.isfinite(_numbers(narrow)).all(axis=1)
             misses = compare(got, convert(narrow, got.dtype), exact=False).wrong
             explained[misses] = False
+            if _numbers(got).shape[1] == 2 and self._has_extreme_inputs():
+                # Two products overflow to NaN, or if NumPy fuses one, to an infinity.
+                both = np.hstack([_numbers(got), _numbers(narrow)])
+                explained |= ~np.isfinite(both).any(axis=1)
             if is_floating(got.dtype) and self._has_many_terms(name):
                 with np.errstate(invalid="ignore"):
                     error = np.abs(_numbers(got) - _numbers(wanted))

@@ -86,6 +86,13 @@ def test_auto_excuses_only_what_float32_explains():
     assert not run_row(operator, row, reference=lambda a, b: a - b + 1).passed
 
 
+def test_complex_products_may_overflow_to_nan_or_to_an_infinity():
+    """The imaginary part is 0. In float32 it is inf - inf, unless NumPy fuses it."""
+    row = "x1_dtype=complex64 x1_shape=64 x1_fill=CYCLE_1E38 x2_fill=CYCLE_N1E38_1E38"
+    assert run_row(load("mul"), row).verdicts[0].excused == 64
+    assert not run_row(load("mul"), row, reference=lambda x1, x2: x1 + x2).passed
+
+
 @pytest.mark.parametrize(
     ("offset", "words"),
     [
