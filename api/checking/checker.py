@@ -223,13 +223,13 @@ class Checker:
         return (one.key, one.words) == (other.key, other.words)
 
     def _follow(self, sweep: Sweep, depth: Depth) -> None:
-        """Plans a sweep's sizes. None is tried once host code has hung."""
+        """Plans a sweep's sizes. None is tried above half of one that has hung."""
 
         @functools.cache
         def plan(size: int) -> Tiled | None:
             hangs = (c for c in self._causes.listed() if c.finding.kind == "hang")
             case = sweep(size)
-            if any(0 < size_of(each.case) <= size_of(case) for each in hangs):
+            if any(0 < size_of(each.case) <= 2 * size_of(case) for each in hangs):
                 return None
             tiled = self._plan(case)
             return tiled if tiled and tiled.instance else None

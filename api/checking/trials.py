@@ -122,7 +122,8 @@ class Trials:
         planned, tiled = self.plan(case)
         arrays = self._arrays(case, planned)
         run = self.operator.folder.run(tiled, arrays)
-        findings, verdicts = list(run.findings), []
+        findings = [self._with_inference(each, tiled) for each in run.findings]
+        verdicts = []
         if self.caller is not self.operator:
             findings += self._misshapen(tiled)
         if run.fault is None and self.reference is None:
@@ -150,6 +151,17 @@ class Trials:
             verdicts=tuple(verdicts),
         )
         return trial, run.fault is None
+
+    def _with_inference(self, finding: Finding, tiled: Tiled) -> Finding:
+        """The cause of an output's overrun may be the shape that it was given."""
+        given = {slot.shape for own in tiled.node.inputs for slot in own}
+        for name, _, shape, _ in tiled.node.results:
+            is_doubted = self.caller is self.operator and shape not in given
+            if is_doubted and finding.overrun_tensor == name:
+                note = f"note:    `{name}` has the shape {list(shape or ())}; "
+                note += "if that is too small, see shape inference"
+                return attrs.evolve(finding, details=(*finding.details, note))
+        return finding
 
     def _misshapen(self, tiled: Tiled) -> Iterator[Finding]:
         folder = self.operator.folder

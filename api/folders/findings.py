@@ -30,10 +30,15 @@ class Finding:
         return (self.kind, summary, *calls)
 
     @property
+    def overrun_tensor(self) -> str | None:
+        """The name of the operator's tensor whose end an access passes."""
+        found = re.search(r"(?m)^where: .* of `(.+)`", "\n".join(self.details))
+        return found[1] if found and self.kind == "out-of-bounds" else None
+
+    @property
     def reads_past_tensor(self) -> bool:
         is_read = any(re.match(r"here: +\S+ reads ", line) for line in self.details)
-        is_tensor = any(re.match(r"where: .* of `", line) for line in self.details)
-        return self.kind == "out-of-bounds" and is_read and is_tensor
+        return is_read and self.overrun_tensor is not None
 
     def __str__(self) -> str:
         return "\n  ".join([f"{self.kind}: {self.summary}", *self.details])

@@ -53,6 +53,7 @@ class Suite:
         if not callable(reference):
             raise ArgumentError(f"reference must be a function, not {reference!r}")
         self.operator = operator
+        self._platform = operator.machine.platform
         self.precision = precision
         self.format = CaseFormat(operator.program)
         self._reference = reference
@@ -156,7 +157,7 @@ class Suite:
 
     def _on_loaded_chip(self, case: Case) -> Case:
         """Writes into the case how far `dslc.load` has shrunk the chip."""
-        platform, chip = self.operator.machine.platform, self.operator.program.chip
+        platform, chip = self._platform, self.operator.program.chip
         if platform.exact_cores:
             case = attrs.evolve(case, cores=case.cores or platform.cores)
         if platform.ub_bytes != chip.arch.host_ub_bytes:

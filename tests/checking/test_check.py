@@ -99,6 +99,11 @@ def test_an_overrun_is_one_cause_with_its_smallest_call(edited):
     assert f"FAULT out-of-bounds: {found['summary']}" in again.stdout
 
 
+def test_an_overrun_of_an_output_names_a_shape_that_no_input_has():
+    (found,) = faults(check(SCALE, "x=float32:100", "y=float32:5"))
+    assert "`y` has the shape [5]" in found["details"][-1]
+
+
 def test_a_race(edited):
     folder = edited(KERNEL, "TQue<TPosition::VECOUT, 1>", "TQue<TPosition::VECIN, 1>")
     (found,) = faults(check(folder, "x=float32:100"))
@@ -193,7 +198,10 @@ def test_a_project_with_indices_a_string_and_tiling_macros():
     facts = check(PROJECT)
     assert faults(facts) == []
     assert {each["key"] for each in facts["calls"]} == {1, 2}
-    assert facts["not_checked"] == ["1 of the rows: dslc lacks a dtype or a format"]
+    assert facts["not_checked"] == [
+        "1 of the rows: dslc lacks a dtype or a format",
+        "2 of the calls: they would take too long to simulate",  # 4,096 by 4,096
+    ]
     x, rows = np.arange(12, dtype=np.int8).reshape(4, 3), np.array([3, 0], np.int32)
     take = dslc.load(PROJECT, backend="sim")
     np.testing.assert_array_equal(take(x, rows, mode="negated"), -x[rows], strict=True)
