@@ -219,7 +219,7 @@ class SimulatorToolchain:
 
         def fill(folder: Path) -> None:
             shutil.copy(source, folder)
-            words = [*options, "-xc++-header", source, "-oprelude.h.gch"]
+            words = [*options, "-xc++-header", str(source), "-oprelude.h.gch"]
             self.compiler.run(words, folder)
 
         inputs = [*self.compiler.identity(), header, *options]

@@ -44,6 +44,7 @@ class Explorer(Prober):
         self.is_strict, self._has_doubted = True, False
         self._search = Search(self)
         self._tries_left: int | None = None  # None once a search has met a valid call
+        self._met: Case | None = None  # that call
         self._deaths = self._searches = 0
 
     def prepare(self, case: Case) -> Call:
@@ -119,7 +120,7 @@ class Explorer(Prober):
         self._tries_left = _LATER_TRIES if self._searches else _FIRST_TRIES
         self._searches += 1
         self._deaths, self.fault, self.refusal = 0, None, ""
-        self._met: Case | None = None
+        self._met = None
         try:
             return self._search.find(signature)
         except _GivenUp:

@@ -126,8 +126,8 @@ class Report:
             )
             method = "Times are modelled, with a warm L2. They are not measurements."
             blocks += ["## Time", method, markdown.table(header, self._times())]
-        header = ("dtypes", "Tiling key", "Calls", "Failed", "Most elements")
-        blocks += ["## Calls", markdown.table(header, self._coverage())]
+        columns = ("dtypes", "Tiling key", "Calls", "Failed", "Most elements")
+        blocks += ["## Calls", markdown.table(columns, self._coverage())]
         return "\n\n".join(blocks) + "\n"
 
     def _explained(self, cause: Cause) -> str:

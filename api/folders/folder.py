@@ -193,7 +193,8 @@ class Folder:
                 s.name: np.zeros_like(given[s.name]) for s in own if port.is_cleared
             }
         if tiled.instance is None:
-            return Run(findings=(), arrays=given, timing=model and Timing((), model.l2))
+            timing = Timing((), model.l2) if model else None
+            return Run(findings=(), arrays=given, timing=timing)
         library = self.kernel(tiled.instance)
         with self._lock:
             files = {name: self._child.folder / file_of(name) for name in slots}
@@ -279,7 +280,9 @@ class Folder:
             *(self.platform.cores, self.platform.ub_bytes),
             *node.words(definition),
             (definition.tiling_bytes or _TILING_BYTES) if room is None else room,
-            *(len(steps), *steps, bytes(library) if library else b""),
+            len(steps),
+            *steps,
+            bytes(library) if library else b"",
             *(model is not None, options.l2 == "warm"),
             *(options.timeline_blocks, options.timeline_spans),
         ]
