@@ -61,6 +61,11 @@ def _unchecked_range(scalar: Scalar, known: Mapping[Scalar, Range]) -> Range:
         return _SIZES
     if op in ("rank", "length", "length_of"):
         return 0, MAX_RANK if op == "rank" else MAX_ITEMS
+    if op == "choose":
+        lows, highs = zip(
+            *(range_of(a, known) for a in scalar.arguments[1:]), strict=True
+        )
+        return min(lows), max(highs)
     if op == "range_length":
         (low, high), (first, last) = (range_of(a, known) for a in scalar.arguments[:2])
         step_low, step_high = range_of(scalar.arguments[2], known)

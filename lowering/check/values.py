@@ -29,7 +29,7 @@ from ..ir.kernel import (
 from ..ir.needs import Need
 from ..ir.operations import OPERATIONS, Rule, by_host_name
 from ..ir.scalars import Scalar
-from . import numbers
+from . import numbers, overflow
 from .host_code import HostCode
 from .things import Choice, ComplexScalar, Thing, is_number, mismatch
 
@@ -213,7 +213,8 @@ class Values:
         if scalar.kind == "bool":
             return scalar if dtype == BOOL else scalars.apply("int", "int", scalar)
         low, high = (0, 1) if dtype == BOOL else dtype.limits
-        if dtype != dtypes.INT64:
+        least, most = overflow.range_of(scalar, self._code.ranges)
+        if least < low or most > high:
             fits = numbers.within(scalar, low, min(high, 2**63 - 1))
             self._code.imply(fits, Need.FITS_DTYPE(dtype), span)
         return scalars.compare("!=", scalar, 0) if dtype == BOOL else scalar

@@ -1,5 +1,6 @@
 """Writes random programs that also have indices, scans, sorts, windows and loops."""
 
+import itertools
 import random
 
 import numpy as np
@@ -210,12 +211,12 @@ def index_program(number):
     longest = chance.choice(_LENGTHS)
     styles = [IndexWriter.scatter_anew] * 4 + [IndexWriter.compute_anew] * 8
     style = chance.choice([*styles, IndexWriter.select])
-    while True:
+    for tries in itertools.count():  # some styles have no program that is so short
         writer = IndexWriter(dtype, chance, has_steps)
         try:
             style(writer)
         except FAILURES:
             continue
         program = Program(number, dtype, writer.steps)
-        if len("".join(program.lines)) <= longest:
+        if len("".join(program.lines)) <= longest + max(tries - 300, 0):
             return program

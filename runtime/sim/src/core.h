@@ -123,8 +123,8 @@ struct Core {
     uint32_t liveBuffers = 0;
     int64_t allocatedEnd = 0;  // Where the highest buffer, or tensor at a fixed address, ends.
     LostBytes lost;
-    std::vector<LentTensor> lent;        // Oldest first.
-    std::vector<uint8_t> stampedBlocks;  // Whether each block of UB may hold a stamp; see raw_pointers.h.
+    std::vector<LentTensor> lent;       // Oldest first.
+    std::vector<uint8_t> stampedWords;  // Whether each word of UB may hold a stamp; see raw_pointers.h.
 
     Call flags[kRoutes][kFlagIds];
     uint8_t reservedEvents[kRoutes] = {};

@@ -201,7 +201,7 @@ Fault Uninitialised(const char* summary, const Call& call, const UbView& view, S
 void CheckStoredBytes(Core& core, const Instruction& instruction, const Access& access)
 {
     const Region region = Region::Of(access);
-    for (uint64_t index = 0; !core.stampedBlocks.empty() && index < region.count; ++index) {
+    for (uint64_t index = 0; !core.stampedWords.empty() && index < region.count; ++index) {
         EachUntouchedWord(core, region.Run(index).begin, region.Run(index).end,
                           [&](int64_t begin, int64_t end) { std::memset(UbShadow({begin}), kUnwritten, end - begin); });
     }
@@ -311,6 +311,11 @@ bool Issue(const Instruction& instruction)
                 access.mode == Mode::WRITE || (access.mode == Mode::ATOMIC && instruction.pipe != Pipe::S);
         } else if (instruction.pipe == Pipe::MTE3) {
             CheckStoredBytes(core, instruction, access);
+        } else if (access.mode == Mode::WRITE && !core.stampedWords.empty()) {
+            const Region region = Region::Of(access);
+            for (uint64_t index = 0; index < region.count; ++index) {
+                Unstamp(core, region.Run(index).begin, region.Run(index).end);
+            }
         }
     }
     return true;

@@ -7,13 +7,13 @@ namespace {
 
 void Stamp(Core& core, int64_t begin, int64_t end)
 {
-    core.stampedBlocks.resize(PhysicalUbBytes() / kBlockBytes);
+    core.stampedWords.resize(PhysicalUbBytes() / sizeof(kStamp));
     const auto* shadow = reinterpret_cast<const uint32_t*>(core.shadow);
     auto* words = reinterpret_cast<uint32_t*>(core.ub);
     for (int64_t word = (begin + 3) / 4; word < end / 4; ++word) {
         if (shadow[word] == UINT32_MAX && (words[word] == UINT32_MAX || words[word] == kStamp)) {
             words[word] = kStamp;
-            core.stampedBlocks[4 * word / kBlockBytes] = 1;
+            core.stampedWords[word] = 1;
         }
     }
 }

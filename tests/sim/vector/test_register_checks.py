@@ -130,6 +130,11 @@ BY_POINTER = Function(
 )
 
 
+def test_a_result_may_have_the_bits_that_mark_an_unwritten_word():
+    marks = np.full(40, 0xFFE5FFE5, np.uint32).view(np.int32)
+    assert_same(Function("Move(r, x)", "i32")(marks, marks), marks)
+
+
 def test_what_scalar_code_writes_through_a_pointer_counts_as_written():
     assert_same(BY_POINTER(n=9), np.arange(9))
     with pytest.raises(Fault, match="fault: uninitialised"):

@@ -435,6 +435,7 @@ void Step::Write(int64_t offset, const Lanes& from, uint32_t at, uint32_t bytes)
     core.ubTouched = std::max(core.ubTouched, end);
     std::memcpy(core.ub + begin, from.data + at, bytes);
     std::memset(core.shadow + begin, 0, bytes);
+    Unstamp(core, begin, end);
     if (from.sure || AllWritten(from.doubts + at, bytes)) {
         return;
     }
