@@ -66,10 +66,11 @@ def converted(value, convert, kind):
     return convert(value) if isinstance(value, kind) else value
 
 
-def on_tensors(op, arrays):
+def on_tensors(op, arrays, optional):
     """The operator as the evaluator calls one, which is with PyTorch's tensors.
 
-    A call leaves its arguments in `arrays`.
+    A call leaves its arguments in `arrays`. dslc has no optional output, so one of the
+    `optional` ones that is empty is left out.
     """
     import torch
 
@@ -86,9 +87,20 @@ def on_tensors(op, arrays):
     def call(**given):
         for name, value in given.items():
             arrays[name] = converted(value, to_numpy, torch.Tensor)
-        return converted(op(**arrays), to_torch, np.ndarray)
+        results = op(**arrays)
+        if any(optional):
+            pairs = zip(results, optional, strict=True)
+            results = tuple(each for each, may in pairs if each.size or not may)
+        return converted(results, to_torch, np.ndarray)
 
     return call
+
+
+def optional_outputs(folder):
+    import yaml
+
+    (task,) = yaml.safe_load((folder / "proto.yaml").read_text("utf-8")).values()
+    return [output.get("optional", False) for output in task["outputs"]]
 
 
 def without_data(op, case):
@@ -113,13 +125,13 @@ def time_and_bytes(op, given):
     return profile.microseconds, profile.bytes
 
 
-def judged(op, judge, case, most):
+def judged(op, judge, case, most, optional):
     """The case as it ran, its result and its arguments; no case if no cut would do."""
     for tried in cuts(case, most) if most and largest(case) > most else [case]:
         if most and largest(tried) > CUT_REACH * most:
             break
         arrays = {}
-        result = judge.evaluate_case(tried, ai_op_func=on_tensors(op, arrays))
+        result = judge.evaluate_case(tried, ai_op_func=on_tensors(op, arrays, optional))
         # The golden runs first, so the operator has no arguments if it refused the cut.
         if arrays or tried.input_shapes == case.input_shapes:
             return tried, result, arrays
@@ -151,14 +163,14 @@ class Tally(NamedTuple):
 
 def run_task(task, judge, vendor, given):
     (folder,) = (given.folder / "tasks").glob(f"level*/{task}")
-    level = folder.parent.name
+    level, optional = folder.parent.name, optional_outputs(folder)
     op = dslc.load(EXAMPLES / f"{task}.py", soc=given.soc, backend=given.backend)
     unhinted = op.on_platform(l2_bytes=2**50)  # which no tensor exceeds
     cases = judge.case_loader.scan_by_rel_path(f"{level}/{task}")
     passed, were_cut, failures, ratios, points = 0, 0, [], [], []
     needs_data = bool(op.program.unit.steered_by_data)  # so a cut case gives no time
     for case in cases:
-        tried, result, arrays = judged(op, judge, case, given.most)
+        tried, result, arrays = judged(op, judge, case, given.most, optional)
         if tried is None:
             continue
         is_cut = tried.input_shapes != case.input_shapes

@@ -119,6 +119,10 @@ def _carriable(name: str, thing: Thing, span: Span) -> Thing:
     if is_number(thing) or _is_array(thing) or isinstance(thing, Unusable):
         return thing
     reason = f"is {describe(thing)}, which a loop of run-time length cannot change"
+    if isinstance(thing, View):
+        return Unusable(
+            reason, f"start from a copy of it, as in `{name} = +{thing.name}`"
+        )
     return Unusable(reason, "such a loop carries numbers, lists of them, and arrays")
 
 

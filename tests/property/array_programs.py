@@ -222,9 +222,9 @@ class Writer:
     def name(self, v):
         """A view of what is stored to stays unnamed: NumPy copies at other times."""
         value = self.model.value(v)
-        if v.isidentifier() or (_is_stored_to(v) and not v.startswith("(")):
+        if v.isidentifier() or (is_stored_to(v) and not v.startswith("(")):
             return v
-        if _is_stored_to(v) and (value.base is not None or not v.endswith(")")):
+        if is_stored_to(v) and (value.base is not None or not v.endswith(")")):
             return v
         self.add(f"v{len(self.named)} = {v}")
         self.named.append(f"v{len(self.named)}")
@@ -605,7 +605,7 @@ class Writer:
             self.assign(self.chain(self.pick(y, "x0", *self.named), self.pick(0, 1, 2)))
 
 
-def _is_stored_to(text):
+def is_stored_to(text):
     names = compile(text, "", "eval").co_names
     return not {"z", "y", "u", "p", "m", "f"}.isdisjoint(names)
 

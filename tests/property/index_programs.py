@@ -14,6 +14,7 @@ from array_programs import (
     Program,
     Writer,
     as_tuple,
+    is_stored_to,
     random_shape,
 )
 
@@ -122,12 +123,13 @@ class IndexWriter(Writer):
     def loop(self, v):
         """It carries a value of one shape from turn to turn."""
         name = f"v{len(self.named)}"
-        self.add(f"{name} = {v}")
+        self.add(f"{name} = +{v}" if is_stored_to(v) else f"{name} = {v}")
         self.named.append(name)
         turn = self.pick(self.twin, self.flip, self.combine, self.scan)(name)
         if self.model.value(turn).shape != self.model.value(name).shape:
             raise Unjudged
         if self.type_of(name) in (*INTEGERS, "float32", "float16") and self.maybe(0.5):
+            self.add(f"checked = {turn}")  # before the launch, even with no turn
             head, turn = (
                 f"while dl.any({name} > 2):",
                 f"dl.minimum({name} // 2, {turn})",
