@@ -22,7 +22,7 @@ from dslc.calling.binding import Placeholder
 
 EXAMPLES = Path(__file__).parents[1] / "examples" / "cann_bench"
 TIMES = {"Ascend910B2": "910b2.json", "Ascend950PR": "950pr.json"}
-# A case that its leading axes cannot bring within so many times --most is left out.
+# A case that no cut brings within so many times --most is left out.
 CUT_REACH = 8
 
 
@@ -129,7 +129,7 @@ def judged(op, judge, case, most, optional):
     """The case as it ran, its result and its arguments; no case if no cut would do."""
     for tried in cuts(case, most) if most and largest(case) > most else [case]:
         if most and largest(tried) > CUT_REACH * most:
-            break
+            continue
         arrays = {}
         result = judge.evaluate_case(tried, ai_op_func=on_tensors(op, arrays, optional))
         # The golden runs first, so the operator has no arguments if it refused the cut.

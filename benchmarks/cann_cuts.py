@@ -26,7 +26,8 @@ def largest(case):
 
 
 def cuts(case, most):
-    """The guesses, and the whole case. Those near `most` elements come first."""
+    """The guesses, and the whole case. Those near `most` elements come first, and
+    last those that keep the first axis."""
     found = {}
     for axes, rule in itertools.product((3, 2, 1), (_same_axis, _weights, _related)):
         shorter = case
@@ -35,7 +36,9 @@ def cuts(case, most):
                 shorter = _cut(shorter, axis, most, rule)
         found.setdefault(repr(shorter.input_shapes), shorter)
     found.setdefault(repr(case.input_shapes), case)
-    return sorted(found.values(), key=lambda each: max(largest(each), 2 * most))
+    later = range(1, len(shapes_in(case.input_shapes)[0]))
+    leading = sorted(found.values(), key=lambda each: max(largest(each), 2 * most))
+    return [*leading, *(_cut(case, axis, most, _same_axis) for axis in later)]
 
 
 def _same_axis(shape, first, axis):
