@@ -261,7 +261,7 @@ class Campaign:
             f"`{name}` has other bits in the staged form"
             for others in again
             for name in arrays
-            if arrays[name].tobytes() != others[name].tobytes()
+            if _bits(arrays[name]) != _bits(others[name])
         ]
         return "\n".join(faults)
 
@@ -279,6 +279,12 @@ def load_strictly(path, soc):
 
     with mock.patch("dslc.runtime.simulator.generated_units", units):
         return dslc.load(path, soc=soc, backend="sim")
+
+
+def _bits(array):
+    """Which NaN a sum of two of them gives is left open."""
+    is_nan = array != array
+    return is_nan.tobytes(), array[~is_nan].tobytes()
 
 
 def main():
