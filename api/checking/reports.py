@@ -53,7 +53,8 @@ class Report:
         yield from (f"{self._explained(cause)}\n" for cause in self.result.causes)
         yield from (f"not checked: {each}" for each in self.result.left_out)
         if rows := self._times():
-            yield f"modelled us of the folder, and of {self.result.trials.caller.name}:"
+            name = self.result.trials.caller.name
+            yield f"modelled microseconds, cold: the folder's, {name}'s, the ratio"
             yield from (f"  {a:>9} {b:>9} {ratio:>7}  {c}" for c, a, b, ratio in rows)
 
     def facts(self) -> dict[str, object]:
@@ -124,7 +125,7 @@ class Report:
                 f"{result.trials.caller.name} (us)",
                 "Ratio",
             )
-            method = "Times are modelled, with a warm L2. They are not measurements."
+            method = "Times are modelled, with a cold L2. They are not measurements."
             blocks += ["## Time", method, markdown.table(header, self._times())]
         columns = ("dtypes", "Tiling key", "Calls", "Failed", "Most elements")
         blocks += ["## Calls", markdown.table(columns, self._coverage())]

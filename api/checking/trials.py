@@ -88,12 +88,13 @@ class Trials:
         return first
 
     def microseconds(self, case: Case) -> tuple[float, float]:
-        """The modelled times of the folder and of the caller."""
+        """The modelled times of the folder and of the caller, cold."""
         planned, tiled = self.plan(case)
         arrays = self._arrays(case, planned)
-        timing = self.operator.folder.run(tiled, arrays, Model()).timing
+        timing = self.operator.folder.run(tiled, arrays, Model("cold")).timing
         assert timing is not None
-        return timing.microseconds, profile_call(self._call(case, arrays)).microseconds
+        ours = profile_call(self._call(case, arrays)).cold()
+        return timing.microseconds, ours.microseconds
 
     def _with_integers(self, case: Case) -> Iterator[Case]:
         names = [

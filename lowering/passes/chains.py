@@ -129,11 +129,14 @@ class _Chainer:
         if len(steps) < 2 or lanes.broken_rule(steps, outputs):
             return None
         inputs = lanes.inputs_of(steps)
-        loads = sum(isinstance(each, Ref) for each in inputs)
+        loads = [each for each in inputs if isinstance(each, Ref)]
+        # Results may share a buffer, where the load of one's tail runs into the next.
+        if self._is_any_stored(loads) and self._is_any_stored(outputs):
+            return None
         # A lone result is computed from every load, which orders its store after them.
         opcode = OPCODES["Chain"]._replace(
             in_place=len(outputs) == 1,
-            passes=_in_registers(steps, loads, len(outputs)) / _MEMORY_CALL,
+            passes=_in_registers(steps, len(loads), len(outputs)) / _MEMORY_CALL,
         )
         return Instruction(
             opcode,
@@ -145,6 +148,9 @@ class _Chainer:
             scope=tuple(_common_scope(piece)),
             steps=steps,
         )
+
+    def _is_any_stored(self, refs: list[Ref]) -> bool:
+        return any(None in self._readers[each.register] for each in refs)
 
 
 def _common_scope(piece: list[Instruction]) -> Iterator[Call]:

@@ -172,7 +172,7 @@ def test_against_an_operator_judges_values_and_compares_times(edited, tmp_path):
     x = np.ones((100, 1000), np.float32)
     for each, name in ((SCALE, "folder_us"), (source, "source_us")):
         operator = dslc.load(each, soc=A2, backend="sim")
-        assert times[name] == operator.profile(x, factor=3).microseconds
+        assert times[name] == operator.profile(x, factor=3).cold().microseconds
     folder = edited(KERNEL, "(plan.factor)", "(plan.factor + (at > 2000))")
     (found,) = faults(check(folder, "x=float32:3000", "--against", source))
     assert found["summary"] == "float32 values of `y` miss the precision standard"

@@ -4,7 +4,7 @@ import attrs
 import ml_dtypes
 import numpy as np
 import pytest
-from lowering_support import HERE, compile_file
+from lowering_support import HERE, compile_file, operator, save
 
 import dslc
 from dslc.lowering.ir.tile import Ref, Register
@@ -85,6 +85,22 @@ def test_long_rows_and_their_totals(columns):
         low, top, total = (f(x, axis, keepdims=True) for f in (np.min, np.max, np.sum))
         got = shrunk(op, 2, op.machine.platform.ub_bytes)(x.astype(F2), axis=axis)
         assert_same(got, (top - x) * 3 + total - low)
+
+
+def test_results_that_share_a_buffer_and_are_made_from_each_other(tmp_path):
+    """Too many for a queue each. The tail of one must not be loaded beside a store."""
+    parameters = ", ".join(["x: dl.In[f32]", *(f"y{n}: dl.Out[f32]" for n in range(9))])
+    lines = ["v0 = dl.exp(x)", *(f"v{n + 1} = dl.sqrt(v{n}) + 1" for n in range(8))]
+    lines += [f"y{n}.assign(v{n})" for n in range(9)]
+    program = compile_file(save(tmp_path, operator("\n".join(lines), parameters)), A950)
+    for nest in (nest for each in program.unit.variants for nest in each.nests):
+        chains = [each for each in nest.instructions if each.steps]
+        assert chains and any(len(each.registers) == 9 for each in nest.allocations)
+        for chain in chains:
+            read, written = (
+                {nest.places[r] for r in x} for x in (chain.reads, chain.writes)
+            )
+            assert not any(each.is_queue for each in read & written)
 
 
 def test_subnormal_numbers_that_are_seen_are_kept():
