@@ -20,6 +20,7 @@ class Range(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     step: float = 0  # no number but 0 is nearer to 0 than this
+    finite: float = math.inf  # and none but infinity is further from it
 
     @property
     def most(self) -> float:
@@ -88,7 +89,7 @@ def _range(value: Value, operands: list[Range]) -> Range:
             return _rounded(math.exp(min(a.low, 100)), high, 0)
         case "sqrt", [a]:
             low, high = (math.sqrt(max(x, 0)) for x in (a.low, a.high))
-            return _rounded(low, high, 2.0**-75)
+            return _rounded(low, high, 2.0**-75)._replace(finite=2.0**64)
         case "log", [_]:
             return Range(step=2.0**-25)
         case "floor" | "ceil" | "trunc" | "rint", [a]:

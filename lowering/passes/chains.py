@@ -22,6 +22,7 @@ from .register_rows import rows_in_registers
 
 # The timing model's cycles for 64 elements, rounded. They move cuts, and no result.
 _MEMORY_CALL, _SLOW_MEMORY_CALL = 2.3, 5.3
+_SHORT_CALL = 0.4  # on totals: its start, over the turns of a usual tile
 _FUNCTION_CALL = 0.8  # its start and its last turn, over the turns of a usual tile
 _LATENCY, _SLOW_LATENCY = 5, 13
 _LOOK_AHEAD = 100  # instructions; the queue holds 64, and those under way have left it
@@ -32,8 +33,14 @@ _WORTH_IT = 0.6  # of that time
 
 def make_chains(nest: Nest, arch: Arch) -> Nest:
     """A sweep that waits for memory anyway keeps the plainer memory instructions."""
-    long = (each for each in nest.instructions if each.form.axes is Axes.ALL)
-    computing = sum(_in_memory(each) * each.form.multiple for each in long)
+    computing = sum(
+        (
+            _in_memory(each) * each.form.multiple
+            if each.form.axes is Axes.ALL
+            else _SHORT_CALL
+        )
+        for each in nest.instructions
+    )
     widths = [t.access.width for t in nest.loads if t.access.form.axes is Axes.ALL]
     # Where operands may be broadcast, all but one may be small.
     loaded = sum(widths) if nest.sweep.is_flat else max(widths, default=0)

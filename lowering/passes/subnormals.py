@@ -107,7 +107,7 @@ class Subnormals:
         unseen = self._unseen[value]
         if a.may_be_subnormal:
             return not (b.least > 0 and unseen * min(b.least, 1) >= 2 * TINY)
-        return a.step < 2 * TINY * b.most and unseen < TINY
+        return a.step < 2 * TINY * min(b.most, b.finite) and unseen < TINY
 
     def _lower(self, value: Value, unseen: float) -> None:
         self._unseen[value] = min(self._unseen[value], unseen)
