@@ -66,6 +66,7 @@ def lower_entry(entry: Entry, chip: Chip, options: Options) -> Unit:
         specialisations=checked.specialisations,
         variants=variants,
         prints=checked.prints,
+        shuns_registers=chip.arch.has_registers and not options.registers,
     )
 
 

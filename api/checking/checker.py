@@ -26,7 +26,7 @@ from ..testing.running import Outcome
 from ..testing.searching import Search
 from ..testing.shrinking import shrink
 from .causes import Cause, Causes, size_of
-from .exploring import Explorer, guessed, sweeps
+from .exploring import Explorer, guessed, other_values, sweeps
 from .sizes import Depth, elements, sizes
 from .trials import Trial, Trials
 
@@ -117,6 +117,12 @@ class Checker:
             )
         return result
 
+    def _leave_out(self, refusal: ArgumentError) -> None:
+        """Refusals that differ only in numbers count under the first one's words."""
+        kind = _without_numbers(str(refusal))
+        alike = (why for why in self._left_out if _without_numbers(why) == kind)
+        self._left_out[next(alike, str(refusal))] += 1
+
     def _plan(self, case: Case) -> Tiled | None:
         try:
             return self._trials.plan(case)[1]
@@ -177,6 +183,14 @@ class Checker:
                     self._follow(sweep, depth if form is forms[0] else Depth.BRIEF)
             if deep and is_own and (tiled := self._plan(empty := forms[0].sized(0))):
                 self._planned.append(Planned(empty, tiled))
+            for case in other_values(forms[0]) if deep and self._is_judged else ():
+                if tiled := self._plan(case):
+                    self._planned.append(Planned(case, tiled))
+
+    @property
+    def _is_judged(self) -> bool:
+        """Whether its own calls have a reference."""
+        return self._is_blind and self._trials.reference is not None
 
     def _own_forms(self) -> Iterator[list[Form]]:
         """For each row, its plainest form, and then for the first its other modes."""
@@ -207,7 +221,7 @@ class Checker:
                 except HostFault as fault:
                     self._add(fault.finding, case)
                 except ArgumentError as refusal:
-                    self._left_out[_without_numbers(str(refusal))] += 1
+                    self._leave_out(refusal)
         search = Search(Prober(source, domains))
         yield from ([f] for f in map(search.find, source.program.signatures) if f)
 
@@ -276,7 +290,7 @@ class Checker:
                 failure = failure or error
                 self._left_out["the reference fails"] += 1
             except ArgumentError as refusal:
-                self._left_out[_without_numbers(str(refusal))] += 1
+                self._leave_out(refusal)
             else:
                 judged += bool(tiled.instance)
                 for finding in {each.cause: each for each in trial.findings}.values():

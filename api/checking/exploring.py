@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from dslc.lowering.dtypes import DType
+from dslc.lowering.dtypes import BY_NAME, DType
 
 from ..calling.calls import Call
 from ..errors import ArgumentError
@@ -16,7 +16,7 @@ from ..folders.findings import HostFault
 from ..folders.layout import code_of
 from ..loading.folders import FolderOperator
 from ..testing.cases import Case
-from ..testing.fills import Fill
+from ..testing.fills import UNIFORM, Fill
 from ..testing.forms import Form
 from ..testing.probing import Prober, Sweep
 from ..testing.searching import Search
@@ -138,6 +138,21 @@ def guessed(operator: FolderOperator, case: Case) -> list[str]:
         if p.kind == "int" and not (is_stated and case.scalars[p.name] == p.default):
             names.append(p.name)
     return [name for name in names if case.scalars[name] not in (None, ())]
+
+
+def other_values(form: Form) -> Iterator[Case]:
+    """Small calls that only a reference can judge: with another number for each float
+    attribute, and with infinities, NaN and the ends of the range."""
+    case = form.shaped(tuple(map(max, form.shape((67,)), form.probe)))
+    for name, value in case.scalars.items():
+        if isinstance(value, float):
+            yield case.with_scalars({name: value * 0.75 or 0.25})
+    fills = {
+        name: Fill("SPECIAL")
+        for name, tensor in case.tensors.items()
+        if tensor.fill == UNIFORM and BY_NAME[tensor.dtype].category == "float"
+    }
+    yield case.with_tensors(fill=fills)
 
 
 def sweeps(form: Form, is_flat: bool, has_guesses: bool) -> list[Sweep]:

@@ -18,7 +18,7 @@ from ..folders.folder import Model, Run, Tiled
 from ..folders.nodes import node_of
 from ..loading.folders import FolderOperator
 from ..loading.operators import Operator
-from ..loading.references import Reference
+from ..loading.references import Reference, takes
 from ..profiling import profile_call
 from ..testing.cases import Case, prepare
 from ..testing.fills import UNIFORM, Fill
@@ -121,6 +121,7 @@ class Trials:
     def _run(self, case: Case) -> tuple[Trial, bool]:
         """The trial, and whether the kernel ran to its end."""
         planned, tiled = self.plan(case)
+        self._require_attributes(planned)
         arrays = self._arrays(case, planned)
         run = self.operator.folder.run(tiled, arrays)
         findings = [self._with_inference(each, tiled) for each in run.findings]
@@ -152,6 +153,18 @@ class Trials:
             verdicts=tuple(verdicts),
         )
         return trial, run.fault is None
+
+    def _require_attributes(self, call: Call) -> None:
+        """A reference that lacks an attribute can stand only for its default."""
+        if self.reference is None or self.caller is not self.operator:
+            return
+        for p in call.program.attributes:
+            is_stated = p.name not in self.operator.folder.definition.undecided
+            is_changed = is_stated and call.binding.scalars[p.name] != p.default
+            if is_changed and not takes(self.reference, p.name):
+                raise ArgumentError(
+                    f"the reference takes no `{p.name}`, and the call changes that"
+                )
 
     def _with_inference(self, finding: Finding, tiled: Tiled) -> Finding:
         """The cause of an output's overrun may be the shape that it was given."""

@@ -71,6 +71,7 @@ from .values import read_arguments
     metavar="MD",
     help="Write a report.",
 )
+@click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
 @options.as_json
 @click.pass_context
 def command(
@@ -86,6 +87,7 @@ def command(
     macros: tuple[str, ...],
     auto_sync: bool | None,
     report: Path | None,
+    strict: bool,
     as_json: bool,
 ) -> None:
     """Run a hand-written operator's folder with every check on.
@@ -152,7 +154,7 @@ def command(
         click.secho(shown.summary, fg=passing if result.passed else "red")
         if report is not None:
             click.echo(f"wrote {report}")
-    ctx.exit(0 if result.passed else 1)
+    ctx.exit(0 if result.passed and not (strict and result.causes) else 1)
 
 
 def _source(file: str, operator: FolderOperator, has_reference: bool) -> Operator:

@@ -69,13 +69,15 @@ class Sampler:
         return tuple(_sample(prepare(self._operator, c), {}) for c in self._large_cases)
 
     def edges(self) -> tuple[Sample, ...]:
-        """Small calls at the boundaries, run once. A few signatures get them all."""
+        """Small calls at the boundaries that the reference takes, run once. A few
+        signatures get them all."""
         drafts: list[Draft] = []
         for number, form in self._forms.items():
             varied = (each for each, _ in self._variations(form, _LARGE_SIZES[:1]))
             modes = list(itertools.islice(varied, _MOST_TRIES))
             drafts += boundaries.to_run(self._prober, modes, number in self._deep)
-        return tuple(self._run(case, about) for about, case in drafts)
+        judged = (each for each in drafts if self._prober.has_answer(each[1]))
+        return tuple(self._run(case, about) for about, case in judged)
 
     def planned(self) -> tuple[Sample, ...]:
         """Calls at the tiling's boundaries, on the chip of upstream's test frames."""

@@ -156,21 +156,30 @@ def _shape_in_words(value: object) -> str:
     return f"a {type(value).__name__}" if shape is None else f"shape {shape}"
 
 
+def takes(reference: Reference, attribute: str) -> bool:
+    parameters = _parameters(reference)
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    return takes_any or attribute in parameters
+
+
+def _parameters(reference: Reference) -> Mapping[str, inspect.Parameter]:
+    if isinstance(reference, np.ufunc):  # its keywords mean other things
+        return {}
+    try:
+        return inspect.signature(reference).parameters
+    except ValueError:  # a function written in C
+        return {}
+
+
 def _keywords(
     reference: Reference, call: Call, values: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The attributes that the reference takes, and if it asks, the output's `dtype`."""
-    if isinstance(reference, np.ufunc):  # its keywords mean other things
-        return {}
-    try:
-        parameters = inspect.signature(reference).parameters
-    except ValueError:  # a function written in C
-        return {}
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    parameters = _parameters(reference)
     keywords = {
         p.name: values[p.name]
         for p in call.program.attributes
-        if not p.graph_only and (takes_any or p.name in parameters)
+        if not p.graph_only and takes(reference, p.name)
     }
     asks = (
         "dtype" in parameters and parameters["dtype"].default is inspect.Parameter.empty

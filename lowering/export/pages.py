@@ -110,6 +110,7 @@ def shared_values(job: Job) -> dict[str, Value]:
         "category": job.category or ("activation" if job.kind == "ops-nn" else "math"),
         "soc": unit.chip.name,
         "soc_family": unit.chip.family,
+        "memory_api": any(target.unit.shuns_registers for target in job.targets),
         "entry_source": shlex.quote(_entry_source(job)),
         "prototype": "" if unit.is_operator else [entry.routine_declaration(unit)],
     }

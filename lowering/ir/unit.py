@@ -61,6 +61,7 @@ class Unit:
     specialisations: tuple[Specialisation, ...]
     variants: tuple[Variant, ...]
     prints: tuple[Span, ...] = ()  # which leave nothing in the generated code
+    shuns_registers: bool = False  # the chip has them, and an option has said no
 
     @functools.cached_property
     def tensors(self) -> tuple[Tensor, ...]:

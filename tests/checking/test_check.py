@@ -82,6 +82,35 @@ def test_a_sound_folder_passes_at_each_change_of_its_tiling(tmp_path):
     assert sorted(SCALE.rglob("*")) == before
 
 
+@pytest.mark.parametrize(
+    "new",
+    [
+        "Muls(out, in, static_cast<T>(2), count);",
+        "Muls(out, in, static_cast<T>(plan.factor), count);"
+        "Mins(out, out, static_cast<T>(6e4f), count);",
+    ],
+    ids=["an ignored attribute", "a lost infinity"],
+)
+def test_a_reference_judges_other_values_too(edited, tmp_path, new):
+    golden = write(tmp_path / "golden.py", "def scaled(x, factor): return x * factor")
+    folder = edited(KERNEL, "Muls(out, in, static_cast<T>(plan.factor), count);", new)
+    found = faults(check(folder, "--reference", f"{golden}:scaled"))
+    assert {each["kind"] for each in found} == {"wrong-value"}
+
+
+def test_a_reference_that_lacks_an_attribute_stands_for_its_default(tmp_path):
+    golden = write(tmp_path / "golden.py", "def twice(x): return x * 2")
+    words = SCALE, "x=float32:8", "--reference", f"{golden}:twice"
+    assert check(*words)["passed"]
+    assert "takes no `factor`" in check(*words, "factor=3")["error"]["message"]
+
+
+def test_strict_fails_on_a_warning(edited):
+    folder = edited(KERNEL, "target[at]", "target[at + 1]")
+    words = "check", folder, "x=float32:5"
+    assert (invoke(*words).exit_code, invoke(*words, "--strict").exit_code) == (0, 1)
+
+
 def test_an_overrun_is_one_cause_with_its_smallest_call(edited):
     store = "DataCopy(target[at], out, (count + 63) / 64 * 64)"
     folder = edited(KERNEL, "DataCopyPad(target[at], out, bytes)", store)

@@ -186,3 +186,20 @@ def test_only_an_exported_op_api_promises_strided_outputs(name, kind):
     assert copies_back == ((name, kind) == ("real", "ops-math"))
     assert ("张量可以是非连续的" in page) == copies_back
     assert ("输出必须连续" in page) != copies_back
+
+
+def test_a_case_that_the_reference_refuses_is_left_out(tmp_path, monkeypatch):
+    text = """
+        import dslc.dsl as dl
+
+        @dl.operator("Lifted", reference=lambda x: x + x.max() * 0 + 1)
+        def lifted(x: dl.In[dl.float32], y: dl.Out[dl.float32]) -> None:
+            y.assign(x + 1)
+    """
+    monkeypatch.setenv("DSLC_VECTOR_API", "memory")
+    source, root = write(tmp_path / "lifted.py", text), tmp_path / "lifted"
+    cli("export", source, "--as", "ops-math", "--soc", "950", "-o", root)
+    files = texts(root)
+    tests = files["tests/ut/op_kernel/test_lifted.cpp"]
+    assert "float32_tail" in tests and "float32_empty" not in tests
+    assert "\nDSLC_VECTOR_API=memory dslc check ." in files["README.md"]
