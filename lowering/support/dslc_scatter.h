@@ -46,7 +46,9 @@ public:
     // Looks at the row numbers from `first` up to `end`.
     __aicore__ inline void Run(const Global<int32_t>& rows, int64_t first, int64_t end)
     {
-        AscendC::CreateVecIndex(counting_, 0, chunk_);
+        if (first < end) {  // A2 writes an index's first block from the scalar pipe, which only a turn below makes wait
+            AscendC::CreateVecIndex(counting_, 0, chunk_);
+        }
         for (first_ = first; first_ < end; first_ += chunk_) {
             const auto numbers = static_cast<uint32_t>(Least<int64_t>(chunk_, end - first_));
             Await<AscendC::HardEvent::V_MTE2>();

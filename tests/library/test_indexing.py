@@ -179,6 +179,13 @@ def test_sums_at_indices_have_the_bits_of_numpy_on_any_cores(operator):
             assert chip(x, i, v)[2].tobytes() == expected.tobytes()
 
 
+def test_no_indices_leave_every_tile_as_it_is(operator):
+    op = shrunk(operator(ROWS.format("int32"), A2), 2, 16384)
+    x = np.arange(9000 * 3, dtype="f4").reshape(-1, 3)
+    _, replaced, summed = op(x, np.zeros(0, np.int32), x[:0])
+    assert np.array_equal(replaced, x) and np.array_equal(summed, x)
+
+
 def test_explain_tells_of_a_scalar_loop(tmp_path):
     path = write(tmp_path / "op.py", ROWS.format("int32"))
 
