@@ -34,7 +34,9 @@ def stored(x, index, values, combine=None):
     else:
         is_half = x.dtype.name in ("float16", "bfloat16")
         padded = padded.astype(np.float32 if is_half else x.dtype)
-        combine.at(padded, index, np.asarray(values).astype(padded.dtype))
+        # NumPy's own broadcasting here can read past the end of a vector of values.
+        each = np.broadcast_to(values, padded[index].shape).astype(padded.dtype)
+        combine.at(padded, index, each)
     return padded[tuple(map(slice, x.shape))].astype(x.dtype)
 
 
