@@ -65,7 +65,8 @@ def generated_units(files: Mapping[str, str]) -> list[Unit]:
         texts = {name: files[name] for name in support}
         texts["support.asc"] = implementation(support)
         sources.append(cache.store(texts) / "support.asc")
-    flags = ("-DDSLC_SIM_GENERATED",)
+    # Nothing here catches an exception, and tables for that cost a fifth of a build.
+    flags = "-DDSLC_SIM_GENERATED", "-fno-exceptions", "-fno-asynchronous-unwind-tables"
     return [
         Unit(source, flags, auto_sync=False, generated=True, interfaces=support)
         for source in sources

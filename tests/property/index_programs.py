@@ -129,7 +129,7 @@ class IndexWriter(Writer):
         if self.model.value(turn).shape != self.model.value(name).shape:
             raise Unjudged
         if self.type_of(name) in (*INTEGERS, "float32", "float16") and self.maybe(0.5):
-            self.add(f"checked = {turn}")  # before the launch, even with no turn
+            self.add(f"early = {turn}")  # its checks hold even with no turn
             head, turn = (
                 f"while dl.any({name} > 2):",
                 f"dl.minimum({name} // 2, {turn})",
@@ -220,5 +220,6 @@ def index_program(number):
         except FAILURES:
             continue
         program = Program(number, dtype, writer.steps)
-        if len("".join(program.lines)) <= longest + max(tries - 300, 0):
+        counted = (line for line in program.lines if not line.startswith("early"))
+        if len("".join(counted)) <= longest + max(tries - 300, 0):
             return program

@@ -275,7 +275,7 @@ def load_strictly(path, soc):
 
     def units(files):
         flags = ("-Wall", "-Wextra", "-Werror")
-        return [attrs.evolve(unit, flags=flags) for unit in generated_units(files)]
+        return [attrs.evolve(u, flags=u.flags + flags) for u in generated_units(files)]
 
     with mock.patch("dslc.runtime.simulator.generated_units", units):
         return dslc.load(path, soc=soc, backend="sim")
